@@ -1,0 +1,91 @@
+"""Array types shared by every layer, and the sparse rows built from them."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = np.ndarray[Any, Any]
+
+INDEX = np.uint32
+
+
+class Rows(NamedTuple):
+    """Sparse rows: row r holds `indices[start[r]:start[r + 1]]`, with `value` beside them.
+
+    `start` is int64, `indices` is uint32 and `value` is float64.
+    """
+
+    start: Array
+    indices: Array
+    value: Array | None = None
+
+    @property
+    def height(self) -> int:
+        return len(self.start) - 1
+
+    def sizes(self, rows: Array | None = None) -> Array:
+        """The number of entries in each row, or in the given ones."""
+        return np.diff(self.start) if rows is None else self.start[1:][rows] - self.start[rows]
+
+    def row(self, row: int) -> Array:
+        return self.indices[self.start[row] : self.start[row + 1]]
+
+    def owners(self) -> Array:
+        """The row of each entry."""
+        return np.repeat(np.arange(self.height, dtype=INDEX), self.sizes())
+
+    def take(self, rows: Array) -> Rows:
+        start, places = spans(self.start[rows], self.sizes(rows))
+        return Rows(start, self.indices[places], pick(self.value, places))
+
+    def keep(self, wanted: Array) -> Rows:
+        """The same rows with only the entries marked in `wanted`."""
+        if wanted.all():
+            return self
+        return Rows(starts(wanted)[self.start], self.indices[wanted], pick(self.value, wanted))
+
+    def totals(self, values: Array) -> Array:
+        """The sum over each row of `values`, which lie beside the entries."""
+        return self.reduce(np.add, values, 0.0)
+
+    def reduce(self, operation: np.ufunc, values: Array, empty: float) -> Array:
+        result = np.full(self.height, empty)
+        filled = self.sizes() > 0
+        result[filled] = operation.reduceat(values, self.start[:-1][filled], dtype=np.float64)
+        return result
+
+
+def one_row(indices: Any, value: Any = None) -> Rows:
+    return Rows(
+        np.array([0, len(indices)], np.int64),
+        np.array(indices, INDEX),
+        None if value is None else np.array(value, np.float64),
+    )
+
+
+def starts(sizes: Array) -> Array:
+    """Where each of a run of pieces starts, and where the last one ends."""
+    result = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=result[1:])
+    return result
+
+
+def spans(firsts: Array, sizes: Array) -> tuple[Array, Array]:
+    """Lay the ranges `firsts[r] : firsts[r] + sizes[r]` end to end: their starts and members."""
+    start = starts(sizes)
+    return start, np.repeat(firsts - start[:-1], sizes) + np.arange(start[-1])
+
+
+def pick(values: Array | None, places: Any) -> Array | None:
+    return None if values is None else values[places]
+
+
+def changes(*columns: Array) -> Array:
+    """The places where a new row begins in sorted columns."""
+    fresh = np.zeros(len(columns[0]), bool)
+    fresh[:1] = True
+    for column in columns:
+        fresh[1:] |= column[1:] != column[:-1]
+    return np.flatnonzero(fresh)

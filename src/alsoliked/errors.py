@@ -1,0 +1,25 @@
+"""The errors that a user can cause."""
+
+
+class Error(Exception):
+    """Base of every error that bad input, options or files can cause."""
+
+
+class DataError(Error, ValueError):
+    """The data cannot be read, or can be read in more than one way."""
+
+
+class OptionError(Error, ValueError):
+    """An option or setting is unknown, out of range or does not suit the data."""
+
+
+class UnknownIdError(Error, LookupError):
+    """A user or item is not in the model."""
+
+
+class FileError(Error):
+    """A model file or event log is damaged, too new or in use, or a file cannot be written."""
+
+
+class LimitError(Error):
+    """The job is past a stated limit, or would not fit this machine."""

@@ -1,0 +1,57 @@
+"""Text for a terminal: harmless, aligned and cut to fit."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+# Control characters, line separators, overrides of the writing direction, and lone surrogates.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: object) -> str:
+    return _UNSAFE.sub(lambda found: " " if found[0] in "\t\n\r" else "\ufffd", str(text))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    letters = (letter for letter in text if not unicodedata.combining(letter))
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in letters)
+
+
+def _cut(text: str, most: int) -> str:
+    if _width(text) <= most:
+        return text
+    text = text[:most]
+    while _width(text) > most - 3:
+        text = text[:-1]
+    return text + "..."
+
+
+def table(
+    header: Sequence[str], rows: Sequence[Sequence[object]], numeric: Sequence[str] = (),
+    fit: int | None = None,
+) -> str:  # fmt: skip
+    """Aligned columns. To `fit` a width, titles and reasons are cut; ids and numbers never are."""
+    cells = [list(header), *([printable(cell) for cell in row] for row in rows)]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    elastic = [at for at, name in enumerate(header) if name.endswith(("title", "because"))]
+    while fit and elastic and sum(widths) + 2 * len(widths) - 2 > fit:
+        widest = max(elastic, key=widths.__getitem__)
+        if widths[widest] <= 16:
+            break
+        widths[widest] -= 1
+    cells.insert(1, ["-" * width for width in widths])
+
+    def padded(cell: str, name: str, width: int) -> str:
+        cell = _cut(cell, width)
+        gap = " " * (width - _width(cell))
+        return gap + cell if name in numeric else cell + gap
+
+    return "\n".join("  ".join(map(padded, row, header, widths)).rstrip() for row in cells)
