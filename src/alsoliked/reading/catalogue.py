@@ -1,0 +1,101 @@
+"""A catalogue: each item's title and categories."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from alsoliked.errors import DataError
+from alsoliked.reading import names
+from alsoliked.reading.columns import UNREAD, Chooser, listing
+from alsoliked.reading.events import Account
+from alsoliked.reading.gathering import Gathered
+from alsoliked.reading.options import ReadOptions
+from alsoliked.reading.parts import Block, NoRowsError, Part
+from alsoliked.reading.sources import parts_of
+from alsoliked.reading.streams import reported_as_damage
+from alsoliked.reading.texts import read_ids, read_titles
+from alsoliked.reading.values import is_list, to_text
+
+_BAR = pa.scalar("|", pa.large_string())
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Rows of a catalogue. Texts are empty where unknown; categories are joined by "|"."""
+
+    items: pa.Array
+    titles: pa.Array
+    categories: pa.Array
+    skipped: int = 0
+
+
+def read_catalogue(options: ReadOptions, account: Account) -> Listing:
+    """Read `options.catalogue`, looking first for an item column named as in the events."""
+    given = {
+        role: column for role, column in options.given.items() if role in ("title", "category")
+    }
+    item = account.columns.get("item")
+    chooser = Chooser(given, {"item": item} if isinstance(item, str) else {}, catalogue=True)
+    gathered = Gathered()
+    for _, part in parts_of(
+        options.catalogue, chooser, ReadOptions(skip_bad_rows=options.skip_bad_rows)
+    ):
+        chosen = chooser.choose(part)
+        groups = [chosen.pop("category")] if "category" in chosen else _categories(part, given)
+        if "title" not in chosen and not groups:
+            raise DataError(
+                f"{part.name} has no column of titles or categories. {listing(part)} "
+                "Choose with `title_column` or `category_column`."
+            )
+        roles = sorted(chosen)
+        with reported_as_damage(part.name):
+            for block in part.blocks([*(chosen[role] for role in roles), *groups]):
+                item_ids, *texts = block.columns
+                title = [_joined(texts.pop(0))] if "title" in chosen else []
+                category = (
+                    [pc.binary_join_element_wise(*map(_joined, texts), _BAR)] if texts else []
+                )
+                whole = Block([item_ids, *title, *category], block.lines, block.skipped)
+                gathered.add(
+                    [*roles, *["category"] * len(category)], whole, part.name, part.unit, None
+                )
+    ids, codes, _ = read_ids(gathered.pop("item"), "item", set(account.evidence.get("item", ())))
+    rows = np.flatnonzero(codes >= 0)
+    titles, categories = (_cleaned(gathered.pop(role), rows) for role in ("title", "category"))
+    return Listing(ids.take(codes[rows]), titles, categories, gathered.skipped)
+
+
+def _categories(part: Part, given: dict[str, str | int]) -> list[int]:
+    if given.get("category") == UNREAD or part.roles:
+        return []
+    if part.header is None:  # MovieLens 1M: id::title::genres.
+        return [2] if part.width == 3 and any("|" in value for value in part.values(2)) else []
+    return names.candidates("category", part.header, catalogue=True)[0]
+
+
+def _joined(column: pa.Array) -> pa.Array:
+    """Text, with the members of a list joined by "|"."""
+    if is_list(column):
+        column = pc.binary_join(column.cast(pa.large_list(pa.large_string())), _BAR)
+    return to_text(column).cast(pa.large_string()).fill_null("")
+
+
+def _cleaned(column: pa.ChunkedArray, rows: np.ndarray) -> pa.Array:
+    texts, codes = read_titles(column)
+    return texts.take(pa.array(codes[rows], mask=codes[rows] < 0)).fill_null("")
+
+
+def read_id_list(data: object) -> list[str | int]:
+    """The ids in a file with one on each line, or in the item column of a table."""
+    chooser, gathered = Chooser({}, {}, catalogue=True, ids_only=True), Gathered()
+    with suppress(NoRowsError):  # An empty list is a list.
+        for _, part in parts_of(data, chooser, ReadOptions()):
+            with reported_as_damage(part.name):
+                for block in part.blocks([chooser.choose(part)["item"] if part.width > 1 else 0]):
+                    gathered.add(["item"], block, part.name, part.unit, None)
+    return read_ids(gathered.pop("item"), "item", set())[0].to_pylist()

@@ -1,0 +1,179 @@
+"""Which column is which."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from alsoliked.errors import DataError, OptionError
+from alsoliked.reading import names, shapes
+from alsoliked.reading.options import ReadOptions
+from alsoliked.reading.parts import Part, quoted
+
+UNREAD = "none"
+_EVENT_ROLES = ("user", "item", "rating", "time", "quantity", "title")
+
+
+@dataclass(frozen=True)
+class Chooser:
+    """Picks the columns of events, or of a catalogue, from what is given, settled and usual."""
+
+    given: dict[str, str | int]
+    settled: dict[str, str | int]
+    catalogue: bool = False
+    ids_only: bool = False  # A list of ids, which may well be one column with commas in it.
+
+    @staticmethod
+    def for_events(options: ReadOptions) -> Chooser:
+        given = {role: column for role, column in options.given.items() if role in _EVENT_ROLES}
+        if options.catalogue is not None:
+            given.pop("title", None)  # It names the catalogue's column.
+        return Chooser(given, options.settled)
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        return ("item",) if self.ids_only else ("item", "title") if self.catalogue else _EVENT_ROLES
+
+    @property
+    def required(self) -> tuple[str, ...]:
+        return ("item",) if self.catalogue else ("user", "item")
+
+    def knows(self, name: str) -> bool:
+        named = (*self.given.values(), *self.settled.values())
+        wanted = {names.plain(each) for each in named if isinstance(each, str) and each != UNREAD}
+        word = names.plain(name)
+        return bool(word) and (
+            (word in wanted and not word.isdigit()) or names.is_known(name, self.catalogue)
+        )
+
+    def is_header(self, cells: Sequence[str]) -> bool:
+        """Whether a row is surely the header, even below a title."""
+        return len({cell for cell in cells if self.knows(cell)}) >= 2 and not (
+            any(shapes.are_times([cell]) for cell in cells)
+        )
+
+    def choose(self, part: Part) -> dict[str, int]:
+        """The position of each role's column."""
+        if part.roles:
+            return {role: place for place, role in enumerate(part.roles) if role in self.roles}
+        chosen: dict[str, int | None] = {}
+        for role, column in self.given.items():
+            chosen[role] = _position(part, column)
+            if chosen[role] is None and (role in self.required or column != UNREAD):
+                raise OptionError(
+                    f"{part.name} has no column {quoted(column)} (`{role}_column`). {listing(part)}"
+                )
+        self._take_settled(part, chosen)
+        if part.header is None:
+            self._by_position(part, chosen)
+        else:
+            self._by_name(part, part.header, chosen)
+        taken = {role: place for role, place in chosen.items() if place is not None}
+        if missing := [role for role in self.required if role not in taken]:
+            options = " and ".join(f"`{role}_column`" for role in missing)
+            raise DataError(
+                f"Cannot tell which column of {part.name} is the {' and which the '.join(missing)}."
+                f" {listing(part)} Choose with {options}."
+            )
+        if taken.get("user") == taken["item"]:
+            raise OptionError("`user_column` and `item_column` name the same column.")
+        return taken
+
+    def _take_settled(self, part: Part, chosen: dict[str, int | None]) -> None:
+        for role, column in self.settled.items():
+            if role in chosen or (
+                column != UNREAD and isinstance(column, int) == bool(part.header)
+            ):
+                continue
+            place = _position(part, column)
+            if column == UNREAD or (place is not None and place not in chosen.values()):
+                chosen[role] = place
+            elif role == "user" and not names.is_usual(role, str(column)):
+                # Taking customers in place of, say, invoices would mix two meanings of "user".
+                raise DataError(
+                    f"The model was fitted with {quoted(column)} as the user, and {part.name} has "
+                    f"no such column. {listing(part)} Choose with `user_column`."
+                )
+
+    def _by_name(self, part: Part, header: list[str], chosen: dict[str, int | None]) -> None:
+        def settle(role: str, tiers: list[list[int]]) -> None:
+            for tier in tiers:
+                free = [place for place in tier if place not in chosen.values()]
+                if role == "time":
+                    free = [p for p in free if not shapes.are_clock_times(part.values(p))]
+                if len(free) > 1 and role != "title":
+                    either = " or ".join(quoted(header[place]) for place in free)
+                    none = "" if role in self.required else f' ("{UNREAD}" reads no {role})'
+                    raise DataError(
+                        f"In {part.name} the {role} could be {either}. {listing(part)} "
+                        f"Choose with `{role}_column`{none}."
+                    )
+                if free:
+                    chosen[role] = free[0]
+                    return
+
+        for role in self.roles:
+            if role not in chosen:
+                settle(role, names.candidates(role, header, self.catalogue))
+            if role == "item" and role not in chosen and (self.catalogue or "user" in chosen):
+                ids = [place for place, name in enumerate(header) if names.like_an_id(name)]
+                settle(role, [ids, *names.candidates("title", header, self.catalogue)[:3]])
+        if "rating" not in chosen and not self.catalogue:
+            votes = [place for place, name in enumerate(header) if names.is_yes_no(name)]
+            settle("rating", [[place for place in votes if shapes.are_yes_no(part.values(place))]])
+        named = [place for place, name in enumerate(header) if name.strip()]
+        if len(named) == 2 and ("user" in chosen) != ("item" in chosen) and not self.catalogue:
+            role = "item" if "user" in chosen else "user"
+            settle(role, [[place for place in named if not names.names_no_item(header[place])]])
+
+    def _by_position(self, part: Part, chosen: dict[str, int | None]) -> None:
+        order = list(range(part.width))
+        if not self.catalogue and shapes.is_item_first(part.values(0), part.values(1)):
+            order[:2] = 1, 0
+        free = [place for place in order if place not in chosen.values()]
+        for role in self.roles[:2]:
+            if role not in chosen and free:
+                chosen[role] = free.pop(0)
+        if self.catalogue:
+            return
+        for role, fits in (("time", shapes.are_times), ("rating", shapes.are_ratings)):
+            fitting = [place for place in free if fits(part.values(place))]
+            if role not in chosen and len(fitting) > 1:
+                raise DataError(
+                    f"{part.name} has no header, and more than one column could be the {role}. "
+                    f'{listing(part)} Choose with `{role}_column` ("{UNREAD}" reads no {role}).'
+                )
+            if fitting:
+                chosen.setdefault(role, fitting[0])
+        if "item" not in self.given and "item" in chosen and chosen["item"] is not None:
+            item = part.values(chosen["item"])
+            dated = shapes.are_times(item) and not item[0].isalnum()
+            if dated or (
+                part.width > 2 and shapes.are_times(part.values(0)) and "-" in part.values(0)[0]
+            ):
+                del chosen["item"]  # A date stands where an id should.
+
+
+def _position(part: Part, column: str | int) -> int | None:
+    header = part.header or []
+    if isinstance(column, str):
+        exact = [place for place, name in enumerate(header) if name.strip() == column.strip()]
+        word = names.plain(column)
+        alike = exact or [p for p, name in enumerate(header) if word and names.plain(name) == word]
+        if len(alike) > 1:
+            raise DataError(
+                f"{part.name} has two columns called {quoted(column)}: give a position."
+            )
+        if alike or not (column.isascii() and column.isdigit()):
+            return alike[0] if alike else None
+    return int(column) - 1 if 1 <= int(column) <= part.width else None
+
+
+def listing(part: Part) -> str:
+    """The columns with a value of each, for a message."""
+    shown = []
+    for place in range(min(part.width, 30)):
+        name = part.header[place].strip()[:40] if part.header else ""
+        value = "".join(f" ({quoted(value, 24)})" for value in part.values(place)[:1])
+        shown.append(f"{name or place + 1}{value}")
+    return f"Its columns are {', '.join(shown)}{', ...' * (part.width > 30)}."

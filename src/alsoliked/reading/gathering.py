@@ -1,0 +1,111 @@
+"""The chosen columns of every part, end to end, with where each row came from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from alsoliked.arrays import Array
+from alsoliked.errors import DataError, LimitError
+from alsoliked.reading.options import MAX_ROWS
+from alsoliked.reading.parts import Block, malformed
+from alsoliked.reading.values import is_list, is_text, to_text
+
+
+@dataclass(frozen=True)
+class _Origin:
+    name: str
+    unit: str
+    file: str | None
+    lines: range | Array
+
+
+@dataclass
+class Gathered:
+    item_separator: str | None = None
+    rows: int = 0
+    skipped: int = 0
+    labels: dict[str, str | int] = field(default_factory=dict)  # Each role's column.
+    _blocks: list[dict[str, Any]] = field(default_factory=list)
+    _origins: list[_Origin] = field(default_factory=list)
+
+    def add(self, roles: list[str], block: Block, name: str, unit: str, file: str | None) -> None:
+        columns = {role: _plain(column) for role, column in zip(roles, block.columns, strict=True)}
+        lines, items = block.lines, columns["item"]
+        if self.item_separator and is_text(items):
+            items = pc.split_pattern(items, self.item_separator)
+        if is_list(items):  # A row becomes one for each item, or one with no item.
+            items = items.combine_chunks() if isinstance(items, pa.ChunkedArray) else items
+            sizes = np.array(pc.list_value_length(items).fill_null(0))
+            rows = np.repeat(np.arange(len(sizes)), np.maximum(sizes, 1))
+            columns = {role: each.take(rows) for role, each in columns.items() if role != "item"}
+            present = sizes[rows] > 0
+            places = pa.array(np.cumsum(present) - 1, mask=~present)
+            columns["item"], lines = (
+                _plain(pc.list_flatten(items)).take(places),
+                np.array(lines)[rows],
+            )
+        for role, column in columns.items():
+            if pa.types.is_nested(column.type):
+                raise DataError(f"In {name}, the {role} column holds lists or records, not values.")
+        self._blocks.append(columns)
+        self._origins.append(_Origin(name, unit, file, lines))
+        self.rows += len(lines)
+        self.skipped += block.skipped
+        if self.rows > MAX_ROWS:
+            raise LimitError(f"More than {MAX_ROWS:,} rows are past the limit of one machine.")
+
+    @property
+    def roles(self) -> list[str]:
+        return list(dict.fromkeys(role for block in self._blocks for role in block))
+
+    def pop(self, role: str) -> pa.ChunkedArray:
+        """A role's whole column. Where parts disagree on its type, it is text."""
+        pieces = [block.pop(role, None) for block in self._blocks]
+        kinds = {
+            piece.type for piece in pieces if piece is not None and piece.null_count < len(piece)
+        }
+        kind = next(iter(kinds), pa.string())
+        if len(kinds) > 1:
+            kind = pa.int64() if all(map(pa.types.is_signed_integer, kinds)) else pa.large_string()
+        chunks = []
+        for piece, origin in zip(pieces, self._origins, strict=True):
+            if piece is None or piece.null_count == len(piece):
+                piece = pa.nulls(len(origin.lines), kind)
+            piece = (to_text(piece) if kind == pa.large_string() else piece).cast(kind)
+            chunks += piece.chunks if isinstance(piece, pa.ChunkedArray) else [piece]
+        return pa.chunked_array(chunks, kind)
+
+    def malformed(self, row: int, problem: str) -> DataError:
+        for origin in self._origins:
+            if row < len(origin.lines):
+                break
+            row -= len(origin.lines)
+        return malformed(origin.name, origin.unit, int(origin.lines[row]), problem)
+
+    def files(self) -> list[tuple[str, slice]]:
+        """The rows of each file."""
+        found: list[tuple[str, slice]] = []
+        first = 0
+        for before, origin in zip([None, *self._origins], self._origins, strict=False):
+            last = first + len(origin.lines)
+            if origin.file is not None:
+                goes_on = before is not None and before.file is origin.file
+                found.append((origin.file, slice(found.pop()[1].start if goes_on else first, last)))
+            first = last
+        return found
+
+
+def _plain(column: Any) -> Any:
+    """Without the encodings that most of Arrow's functions do not take."""
+    if pa.types.is_dictionary(column.type):
+        kind = column.type.value_type
+        kind = pa.large_string() if pa.types.is_string_view(kind) else kind
+        column = column.cast(pa.dictionary(column.type.index_type, kind)).cast(kind)
+    if pa.types.is_string_view(column.type) or pa.types.is_decimal(column.type):
+        return column.cast(pa.large_string())
+    return column

@@ -1,0 +1,130 @@
+"""How a text table is laid out: its separator, its header and its width."""
+
+from __future__ import annotations
+
+import csv
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from alsoliked.errors import DataError, LimitError
+from alsoliked.reading import shapes
+from alsoliked.reading.columns import Chooser
+from alsoliked.reading.options import MAX_COLUMNS, MAX_LINE_BYTES
+from alsoliked.reading.parts import SAMPLE_ROWS, no_rows
+
+# Parsers want a separator of one character, so this stands in for "::".
+DOUBLE_COLON = "\x1f"
+_SEPARATORS = ("\t", ",", ";", "|", DOUBLE_COLON, " ")
+_MOST_TITLE_ROWS = 50
+
+# The limit is the process's own, so it is only ever raised.
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    header: list[str] | None
+    skip: int  # The lines before the first row of data.
+    sample: list[list[str]]
+    width: int | None  # None for a line per user.
+
+
+def cells_of(line: str, separator: str) -> list[str]:
+    if separator == DOUBLE_COLON:
+        line = line.replace("::", separator)
+    line = line.strip(" ") if separator == " " else line
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def find_header(rows: Sequence[Sequence[str]], chooser: Chooser) -> int | None:
+    """The row that names the columns, if one does."""
+    filled = [place for place, row in enumerate(rows) if any(cell.strip() for cell in row)]
+    for place in filled[:_MOST_TITLE_ROWS]:
+        if chooser.is_header(rows[place]):
+            return place
+    wide = [place for place in filled if sum(bool(cell.strip()) for cell in rows[place]) > 1]
+    if not wide:
+        return None
+    first, rest = rows[wide[0]], [rows[place] for place in wide[1:]]
+    # A single known word may be a value, such as a product called "Book": then it recurs below.
+    known = [cell for cell in first if chooser.knows(cell) and not any(cell in row for row in rest)]
+    numeric = any(shapes.are_ratings([cell]) or shapes.are_times([cell]) for cell in first)
+    return wide[0] if (known and not numeric) or shapes.heads_its_columns(first, rest) else None
+
+
+def find_layout(head: bytes, name: str, chooser: Chooser, item_separator: str | None) -> Layout:
+    """Work out the layout from the first block of lines."""
+    lines = head.decode().split("\n", SAMPLE_ROWS + _MOST_TITLE_ROWS)[:-1]
+    if lines and lines[0].strip('"').lower().startswith("sep="):  # Excel's hint.
+        lines[0] = ""
+    if not any(line.strip() for line in lines):
+        raise no_rows(name)
+    separator = _separator(lines, chooser)
+    rows = [cells_of(line, separator) for line in lines]
+    top = None if separator == item_separator and separator == " " else find_header(rows, chooser)
+    skip = int(not lines[0]) if top is None else top + 1
+    sample = [row for row in rows[skip:] if any(cell.strip() for cell in row)]
+    if (
+        top is None
+        and not chooser.catalogue
+        and (
+            separator == item_separator
+            or (not chooser.given and _is_line_per_user(sample, separator, name))
+        )
+    ):
+        return Layout(separator, None, skip, sample, None)
+    widths = Counter(map(len, sample))
+    width = max(widths, key=lambda each: (widths[each], each), default=0)
+    header = None
+    if top is not None:
+        header = [cell.strip() for cell in rows[top]]
+        # Either the header or the rows may end in spare separators.
+        named = max(place for place, cell in enumerate(header) if cell) + 1
+        spare = width >= named and not any(cell for row in sample for cell in row[len(header) :])
+        width = width if spare else len(header)
+        header = (header + [""] * width)[:width]
+    if width > MAX_COLUMNS:
+        raise LimitError(f"{name} has {width:,} columns; the limit is {MAX_COLUMNS:,}.")
+    return Layout(separator, header, skip, [row for row in sample if len(row) == width], width)
+
+
+def _separator(lines: list[str], chooser: Chooser) -> str:
+    """The separator that reveals a header we know; without one, the sniffer's choice."""
+    short = [line[:20_000].replace("::", DOUBLE_COLON) for line in lines if line.strip()]
+    for separator in _SEPARATORS[:-1]:
+        tops = (line for line in short[:_MOST_TITLE_ROWS] if separator in line)
+        if any(chooser.is_header(cells_of(line, separator)) for line in tops):
+            return separator
+    import clevercsv
+
+    sample = [line[:500].replace("\0", "") for line in short[:40]]
+    # Titles are full of spaces, so a space separates only where nothing else could.
+    enough = len(sample) if chooser.ids_only else len(sample) / 2
+    likely = [s for s in _SEPARATORS[:-1] if sum(s in line for line in sample) >= enough]
+    if len(likely) < 2:
+        return likely[0] if likely else "\t" if chooser.ids_only else " "
+    dialect = clevercsv.Detector().detect("\n".join(sample), delimiters=likely)
+    return dialect.delimiter if dialect and dialect.delimiter in likely else likely[0]
+
+
+def _is_line_per_user(rows: list[list[str]], separator: str, name: str) -> bool:
+    """Whether rows without a header each list a user's items, as opposed to one like."""
+    if not rows:
+        return False
+    width, alike = Counter(map(len, rows)).most_common(1)[0]
+    columns = [[row[place].strip() for row in rows if len(row) == width] for place in range(width)]
+    fits = [shapes.are_stars(values) or shapes.are_times(values) for values in columns[2:]]
+    repeated = len({row[0] for row in rows}) < len(rows)
+    if alike < len(rows):
+        ragged = alike <= 0.8 * len(rows) or (separator == " " and not repeated)
+        rated = bool(fits) and all(fits) and 2 * alike > len(rows) and max(map(len, rows)) == width
+        return ragged and not rated and (separator == " " or not repeated)
+    if width > 2 and not all(fits) and not repeated and set(columns[1]) & set(columns[2]):
+        raise DataError(
+            f"{name} has no header, and each line could be one like or a user's list of items. "
+            f"For the first pass `user_column` 1 and `item_column` 2; for the second, "
+            f"`item_separator` {separator!r}."
+        )
+    return separator == " " and width > 2 and not repeated and not any(fits)

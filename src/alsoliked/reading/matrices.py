@@ -1,0 +1,38 @@
+"""SciPy sparse matrices, read without importing SciPy."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from alsoliked.arrays import INDEX, Rows
+from alsoliked.errors import DataError, LimitError
+from alsoliked.reading.options import MAX_ROWS
+
+
+def is_matrix(data: Any) -> bool:
+    return hasattr(data, "tocsr") and hasattr(data, "nnz")
+
+
+def nonzero_rows(matrix: Any) -> Rows:
+    """Each row's non-zero columns, once each. The caller's matrix is left as it is."""
+    if len(matrix.shape) != 2:
+        raise DataError("A sparse matrix must have two dimensions: users x items.")
+    if max(*matrix.shape, matrix.nnz) > MAX_ROWS:
+        raise LimitError(f"A matrix may have up to {MAX_ROWS:,} rows, columns and entries.")
+    matrix = matrix.tocsr()
+    start = matrix.indptr.astype(np.int64)
+    indices = matrix.indices[: start[-1]]
+    indices = (
+        indices.view(INDEX) if indices.itemsize == 4 else indices.clip(-1, MAX_ROWS).astype(INDEX)
+    )
+    # SciPy does not check these, and neither do the kernels.
+    outside = len(indices) and indices.max() >= matrix.shape[1]
+    if outside or start[0] or len(indices) != start[-1] or (start[1:] < start[:-1]).any():
+        raise DataError("The sparse matrix is malformed: its indices do not fit its shape.")
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+        return nonzero_rows(matrix)
+    return Rows(start, np.require(indices, requirements="CW")).keep(matrix.data[: start[-1]] != 0)

@@ -1,0 +1,63 @@
+"""Ratings and quantities, however their decimals, thousands and signs are written."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from typing import Any
+
+import numpy as np
+
+from alsoliked.reading.values import Parsed, distinct, floats, is_text, to_text
+
+MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "\\n", "-"])
+_LARGEST = {"rating": 1e15, "quantity": 1e12}
+_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_POINT = re.compile(r"[-+]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.ASCII)
+_SWAP = str.maketrans(",.", ".,")
+
+
+def read_numbers(column: Any, role: str, known: set[str]) -> Parsed:
+    """NaN where a value is missing."""
+    values, evidence = floats(column), set()
+    # 1.200 may be a thousand and two hundred, which matters for quantities.
+    doubtful = values is not None and role == "quantity" and (values != np.floor(values)).any()
+    if values is None or (doubtful and is_text(column)):
+        texts, codes = distinct(to_text(column))
+        readings = np.array([_readings(text) for text in texts.to_pylist()]).reshape(-1, 2)
+        point, comma = readings.T
+        evidence = {"decimal point"} if (np.isfinite(point) & np.isinf(comma)).any() else set()
+        evidence |= {"decimal comma"} if (np.isinf(point) & np.isfinite(comma)).any() else set()
+        either = np.isfinite(point) & np.isfinite(comma) & (point != comma)
+        marks = evidence or known & {"decimal point", "decimal comma"}
+        by_comma = np.isinf(point) | (either & (marks == {"decimal comma"}))
+        if not marks and role == "rating":
+            by_comma |= either & (abs(comma) < abs(point))
+        elif not marks and (either & (abs(point) < abs(comma))).any() and (point == comma).any():
+            evidence |= {"point or thousands"} if (point < 0).any() else set()
+        values = np.where(by_comma, comma, point)[codes]
+    return Parsed(values, abs(values) > _LARGEST[role], evidence)
+
+
+def _readings(text: str) -> tuple[float, float]:
+    """The value if decimals follow a point, and if they follow a comma; infinite where neither."""
+    text = unicodedata.normalize("NFKC", text).strip().lower()
+    if text in MISSING or text in _WORDS:
+        return (_WORDS.get(text, np.nan),) * 2
+    text = re.sub(r"(?<=\d)[ '\u2019](?=\d{3})", "", text.replace("\u2212", "-"))
+    if negative := re.fullmatch(r"\((.+)\)|(.+)-", text):
+        text = "-" + (negative[1] or negative[2])
+    point, comma = (
+        float(form.replace(",", "")) if _POINT.fullmatch(form) else np.inf
+        for form in (text, text.translate(_SWAP))
+    )
+    return point, comma
+
+
+def doubt(evidence: set[str]) -> str | None:
+    """Why a whole column with this evidence cannot be read."""
+    if "point or thousands" in evidence and not evidence & {"decimal point", "decimal comma"}:
+        return (
+            "has values such as 1.200, which could be 1.2 or 1200. Save it without thousands marks"
+        )
+    return None

@@ -1,0 +1,70 @@
+"""One table of input, whatever its format: a header, a sample, and blocks of chosen columns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from alsoliked.arrays import Array
+from alsoliked.errors import DataError
+
+SAMPLE_ROWS = 200
+SKIP_HINT = "Mend it, or pass `skip_bad_rows` to skip and count such rows."
+
+
+@dataclass(frozen=True)
+class Block:
+    columns: list[Any]  # Arrow arrays, plain or chunked.
+    lines: range | Array  # The line (or row) that each row came from.
+    skipped: int = 0
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    header: list[str] | None
+    sample: list[list[str]]  # The first rows, as text.
+    blocks: Callable[[list[int]], Iterator[Block]]  # Takes column positions; may be called once.
+    unit: str = "row"
+    # Where the layout itself says what each column is, the roles in order.
+    roles: tuple[str, ...] | None = None
+
+    @property
+    def width(self) -> int:
+        return len(self.header) if self.header else max(map(len, self.sample), default=0)
+
+    def values(self, position: int) -> list[str]:
+        """The sampled values of a column that are not empty."""
+        cells = (row[position].strip() for row in self.sample if position < len(row))
+        return [cell for cell in cells if cell]
+
+
+def malformed(name: str, unit: str, line: int, problem: str) -> DataError:
+    return DataError(f"{name}, {unit} {line}: {problem}. {SKIP_HINT}")
+
+
+class NoRowsError(DataError):
+    pass
+
+
+def no_rows(name: str) -> DataError:
+    return NoRowsError(f"{name} has no rows of data.")
+
+
+def sample_of(table: pa.Table | pa.RecordBatch) -> list[list[str]]:
+    columns = []
+    for column in table.slice(0, SAMPLE_ROWS).columns:
+        try:
+            columns.append(column.cast(pa.large_string()).fill_null("").to_pylist())
+        except pa.ArrowException:  # Lists and the like say nothing about a column's role.
+            columns.append([""] * len(column))
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def quoted(value: object, most: int = 60) -> str:
+    """A value from the data, short enough for a message."""
+    text = str(value)
+    return repr(text if len(text) <= most else text[:most] + "...")

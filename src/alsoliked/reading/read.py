@@ -1,0 +1,178 @@
+"""Reading data into events, with every row either used or accounted for."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from alsoliked import progress
+from alsoliked.arrays import INDEX, Array, pick, starts
+from alsoliked.errors import DataError
+from alsoliked.machine import in_order
+from alsoliked.reading import numbers, times
+from alsoliked.reading.columns import UNREAD, Chooser
+from alsoliked.reading.events import UNIT, Account, Events, Reading
+from alsoliked.reading.fingerprints import fingerprints
+from alsoliked.reading.gathering import Gathered
+from alsoliked.reading.options import ReadOptions
+from alsoliked.reading.parts import quoted
+from alsoliked.reading.sources import parts_of
+from alsoliked.reading.streams import reported_as_damage
+from alsoliked.reading.texts import read_ids, read_titles
+
+Evidence = Mapping[str, list[str]]
+
+_MEASURES = {"rating": "a number", "quantity": "a number", "time": "a date or time"}
+
+
+def read_events(
+    data: Any, options: ReadOptions, earlier: Account | None = None, threads: int | None = None
+) -> Reading:
+    """Read data as the options say and, where they are silent, as `earlier` data was read."""
+    if earlier is not None:
+        options = replace(
+            options,
+            settled=earlier.columns,
+            item_separator=options.item_separator or earlier.item_separator,
+            time_format=options.time_format or earlier.time_format,
+        )
+    chooser = Chooser.for_events(options)
+    gathered = Gathered(options.item_separator)
+    name = "The data"
+    for file, part in parts_of(data, chooser, options):
+        chosen = chooser.choose(part)
+        chosen = {role: chosen[role] for role in chooser.roles if role in chosen}
+        for role, place in chosen.items():
+            label = role if part.roles else part.header[place] if part.header else None
+            gathered.labels.setdefault(role, label or place + 1)
+        with reported_as_damage(part.name):
+            for block in part.blocks(list(chosen.values())):
+                gathered.add(list(chosen), block, part.name, part.unit, file)
+        name = file or name
+    if not gathered.rows:
+        raise DataError(
+            f"{name} has no rows of data{' that are well formed' * bool(gathered.skipped)}."
+        )
+    with progress.task("Reading values"):
+        reading = convert(gathered, options, earlier.evidence if earlier else {}, threads)
+    check_evidence(reading.account)
+    unread = {role: UNREAD for role in chooser.given if role not in gathered.labels}
+    return replace(reading, account=replace(reading.account, columns=gathered.labels | unread))
+
+
+def check_evidence(account: Account) -> None:
+    """Refuse a column that, seen whole, can still be read in two ways."""
+    for role, evidence in account.evidence.items():
+        if doubt := (times if role == "time" else numbers).doubt(set(evidence)):
+            raise DataError(f"The {role} column {quoted(account.columns[role])} {doubt}.")
+
+
+def convert(
+    gathered: Gathered, options: ReadOptions, known: Evidence, threads: int | None
+) -> Reading:
+    """Turn gathered columns into events."""
+    columns = {role: gathered.pop(role) for role in gathered.roles}
+
+    def read(role: str) -> Any:
+        column, seen = columns[role], set(known.get(role, ()))
+        if role in ("user", "item"):
+            return read_ids(column, role, seen)
+        if role == "title":
+            return read_titles(column)
+        if role == "time":
+            return times.read_times(column, str(gathered.labels[role]), options.time_format, seen)
+        return numbers.read_numbers(column, role, seen)
+
+    found = dict(zip(columns, in_order(read, columns, threads), strict=True))
+    (users, user, user_evidence), (items, item, item_evidence) = found["user"], found["item"]
+    evidence = {"user": user_evidence, "item": item_evidence}
+    evidence |= {role: found[role].evidence for role in _MEASURES if role in found}
+    account = Account(
+        gathered.rows + gathered.skipped,
+        columns=gathered.labels,
+        evidence={role: sorted(seen) for role, seen in evidence.items() if seen},
+        item_separator=options.item_separator,
+        time_format=options.time_format,
+    ).without("malformed", gathered.skipped)
+
+    used = np.ones(gathered.rows, bool)
+    for reason, rows in (
+        ("no user", user < 0),
+        ("no item", item < 0),
+        (
+            "repeated header",
+            _is(users, user, gathered.labels["user"]) & _is(items, item, gathered.labels["item"]),
+        ),
+    ):
+        account = account.without(reason, int(np.count_nonzero(rows & used)))
+        used &= ~rows
+    for role, kind in _MEASURES.items():
+        if role in found and (bad := found[role].bad & used).any():
+            if not options.skip_bad_rows:
+                check_evidence(account)
+                row = int(bad.argmax())
+                raise gathered.malformed(
+                    row,
+                    f"the {role} {quoted(columns[role][row])} is not {kind} (if the column is "
+                    f'no {role}, pass `{role}_column` "{UNREAD}")',
+                )
+            account = account.without("malformed", int(bad.sum()))
+            used &= ~bad
+
+    rows = slice(None) if used.all() else np.flatnonzero(used)
+    values = {role: found[role].values[rows] for role in _MEASURES if role in found}
+    events = Events(
+        users,
+        items,
+        user[rows].view(INDEX),
+        item[rows].view(INDEX),
+        rating=_unless_empty(values.get("rating")),
+        time=_unless_empty(values.get("time")),
+        quantity=_in_units(values.get("quantity")),
+    )
+    first = int(used.argmax())
+    samples = {
+        role: str(column[first]) for role, column in columns.items() if column[first].is_valid
+    }
+    titles, title = found.get("title", (None, None))
+    account = replace(account, samples=samples, fingerprints=_fingerprints(gathered, events, used))
+    return Reading(events, account, titles, pick(title, rows))
+
+
+def _is(ids: pa.Array, codes: Array, label: str | int) -> Array:
+    is_text = pa.types.is_large_string(ids.type) and isinstance(label, str)
+    place = pc.index(ids, label).as_py() if is_text else -1
+    return codes == place if place >= 0 else np.zeros(1, bool)
+
+
+def _unless_empty(values: Array | None) -> Array | None:
+    return values if values is not None and np.isfinite(values).any() else None
+
+
+def _in_units(quantities: Array | None) -> Array | None:
+    """A row with no quantity is one purchase."""
+    if quantities is None:
+        return None
+    return np.round(np.nan_to_num(quantities, nan=1) * UNIT).astype(np.int64)
+
+
+def _fingerprints(gathered: Gathered, events: Events, used: Array) -> dict[str, str]:
+    files = gathered.files()
+    if files and not used.all():
+        before = starts(used)
+        files = [(name, slice(before[rows.start], before[rows.stop])) for name, rows in files]
+    files = [(name, rows) for name, rows in files if rows.start < rows.stop]
+    found: dict[str, str] = {}
+    marks = fingerprints(events, [rows for _, rows in files]) if files else []
+    for (name, _), mark in zip(files, marks, strict=True):
+        if mark in found and events.quantity is not None:
+            raise DataError(
+                f"{name} holds the same rows as {found[mark]}, which would double the quantities."
+            )
+        found[mark] = name
+    return found

@@ -1,0 +1,62 @@
+"""What a sample of values looks like, for tables that have no header to say."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from alsoliked.reading.numbers import MISSING
+
+_NUMBER = r"[-+]?\d+([.,]\d+)?(e[-+]?\d+)?"
+_TIME = (
+    r"\d{9,19}(\.\d+)?|(19|20)\d\d[01]\d[0-3]\d"
+    r"|(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}|[a-z]{3,9} \d\d?, \d{4})\b.*"
+    r"|\d{4}[-/]\d\d[-/]\d\dT.*"
+)
+_ASIN = r"B[0-9A-Z]{9}|\d{9}[\dX]"
+_REVIEWER = r"A[0-9A-Z]{7,30}(_\d+)*"
+
+
+def _mostly(pattern: str, values: Sequence[str]) -> bool:
+    """A stray value must not hide a column: it is reported when the column is read."""
+    present = [value for value in values if value.lower() not in MISSING]
+    return sum(bool(re.fullmatch(pattern, value, re.I)) for value in present) > len(present) / 2
+
+
+def are_times(values: Sequence[str]) -> bool:
+    return _mostly(_TIME, values)
+
+
+def are_ratings(values: Sequence[str]) -> bool:
+    return _mostly(_NUMBER, values) and not are_times(values)
+
+
+def are_stars(values: Sequence[str]) -> bool:
+    """Ratings that could hardly be item numbers."""
+    return _mostly(r"-?(\d|10)([.,]\d+)?", values)
+
+
+def are_clock_times(values: Sequence[str]) -> bool:
+    return _mostly(r"\d\d?:\d\d(:\d\d)?(\.\d+)? ?([ap]m)?", values)
+
+
+def are_yes_no(values: Sequence[str]) -> bool:
+    return _mostly(r"[01]|-1|true|false|yes|no", values)
+
+
+def is_item_first(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Amazon's 2018 ratings files put the product before the reviewer."""
+    return _mostly(_ASIN, first) and _mostly(_REVIEWER, second)
+
+
+def heads_its_columns(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:
+    """Whether a row of unknown words is a header: it has no digit where every later row has."""
+    if not rest or any(re.fullmatch(_NUMBER, cell.strip()) for cell in first):
+        return False
+    for place, cell in enumerate(first):
+        below = [row[place] for row in rest if place < len(row) and row[place].strip()]
+        if below and cell.strip().lower() not in MISSING and not re.search(r"\d", cell):
+            numbered = all(re.search(r"\d", value) for value in below)
+            if numbered and (len(below) > 3 or place > 1):
+                return True
+    return False

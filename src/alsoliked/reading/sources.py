@@ -1,0 +1,191 @@
+"""Every kind of data that can be read, as a run of parts."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterator, Mapping
+from itertools import chain
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+
+from alsoliked.errors import DataError
+from alsoliked.reading import streams
+from alsoliked.reading.columns import Chooser
+from alsoliked.reading.delimited import delimited_part
+from alsoliked.reading.layout import find_header
+from alsoliked.reading.matrices import is_matrix, nonzero_rows
+from alsoliked.reading.objects import column_of, mapping_part, records_part
+from alsoliked.reading.options import ReadOptions
+from alsoliked.reading.parts import SAMPLE_ROWS, Block, Part, no_rows, sample_of
+from alsoliked.reading.records import json_part, looks_like_json
+
+
+def is_path(data: Any) -> bool:
+    return isinstance(data, str | os.PathLike)
+
+
+def parts_of(
+    data: Any, chooser: Chooser, options: ReadOptions
+) -> Iterator[tuple[str | None, Part]]:
+    """Each part with the file that it is in, if any. Read a part before asking for the next."""
+    if is_path(data):
+        for path in streams.files_of(data):
+            name = streams.display_name(path)
+            with streams.opened(path) as stream:
+                for part in _file_parts(stream, name, chooser, options):
+                    yield name, part
+    elif (
+        isinstance(data, list | tuple) and data and not isinstance(data[0], Mapping | list | tuple)
+    ):
+        for each in data:
+            yield from parts_of(each, chooser, options)
+    else:
+        yield None, _object_part(data, chooser)
+
+
+def _object_part(data: Any, chooser: Chooser) -> Part:
+    name = "the catalogue" if chooser.catalogue else "the data"
+    if isinstance(data, Mapping):
+        return mapping_part(data, name, chooser)
+    if isinstance(data, list | tuple):
+        return records_part(list(data), name)
+    if is_matrix(data):
+        rows = nonzero_rows(data)
+        columns = [pa.array(each.astype(np.int64)) for each in (rows.owners(), rows.indices)]
+        block = Block(columns, range(1, len(rows.indices) + 1))
+        return Part(name, None, [], lambda _: iter([block]), "entry", ("user", "item"))
+    if hasattr(data, "iloc") and hasattr(data, "columns"):
+        return _pandas_part(data, name)
+    if hasattr(data, "collect_schema") and hasattr(data, "collect"):  # A lazy Polars frame.
+        data = data.collect()
+    if hasattr(data, "__arrow_c_stream__"):
+        try:
+            reader = pa.RecordBatchReader.from_stream(data)
+        except pa.ArrowException as error:
+            raise DataError(f"The data is not a table ({error}).") from None
+        return batches_part(reader.schema.names, iter(reader), name)
+    raise DataError(
+        f"Cannot read a {type(data).__name__}. Give a path, a frame, a dict of user -> items, "
+        "a list of records or a SciPy sparse matrix."
+    )
+
+
+def _pandas_part(frame: Any, name: str) -> Part:
+    """Column by column, since one of mixed objects would stop a conversion of the whole."""
+    if any(frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+
+    def column(position: int, rows: int | None = None) -> pa.Array:
+        series = frame.iloc[:rows, position]
+        try:
+            return pa.array(series, from_pandas=True)
+        except (pa.ArrowException, OverflowError, UnicodeError):
+            return column_of(series.astype(object).where(series.notna(), None).tolist())
+
+    header = [str(label) for label in frame.columns]
+    head = pa.table([column(place, SAMPLE_ROWS) for place in range(len(header))], header)
+    return Part(
+        name,
+        None if header == list(map(str, range(len(header)))) else header,
+        sample_of(head),
+        lambda wanted: iter([Block(list(map(column, wanted)), range(1, len(frame) + 1))]),
+    )
+
+
+def batches_part(header: list[str], batches: Iterator[pa.RecordBatch], name: str) -> Part:
+    first = next(batches, None)
+    if first is None:
+        raise no_rows(name)
+    return Part(
+        name,
+        header,
+        sample_of(first),
+        lambda wanted: _numbered(batch.select(wanted) for batch in chain([first], batches)),
+    )
+
+
+def _numbered(batches: Iterator[pa.RecordBatch]) -> Iterator[Block]:
+    first = 1
+    for batch in batches:
+        yield Block(batch.columns, range(first, first + len(batch)))
+        first += len(batch)
+
+
+def _file_parts(stream: Any, name: str, chooser: Chooser, options: ReadOptions) -> list[Part]:
+    magic = stream.peek(4)[:4]
+    if magic == b"\x89als":
+        raise DataError(f"{name} is a saved model, and data is needed here. In Python, use load.")
+    if magic == b"PAR1":
+        return [_parquet_part(stream if stream.seekable() else io.BytesIO(stream.read()), name)]
+    if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        return _sheet_parts(stream.read(), name, chooser)
+    chunks = streams.utf8_chunks(stream, name)
+    head = next(chunks, b"")
+    if head[:4096].count(0) > len(head[:4096]) // 20 + 4:
+        raise streams.not_text(name)
+    chunks = chain([head], chunks)
+    if looks_like_json(head):
+        return [json_part(chunks, name, chooser, options.skip_bad_rows)]
+    return [delimited_part(streams.line_blocks(chunks, name), name, chooser, options)]
+
+
+def _parquet_part(stream: IO[bytes], name: str) -> Part:
+    from pyarrow.parquet import ParquetFile
+
+    file = ParquetFile(stream)
+    header = file.schema_arrow.names
+    first = next(file.iter_batches(SAMPLE_ROWS), None)
+
+    def blocks(wanted: list[int]) -> Iterator[Block]:
+        names = [header[place] for place in wanted]
+        batches = file.iter_batches(2**20, columns=list(dict.fromkeys(names)))
+        return _numbered(batch.select(names) for batch in batches)
+
+    return Part(name, header, [] if first is None else sample_of(first), blocks)
+
+
+def _sheet_parts(content: bytes, name: str, chooser: Chooser) -> list[Part]:
+    """The sheets with the same header as the first that has one; without any, the first sheet."""
+    import fastexcel
+
+    try:
+        book = fastexcel.read_excel(content)
+        sheets = {
+            sheet: book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_arrow()
+            for sheet in book.sheet_names
+        }
+    except fastexcel.FastExcelError as error:
+        raise DataError(f"{name} is not a workbook that can be read ({error}).") from None
+    parts = [_sheet_part(rows, f"{name} [{sheet}]", chooser) for sheet, rows in sheets.items()]
+    parts = [part for part in parts if part.sample]
+    if not parts:
+        raise no_rows(name)
+    known = [part for part in parts if part.header and chooser.is_header(part.header)]
+    for lead in known:
+        try:
+            chooser.choose(lead)
+        except DataError:
+            continue  # A sheet of customers or of prices, say.
+        return [part for part in known if set(part.header or ()) == set(lead.header or ())]
+    return (known or parts)[:1]
+
+
+def _sheet_part(rows: pa.RecordBatch, name: str, chooser: Chooser) -> Part:
+    filled = np.zeros(len(rows), bool)
+    used = [place for place, column in enumerate(rows.columns) if column.null_count < len(rows)]
+    rows = rows.select(used)
+    for column in rows.columns:
+        filled |= column.fill_null("").to_numpy(False) != ""
+    head = sample_of(rows)
+    top = find_header(head, chooser)
+    filled[: 0 if top is None else top + 1] = False
+    body = rows.filter(filled)
+    return Part(
+        name,
+        None if top is None else head[top],
+        sample_of(body),
+        lambda wanted: iter([Block(body.select(wanted).columns, np.flatnonzero(filled) + 1)]),
+    )

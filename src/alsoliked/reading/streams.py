@@ -1,0 +1,184 @@
+"""From a path to blocks of UTF-8 lines: folders, standard input, archives and encodings."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import os
+import shutil
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+
+from alsoliked import progress
+from alsoliked.errors import DataError, LimitError
+from alsoliked.reading.options import MAX_LINE_BYTES
+
+_CHUNK = 4 * 2**20
+_CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
+_CODECS |= {b"BZh%d1AY" % level: "bz2" for level in range(1, 10)}
+_ENCODINGS = ["utf_8", "cp1252", "utf_16"]
+_DAMAGE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, pa.ArrowException)
+
+
+def files_of(path: str | os.PathLike[str]) -> list[str]:
+    """The file itself, or the parts in a folder, without markers such as `_SUCCESS`."""
+    if not os.path.isdir(path):
+        return [os.fspath(path)]
+    files = [
+        str(file)
+        for file in sorted(Path(path).rglob("*"))
+        if not any(step.startswith((".", "_", "~$")) for step in file.relative_to(path).parts)
+        and file.is_file()
+        and file.stat().st_size
+    ]
+    if not files:
+        raise DataError(f"The folder {path} holds no data files.")
+    return files
+
+
+def display_name(path: str) -> str:
+    return "standard input" if path == "-" else path
+
+
+class _Counted(io.FileIO):
+    """A file that reports how much of it has been read."""
+
+    advance: progress.Advance
+
+    def readinto(self, buffer: Any) -> int:
+        size = super().readinto(buffer) or 0
+        self.advance(size)
+        return size
+
+
+@contextmanager
+def opened(path: str) -> Iterator[io.BufferedReader[Any]]:
+    """The content of a file, unpacked."""
+    name = display_name(path)
+    with ExitStack() as stack:
+        try:
+            file: IO[bytes] = (
+                sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
+            )
+            if path == "-" or not file.seekable():
+                piped, file = file, stack.enter_context(tempfile.TemporaryFile())
+                shutil.copyfileobj(piped, file)
+                file.seek(0)
+        except (OSError, ValueError) as error:
+            raise DataError(f"Cannot read {name}: {getattr(error, 'strerror', error)}.") from None
+        counted = _Counted(file.fileno(), closefd=False)
+        size = os.fstat(file.fileno()).st_size
+        counted.advance = stack.enter_context(progress.task(f"Reading {Path(name).name}", size))
+        with reported_as_damage(name):
+            yield _unpacked(io.BufferedReader(counted), name, stack)
+
+
+@contextmanager
+def reported_as_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise
+    except _DAMAGE as error:
+        raise DataError(f"{name} is damaged or cut short ({error}).") from None
+
+
+def _unpacked(stream: io.BufferedReader[Any], name: str, stack: ExitStack) -> Any:
+    head = stream.peek(8)
+    for magic, codec in _CODECS.items():
+        if head.startswith(magic):
+            return io.BufferedReader(stack.enter_context(pa.CompressedInputStream(stream, codec)))
+    if not head.startswith(b"PK\x03\x04"):
+        return stream
+    archive = stack.enter_context(zipfile.ZipFile(stream))
+    if "[Content_Types].xml" in archive.namelist():  # A workbook.
+        stream.seek(0)
+        return stream
+    members = [
+        member
+        for member in archive.infolist()
+        if not member.is_dir() and not Path(member.filename).name.startswith(".")
+    ]
+    if len(members) != 1:
+        raise DataError(f"{name} holds {len(members)} files. Unzip it and name the ones to read.")
+    try:
+        return io.BufferedReader(stack.enter_context(archive.open(members[0])))  # type: ignore[type-var]
+    except RuntimeError as error:  # A password, or a compression method that Python lacks.
+        raise DataError(f"Cannot unzip {name} ({error}). Unzip it first.") from None
+
+
+def utf8_chunks(stream: IO[bytes], name: str) -> Iterator[bytes]:
+    """The text as UTF-8. Its encoding is settled by the first chunk that is not plain ASCII."""
+    decoder = None
+    while chunk := stream.read(_CHUNK):
+        if decoder is None and chunk.isascii():
+            yield chunk
+            continue
+        if decoder is None:
+            for _ in range(_CHUNK):  # End on a whole character, whatever the encoding.
+                if (chunk[-1] < 128 and len(chunk) % 2 == 0) or not (more := stream.read(1)):
+                    break
+                chunk += more + stream.readline(1024)
+            decoder = codecs.getincrementaldecoder(_encoding(chunk, name))()
+        try:
+            yield decoder.decode(chunk, len(chunk) < _CHUNK).removeprefix("\ufeff").encode()
+        except UnicodeError:
+            raise DataError(f"{name} mixes text encodings. Save it again as UTF-8.") from None
+
+
+def _encoding(sample: bytes, name: str) -> str:
+    from charset_normalizer import from_bytes
+
+    matches = from_bytes(
+        sample, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
+    )
+    possible = [code for match in matches for code in match.could_be_from_charset]
+    if not possible:
+        raise not_text(name)
+    return min(possible, key=_ENCODINGS.index)
+
+
+def not_text(name: str) -> DataError:
+    return DataError(
+        f"{name} is not a model, Parquet, xlsx, or text in UTF-8, UTF-16 or Windows-1252. "
+        "It may be damaged; if not, save it as CSV in UTF-8."
+    )
+
+
+def line_blocks(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
+    """Blocks of whole lines, each ending in a line feed."""
+    rest, lines = b"", 0
+    for chunk in chunks:
+        text, held = rest + chunk, b""
+        if b"\r" in text:
+            held = b"\r" * text.endswith(b"\r")  # Its line feed may open the next chunk.
+            text = text.removesuffix(held).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if len(text) > MAX_LINE_BYTES and text.find(b"\n", 0, MAX_LINE_BYTES + 1) < 0:
+            raise too_long(name, lines + 1)
+        end = text.rfind(b"\n") + 1
+        rest = text[end:] + held
+        if end:
+            lines += text.count(b"\n")
+            yield text[:end]
+    if rest:
+        yield rest.removesuffix(b"\r") + b"\n"
+
+
+def too_long(name: str, line: int) -> LimitError:
+    return LimitError(f"{name}, line {line}: longer than the limit of {MAX_LINE_BYTES >> 20} MB.")
+
+
+def lines_of(block: bytes) -> pa.Array:
+    """A block's lines, line feeds included, without a copy."""
+    ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
+    buffers = [None, pa.py_buffer(np.concatenate([[0], ends])), pa.py_buffer(block)]
+    return pa.Array.from_buffers(pa.large_string(), len(ends), buffers)

@@ -1,0 +1,98 @@
+"""Ids and titles as they are kept."""
+
+from __future__ import annotations
+
+import html
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from alsoliked.arrays import Array
+from alsoliked.errors import DataError, LimitError
+from alsoliked.reading.numbers import MISSING
+from alsoliked.reading.options import MAX_ID_LENGTH
+from alsoliked.reading.parts import quoted
+from alsoliked.reading.values import distinct, is_text, to_text
+
+_WHOLE = r"^-?[0-9]+(\.0+)?$"
+_LONGEST_TITLE = 500
+
+
+def read_ids(column: Any, role: str, known: set[str]) -> tuple[pa.Array, Array, set[str]]:
+    """The distinct ids, each row's place among them (-1 for none), and the evidence seen."""
+    ids, codes = distinct(column)
+    evidence: set[str] = set()
+    if pa.types.is_floating(ids.type):
+        ids = _from_floats(ids, role)
+    if pa.types.is_integer(ids.type) and (pc.max(ids).as_py() or 0) < 2**63:
+        return *_merged(ids.cast(pa.int64()), codes), evidence
+    ids = _composed(pc.utf8_trim_whitespace(to_text(ids).cast(pa.large_string()).fill_null("")))
+    lengths = pc.utf8_length(ids).to_numpy()
+    if lengths.max(initial=0) > MAX_ID_LENGTH:
+        raise LimitError(
+            f"The {role} {quoted(ids[lengths.argmax()])} has {lengths.max():,} characters; the "
+            f"limit for an id is {MAX_ID_LENGTH:,}. Is `{role}_column` right?"
+        )
+    absent = (lengths == 0) | pc.equal(ids, "\\N").to_numpy(False)
+    whole = pc.match_substring_regex(ids, _WHOLE).to_numpy(False)
+    if whole.any() or "numbers" in known:
+        # Among numbers, NULL or NaN is a gap. Among words it may be somebody's name.
+        gap = pc.is_in(pc.ascii_lower(ids), pa.array(MISSING, ids.type)).to_numpy(False)
+        evidence = {"numbers"} if whole.any() else set()
+        evidence |= set() if (whole | gap).all() else {"words"}
+        if "words" not in evidence | known:
+            absent = gap
+            ids = pc.replace_substring_regex(ids, r"\.0+$", "")
+    elif not absent.all():
+        evidence = {"words"}
+    if "words" in evidence:
+        _refuse_rounded(ids, role)
+    return *_merged(pc.if_else(absent, None, ids), codes), evidence
+
+
+def _refuse_rounded(ids: pa.Array, role: str) -> None:
+    rounded = ids.filter(pc.match_substring_regex(ids, r"^[1-9][.,][0-9]{1,5}E\+[1-9][0-9]$"))
+    if len(rounded):
+        raise DataError(
+            f"The {role} {quoted(rounded[0])} is a long number that a spreadsheet has rounded, so "
+            "different ids may have become one. Export the column again as text."
+        )
+
+
+def _from_floats(ids: pa.Array, role: str) -> pa.Array:
+    ids = pc.if_else(pc.is_nan(ids), None, ids)
+    exact = 2**53 if ids.type == pa.float64() else 2**24
+    if (pc.max(pc.abs(ids)).as_py() or 0) > exact:
+        raise DataError(
+            f"The {role} ids are floats too large to be exact, so different ids may have become "
+            "one. Load the column as text or as nullable integers."
+        )
+    return ids.cast(pa.int64()) if pc.all(pc.equal(pc.floor(ids), ids)).as_py() else ids
+
+
+def _composed(texts: pa.Array) -> pa.Array:
+    """An accent is the same whether it is stored with its letter or after it."""
+    plain = pc.string_is_ascii(texts)
+    return texts if pc.all(plain).as_py() else pc.utf8_normalize(texts, "NFC")
+
+
+def _merged(values: pa.Array, codes: Array) -> tuple[pa.Array, Array]:
+    """Recode after cleaning has made some distinct values equal, or null."""
+    coded = values.dictionary_encode()
+    if len(coded.dictionary) == len(values):
+        return values, codes
+    return coded.dictionary, coded.indices.fill_null(-1).to_numpy()[codes]
+
+
+def read_titles(column: Any) -> tuple[pa.Array, Array]:
+    """The distinct titles, and each row's place among them (-1 for none)."""
+    titles, codes = distinct(column if is_text(column) else to_text(column))
+    titles = titles.cast(pa.large_string())
+    # Amazon's catalogues write "&amp;" for "&".
+    escaped = pc.match_substring_regex(titles, r"&#?\w+;")
+    plain = [html.unescape(title[:5000]) for title in titles.filter(escaped).to_pylist()]
+    titles = pc.replace_with_mask(titles, escaped, pa.array(plain, titles.type))
+    titles = pc.replace_substring_regex(titles, r"[\s\x00\x{a0}]{2,}|[\t\n\r\x00\x{a0}]", " ")
+    titles = pc.utf8_slice_codeunits(pc.utf8_trim_whitespace(titles), 0, _LONGEST_TITLE)
+    return _merged(pc.if_else(pc.equal(titles, ""), None, _composed(titles)), codes)

@@ -1,0 +1,187 @@
+"""Times, as seconds since 1970. A time without a zone is taken as UTC."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from alsoliked.arrays import Array
+from alsoliked.errors import OptionError
+from alsoliked.reading.events import NO_TIME
+from alsoliked.reading.numbers import MISSING
+from alsoliked.reading.values import Parsed, distinct, floats, to_text
+
+ORDERS = ("day-first", "month-first")
+_UNITS = {"seconds": 1, "milliseconds": 1e3}
+_TICKS = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+_DAY = 86400
+_LAST_SECOND = 253402300800  # The year 10,000.
+_MONTHS = re.findall(
+    r"\w+", "january february march april may june july august september october november december"
+)
+_PIECES = (
+    r"(?s)^(?P<date>.*?)(?:[T ,]+(?P<clock>\d\d?:\d\d(?::\d\d)?)(?:[.,](?P<fraction>\d+))?"
+    r"\s*(?P<half>[AaPp]\.?[Mm]\.?)?\s*(?P<zone>.*))?$"
+)
+
+
+def read_times(column: Any, name: str, time_format: str | None, known: set[str]) -> Parsed:
+    """NO_TIME where a value is missing."""
+    if time_format and time_format not in (*ORDERS, *_UNITS) and "%" not in time_format:
+        raise OptionError(
+            f"`time_format` is {', '.join((*ORDERS, *_UNITS))} or a pattern such as %d/%m/%Y."
+        )
+    evidence: set[str] = set()
+    if pa.types.is_date(column.type):
+        column = column.cast(pa.timestamp("ms"))
+    if pa.types.is_timestamp(column.type):
+        seconds = _from_stamps(column)
+    elif time_format and "%" in time_format:
+        seconds = _each(to_text(column), lambda text: _by_pattern(text, time_format))
+    elif (numbers := floats(column)) is not None:
+        seconds = _from_numbers(numbers, name, time_format, known, evidence)
+    else:
+        try:
+            seconds = _from_stamps(column.cast(pa.timestamp("us")))
+        except pa.ArrowException:
+            texts, codes = distinct(to_text(column))
+            texts = pc.utf8_trim_whitespace(pc.utf8_normalize(texts, "NFKC"))
+            seconds = _from_texts(texts, name, time_format, known, evidence)[codes]
+    bad = abs(seconds) >= _LAST_SECOND
+    return Parsed(np.fmax(seconds, NO_TIME), bad, evidence)
+
+
+def doubt(evidence: set[str]) -> str | None:
+    """Why a whole column with this evidence cannot be read."""
+    orders = evidence.intersection(ORDERS)
+    if len(orders) == 2:
+        return "has both day-first and month-first dates. Write them one way, or pass `time_format`"
+    if "either order" in evidence and not orders:
+        return (
+            "has only dates that could be day-first or month-first. Pass `time_format`: "
+            "day-first, month-first or a pattern such as %d/%m/%Y"
+        )
+    return None
+
+
+def _from_stamps(column: Any) -> Array:
+    ticks = column.cast(pa.int64()).cast(pa.float64(), safe=False).fill_null(np.nan)
+    return np.array(ticks) / _TICKS[column.type.unit]
+
+
+def _each(texts: Any, read: Any) -> Array:
+    """Apply a Python function to each distinct text."""
+    values, codes = distinct(texts)
+    return np.array([read(value) for value in values.to_pylist()], np.float64)[codes]
+
+
+def _by_pattern(text: str, pattern: str) -> float:
+    if text.strip().lower() in MISSING:
+        return np.nan
+    try:
+        moment = datetime.strptime(text.strip(), pattern)
+    except (ValueError, re.error):
+        return np.inf
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _from_numbers(
+    numbers: Array, name: str, time_format: str | None, known: set[str], evidence: set[str]
+) -> Array:
+    if time_format in _UNITS:
+        return numbers / _UNITS[time_format]
+    low, high = np.fmin.reduce(numbers, initial=np.inf), np.fmax.reduce(numbers, initial=-np.inf)
+    if low > high:
+        return numbers
+    if "epoch" not in known:
+        if 20_000 < low <= high < 80_000 and "date" in name.lower():  # A spreadsheet's day numbers.
+            return np.round((numbers - 25569) * _DAY)
+        for digits, pattern in ((8, "%Y%m%d"), (14, "%Y%m%d%H%M%S")):
+            if 19 <= low / 10 ** (digits - 2) <= high / 10 ** (digits - 2) < 22:
+                seconds = _each(
+                    pa.array(numbers),
+                    lambda n, pattern=pattern: _by_pattern(f"{n:.0f}", pattern),
+                )
+                if np.isinf(seconds).mean() < 0.5:
+                    return seconds
+    evidence.add("epoch")
+    if high < 1e11:
+        return numbers
+    # Seconds stay under 1e11 until the year 5138; milliseconds have been over it since 1973.
+    return numbers / np.array([1, 1e3, 1e6, 1e9])[np.searchsorted([1e11, 1e14, 1e17], numbers)]
+
+
+def _from_texts(
+    texts: pa.Array, name: str, time_format: str | None, known: set[str], evidence: set[str]
+) -> Array:
+    """Dates, clock times and zones are each few, so they are cut apart and read once each."""
+    pieces = pc.extract_regex(texts, _PIECES)
+    days, codes = distinct(pieces.field("date"))
+    numeric = pc.match_substring_regex(days, r"^-?\d+(\.\d+)?([eE]\+?\d+)?$").to_numpy(False)
+    readings = np.zeros((len(days), 2))
+    readings[~numeric] = np.reshape(
+        [_day(day) for day in days.filter(~numeric).to_pylist()], (-1, 2)
+    )
+    numbers = np.array(days.filter(numeric).cast(pa.float64()))
+    readings[numeric] = _from_numbers(numbers, name, time_format, known, evidence)[:, None]
+    valid = np.isfinite(readings)
+    order = time_format if time_format in ORDERS else None
+    if order is None:
+        evidence.update(
+            each for at, each in enumerate(ORDERS) if (valid[:, at] > valid[:, 1 - at]).any()
+        )
+        order = next(iter(evidence.intersection(ORDERS) or known.intersection(ORDERS)), None)
+        if order is None and (valid.all(1) & (readings[:, 0] != readings[:, 1])).any():
+            evidence.add("either order")
+    clock = pc.binary_join_element_wise(
+        *(pieces.field(piece).cast(pa.string()) for piece in ("clock", "half", "zone")), "|"
+    )
+    fraction = _each(pieces.field("fraction"), lambda digits: float(f"0.{digits}"))
+    return readings[codes, int(order == "month-first")] + _each(clock, _clock) + fraction
+
+
+def _day(text: str) -> tuple[float, float]:
+    """The start of a day if read day-first, and if read month-first; infinite where it is none."""
+    if text.lower() in MISSING or text == "0000-00-00":
+        return np.nan, np.nan
+    words = re.findall(r"[0-9]+|[^\W0-9]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text.lower()))
+    if len(words) == 4 and words[0][:3] in ("mon", "tue", "wed", "thu", "fri", "sat", "sun"):
+        del words[0]
+    if len(words) != 3 or max(map(len, words)) > 9:
+        return np.inf, np.inf
+    a, b, c = words
+    if len(a) == 4 and a.isdigit():
+        return (_start_of(a, b, c),) * 2
+    if not a.isdigit():
+        return (_start_of(c, a, b),) * 2
+    if not b.isdigit() or text.count(".") == 2:  # Dates with dots are day-first by custom.
+        return (_start_of(c, b, a),) * 2
+    return _start_of(c, b, a), _start_of(c, a, b)
+
+
+def _start_of(year: str, month: str, day: str) -> float:
+    named = [at for at, full in enumerate(_MONTHS, 1) if len(month) > 2 and full.startswith(month)]
+    with suppress(ValueError):
+        full_year = int(year) + (0 if len(year) > 2 else 2000 if int(year) < 69 else 1900)
+        moment = date(full_year, named[0] if named else int(month), int(day))
+        return (moment - date(1970, 1, 1)).days * _DAY
+    return np.inf
+
+
+def _clock(text: str) -> float:
+    """Seconds to add to the day, from "clock|am or pm|zone"."""
+    clock, half, zone = text.lower().split("|", 2)
+    hour, minute, second = (*map(int, clock.split(":")), 0)[:3] if clock else (0, 0, 0)
+    if half:
+        hour = hour % 12 + 12 * half.startswith("p")
+    offset = re.fullmatch(r"(?:z|utc|gmt)?\s*(?:([-+])(\d\d?):?(\d\d)?)?", zone)
+    if offset is None or hour > 24 or minute > 59 or second > 60:
+        return np.inf
+    east = (int(offset[2] or 0) * 60 + int(offset[3] or 0)) * (-60 if offset[1] == "-" else 60)
+    return hour * 3600 + minute * 60 + second - east

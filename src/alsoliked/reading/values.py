@@ -1,0 +1,65 @@
+"""What the readers of ids, numbers and times have in common.
+
+Some spellings can be settled only by the whole column. So a reader returns the evidence that it
+saw, and takes evidence from elsewhere: from other partitions on Spark, or from the first fit.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from alsoliked.arrays import Array
+from alsoliked.errors import DataError
+
+
+@dataclass(frozen=True)
+class Parsed:
+    values: Array
+    bad: Array | None = None  # Marks the values that could not be read.
+    evidence: set[str] = field(default_factory=set)
+
+
+def is_text(column: Any) -> bool:
+    return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+
+
+def is_list(column: Any) -> bool:
+    return hasattr(column.type, "value_field")
+
+
+def to_text(column: Any) -> Any:
+    if is_text(column):
+        return column
+    if column.type == pa.uuid() or column.type == pa.binary(16):
+        return pa.array([None if value is None else str(value) for value in column.to_pylist()])
+    try:
+        return column.cast(pa.large_string())
+    except pa.ArrowException:
+        raise DataError(f"A column of type {column.type} cannot be read as text.") from None
+
+
+def distinct(column: Any) -> tuple[pa.Array, Array]:
+    """A column's distinct values, and each row's place among them. A null text is empty."""
+    if column.null_count and is_text(column):
+        column = column.fill_null("")
+    coded = pc.dictionary_encode(column, null_encoding="encode")
+    if isinstance(coded, pa.ChunkedArray):
+        if not coded.num_chunks:
+            return pa.array([], column.type), np.zeros(0, np.int32)
+        codes = np.concatenate([chunk.indices.to_numpy() for chunk in coded.chunks])
+        return coded.chunks[-1].dictionary, codes
+    return coded.dictionary, coded.indices.to_numpy().copy()
+
+
+def floats(column: Any) -> Array | None:
+    """A column of plainly written numbers, NaN where null; None if it is anything else."""
+    try:
+        column[:100].cast(pa.float64(), safe=False)  # Most columns fail early.
+        return np.asarray(column.cast(pa.float64(), safe=False).fill_null(np.nan))
+    except pa.ArrowException:
+        return None
