@@ -1,0 +1,84 @@
+"""How a kernel is compiled and cached."""
+
+from __future__ import annotations
+
+import sys
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils, event
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# An unsigned index spares each access Numba's test for a negative one.
+unsigned: Callable[[Any], Any] = numba.uint64
+
+# Kernels allocate nothing, so they go without reference counts, which threads would fight over.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+# Numba's cache sees edits to a kernel's own file only. With this in its name, it sees them all.
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_STAMP = zlib.crc32(_SOURCES + bytes([bool(numba.config.BOUNDSCHECK)]))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep it on disk where that is possible."""
+    function.__qualname__ += f"_{_STAMP:08x}"
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # No folder is writable.
+        return numba.njit(**_OPTIONS)(function)
+
+
+def step(function: Function) -> Function:
+    """Compile a function that only kernels call."""
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def vector_step(function: Function) -> Function:
+    """A step whose sums may be regrouped, so that they run on vector units."""
+    return numba.njit(no_cpython_wrapper=True, fastmath={"reassoc", "contract"}, **_OPTIONS)(
+        function
+    )
+
+
+def _prefetch(typing_context: Any, array: Any, place: Any) -> Any:
+    """Ask the processor for `array[place]` ahead of its use. Any place is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        word = cgutils.int32_t
+        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(hint, [address, word(0), word(3), word(1)])
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.uint64), generate
+
+
+prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Says once why the first run is slow."""
+
+    said = False
+
+    def on_start(self, happening: Any) -> None:
+        if not self.said and happening.data["dispatcher"].__module__.startswith(__package__):
+            self.said = True
+            print(
+                "Compiling alsoliked's loops for this machine (a few seconds)...", file=sys.stderr
+            )
+
+    def on_end(self, happening: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

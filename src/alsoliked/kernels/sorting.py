@@ -1,0 +1,66 @@
+"""Counting sorts, which put the likes in the order that the two loops need."""
+
+from __future__ import annotations
+
+from alsoliked.arrays import Array
+from alsoliked.kernels.jit import kernel, prefetch, unsigned
+
+_AHEAD = 16
+
+
+@kernel
+def count_keys(keys: Array, counts: Array) -> None:
+    """Add one to `counts[key]` for each key."""
+    for key in keys:
+        counts[key] += 1
+
+
+@kernel
+def sort_by_key(members: Array, keys: Array, cursor: Array, out: Array) -> None:
+    """Stable sort of `members` by `keys[member]`; `cursor` holds where each key's run starts."""
+    for member in members:
+        key = keys[member]
+        out[unsigned(cursor[key])] = member
+        cursor[key] += 1
+
+
+@kernel
+def decimal_order(out: Array) -> None:
+    """Fill `out` with the numbers below its length, sorted as text: 0, 1, 10, 100, 11, ..."""
+    number = 1
+    for place in range(1, len(out)):
+        out[place] = number
+        if number * 10 < len(out):
+            number *= 10
+        else:
+            while number % 10 == 9 or number + 1 == len(out):
+                number //= 10
+            number += 1
+
+
+@kernel
+def transpose(
+    start: Array,
+    columns: Array,
+    order: Array,
+    first: int,
+    cursor: Array,
+    out: Array,
+    origin: Array,
+) -> None:
+    """Write the rows `order`, numbered from `first` up, into each of their columns.
+
+    cursor: where in `out` each column's next entry goes.
+    origin: beside `out`, the place each entry came from; may be empty.
+    """
+    last = len(order) - 1
+    for step in range(len(order)):
+        prefetch(columns, start[order[unsigned(min(step + _AHEAD, last))]])
+        row = unsigned(order[step])
+        for place in range(unsigned(start[row]), unsigned(start[row + unsigned(1)])):
+            column = columns[place]
+            target = unsigned(cursor[column])
+            cursor[column] += 1
+            out[target] = first + step
+            if len(origin):
+                origin[target] = place

@@ -1,0 +1,1 @@
+"""Id maps, the ledger, and the sparse matrix both ways round."""

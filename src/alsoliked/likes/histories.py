@@ -1,0 +1,121 @@
+"""What each user's ledger rows amount to: what they have seen, what counts, what they liked."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from alsoliked.arrays import Array, Rows, pick, spans
+from alsoliked.likes.ratings import Scale
+
+DAY = 86400.0
+BUY_AGAIN_HALF_LIFE = 60.0
+_MOST_HALVINGS = 100  # Keeps a weight within float32.
+
+Values = dict[str, Array]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Marks on ledger rows, each within the one before; None marks all of them."""
+
+    seen: Array | None
+    counted: Array | None
+    liked: Array | None
+
+
+def standing(values: Values, scale: Scale | None) -> Standing:
+    def also(marks: Array | None, threshold: float | None) -> Array | None:
+        if threshold is None or "rating" not in values:
+            return marks
+        high_enough = ~(values["rating"] < threshold)
+        return high_enough if marks is None else marks & high_enough
+
+    seen = values["quantity"] > 0 if "quantity" in values else None
+    counted = also(seen, scale.min_rating if scale else None)
+    return Standing(seen, counted, also(counted, scale.dislike_below if scale else None))
+
+
+@dataclass(frozen=True)
+class Histories:
+    """A row per user, items ascending. Rows that come out the same share their arrays."""
+
+    pairs: Rows  # Every ledger row, with `values` beside them.
+    values: Values
+    seen: Rows  # Not wholly returned.
+    counted: (
+        Rows  # And not under `min_rating`: the matrix. Has ratings if the similarity uses them.
+    )
+    liked: Rows  # And not disliked. Has weights if there is a half-life.
+    scale: Scale | None
+    half_life: float | None
+
+    @staticmethod
+    def of(
+        pairs: Rows, values: Values, scale: Scale | None, half_life: float | None, rated: bool
+    ) -> Histories:
+        marks = standing(values, scale)
+        seen = _marked(pairs, marks.seen)
+        counted = seen if marks.counted is marks.seen else _marked(pairs, marks.counted)
+        liked = counted if marks.liked is marks.counted else _marked(pairs, marks.liked)
+        if rated:
+            ratings = values.get("rating", np.full(len(pairs.indices), np.nan))
+            counted = counted._replace(value=_among(ratings, marks.counted))
+        if half_life and "time" in values:
+            liked = liked._replace(
+                value=_decay(liked, _among(values["time"], marks.liked), half_life)
+            )
+        return Histories(pairs, values, seen, counted, liked, scale, half_life)
+
+    def of_users(self, users: Array) -> Histories:
+        """The same for some users only; -1 is a user with no rows."""
+        known = users >= 0
+        sizes = np.zeros(len(users), np.int64)
+        sizes[known] = self.pairs.sizes(users[known])
+        start, places = spans(self.pairs.start[users], sizes)
+        values = {name: column[places] for name, column in self.values.items()}
+        pairs = Rows(start, self.pairs.indices[places])
+        return Histories.of(
+            pairs, values, self.scale, self.half_life, self.counted.value is not None
+        )
+
+    @cached_property
+    def _liked_marks(self) -> Array | None:
+        return standing(self.values, self.scale).liked
+
+    def of_liked(self, name: str) -> Array | None:
+        """A ledger column beside the entries of `liked`."""
+        marks = self._liked_marks
+        return pick(self.values.get(name), slice(None) if marks is None else marks)
+
+    def unwanted(self) -> Rows:
+        """What each user has seen and did not like."""
+        marks = standing(self.values, self.scale)
+        if marks.liked is None:
+            return self.pairs.keep(np.zeros(len(self.pairs.indices), bool))
+        return self.pairs.keep(~marks.liked if marks.seen is None else marks.seen & ~marks.liked)
+
+    def buy_again(self) -> Rows:
+        """Each liked item's number of purchases, decayed from the time of the last."""
+        counts, times = self.of_liked("count"), self.of_liked("time")
+        scores = np.ones(len(self.liked.indices)) if counts is None else counts.astype(np.float64)
+        if times is not None:
+            scores *= _decay(self.liked, times, self.half_life or BUY_AGAIN_HALF_LIFE)
+        return self.liked._replace(value=scores)
+
+
+def _marked(pairs: Rows, marks: Array | None) -> Rows:
+    return pairs if marks is None else pairs.keep(marks)
+
+
+def _among(values: Array, marks: Array | None) -> Array:
+    return values.copy() if marks is None else values[marks]
+
+
+def _decay(liked: Rows, times: Array, half_life: float) -> Array:
+    """1, halved for each half-life before the user's newest like. A like with no time has 1."""
+    newest = np.repeat(liked.reduce(np.maximum, times, 0.0), liked.sizes())
+    ages = np.subtract(newest, times, out=np.zeros(len(times)), where=np.isfinite(times))
+    return 0.5 ** np.minimum(ages / (half_life * DAY), _MOST_HALVINGS)

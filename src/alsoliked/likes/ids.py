@@ -1,0 +1,132 @@
+"""Columns of ids and titles that can be looked into without being unpacked."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from alsoliked.arrays import Array
+from alsoliked.errors import OptionError
+
+Id = str | int
+
+_CANONICAL_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,18}")
+_WITH_POINT = re.compile(r"(-?[0-9]+)\.0+")
+
+
+@dataclass(frozen=True)
+class Column:
+    """Integers, or texts as UTF-8 `data` cut at `offsets`."""
+
+    data: Array
+    offsets: Array | None = None
+
+    @staticmethod
+    def of(values: pa.Array) -> Column:
+        """From int64 or string values without nulls."""
+        if pa.types.is_integer(values.type):
+            return Column(numbers(values, np.int64))
+        values = values.cast(pa.large_string())
+        _, cuts, data = values.buffers()
+        offsets = np.frombuffer(cuts, np.int64)[values.offset : values.offset + len(values) + 1]
+        text = np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
+        return Column(text, offsets - offsets[0])
+
+    def __len__(self) -> int:
+        return len(self.data) if self.offsets is None else len(self.offsets) - 1
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Column, (self.data, self.offsets)
+
+    @cached_property
+    def arrow(self) -> pa.Array:
+        if self.offsets is None:
+            return arrow(self.data)
+        buffers = [None, pa.py_buffer(self.offsets), pa.py_buffer(self.data)]
+        return pa.Array.from_buffers(pa.large_string(), len(self), buffers)
+
+    @cached_property
+    def at(self) -> Callable[[int], Any]:
+        """The function that gives the value at a place."""
+        data = self.data.data
+        if self.offsets is None:
+            return data.__getitem__
+        cuts = self.offsets.data
+        return lambda place: str(data[cuts[place] : cuts[place + 1]], "utf-8")
+
+
+@dataclass(frozen=True)
+class Ids:
+    """The caller's ids by index, and the indices in the order of their ids."""
+
+    values: Column
+    ascending: Array
+
+    def __len__(self) -> int:
+        return len(self.ascending)
+
+    def find(self, given: object) -> int:
+        """The index of an id, however its number is written, or -1."""
+        if self.values.offsets is None and type(given) is int:
+            return self._search(given)
+        text = id_text(given)
+        index = self._search_text(text)
+        if index < 0 and (whole := _WITH_POINT.fullmatch(text)):
+            return self._search_text(whole[1])
+        return index
+
+    def _search_text(self, text: str) -> int:
+        if self.values.offsets is not None:
+            return self._search(text)
+        return self._search(int(text)) if _CANONICAL_NUMBER.fullmatch(text) else -1
+
+    def _search(self, wanted: Id) -> int:
+        order, at = self.ascending.data, self.values.at
+        place = bisect_left(order, wanted, key=at)
+        return order[place] if place < len(order) and at(order[place]) == wanted else -1
+
+    def find_all(self, given: list[Any]) -> Array:
+        """`find` for many ids: by hashing where that is quicker than a search for each."""
+        found = np.full(len(given), -1, np.int64)
+        if len(given) > 200 + len(self) // 100:
+            import pyarrow.compute as pc
+
+            texts = pa.array([id_text(each).encode(errors="replace") for each in given])
+            known = self.values.arrow.cast(pa.large_string()).cast(pa.large_binary())
+            found[:] = pc.index_in(texts.cast(pa.large_binary()), known).fill_null(-1)
+        for place in np.flatnonzero(found < 0).tolist():
+            found[place] = self.find(given[place])
+        return found
+
+
+def id_text(given: object) -> str:
+    """An id as it is kept: trimmed, composed, and 7.0 as 7."""
+    if isinstance(given, str):
+        return unicodedata.normalize("NFC", given.strip())
+    if isinstance(given, Real) and not isinstance(given, bool):
+        whole = isinstance(given, Integral) or float(given).is_integer()
+        return str(int(given)) if whole else str(given)  # type: ignore[call-overload]
+    if type(given).__name__ in ("UUID", "Decimal"):
+        return str(given)
+    raise OptionError(f"An id is text or a number, not {type(given).__name__}.")
+
+
+def arrow(values: Array) -> pa.Array:
+    """Wrap numbers without a copy, and without `pyarrow.array`, which imports pandas if it can."""
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def numbers(values: pa.Array, dtype: Any) -> Array:
+    """The reverse of `arrow`, for values without nulls; the result is read-only."""
+    values = values.cast(pa.from_numpy_dtype(dtype))
+    return np.frombuffer(values.buffers()[1] or b"", dtype)[values.offset :][: len(values)]

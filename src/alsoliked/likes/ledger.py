@@ -1,0 +1,87 @@
+"""The ledger: all that is known, in a form that can be added to and erased from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from alsoliked.arrays import INDEX, Array
+from alsoliked.errors import DataError
+from alsoliked.likes import labels, merging
+from alsoliked.likes.ids import Column
+from alsoliked.likes.labels import Catalogue, Votes
+from alsoliked.reading.events import Events, Reading
+from alsoliked.reading.parts import quoted
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """Votes and catalogue use the events' codes."""
+
+    events: Events
+    votes: Votes | None = None
+    catalogue: Catalogue | None = None
+
+    @staticmethod
+    def of(reading: Reading) -> Ledger:
+        events = reading.events
+        if reading.title is None:
+            return Ledger(events)
+        ones = np.ones(len(events), INDEX)
+        titles = Column.of(reading.titles)
+        votes = Votes(events.user, events.item, reading.title.view(INDEX), ones, titles)
+        return Ledger(events, votes.take(reading.title >= 0))
+
+    def then(self, later: Ledger) -> Ledger:
+        """With some more events, which bring no catalogue."""
+        events, user, item = merging.joined(self.events, later.events)
+        votes = later.votes and later.votes.recoded(user, item)
+        if self.votes and votes:
+            votes = labels.joined_votes(self.votes, votes)
+        return Ledger(events, votes or self.votes, self.catalogue)
+
+    def listing(self, ids: pa.Array, titles: pa.Array, categories: pa.Array) -> Ledger:
+        """With the rows of a catalogue."""
+        known, example = self.events.items, ids[:1].to_pylist()
+        if pa.types.is_integer(known.type) and not pa.types.is_integer(ids.type):
+            fitting = merging.are_integers(ids)
+            ids, titles, categories = (each.filter(fitting) for each in (ids, titles, categories))
+        coded = ids.dictionary_encode()
+        items, places = merging.united(known, coded.dictionary)
+        if self.catalogue is None and len(known) and not (places < len(known)).any():
+            raise DataError(
+                f"No id in the catalogue (such as {quoted(*example or [''])}) is an item of the "
+                f"data (such as {quoted(known[0])}). Is it the right catalogue, and `item_column`?"
+            )
+        catalogue = labels.catalogue_of(places[np.asarray(coded.indices)], titles, categories)
+        if self.catalogue:
+            catalogue = labels.joined_catalogues(self.catalogue, catalogue, len(items))
+        return Ledger(replace(self.events, items=items), self.votes, catalogue)
+
+    def without(self, rows: Array, items: Array) -> Ledger:
+        """Without the marked rows, the titles given in them, and the listing of marked items."""
+        events, votes, width = self.events, self.votes, len(self.events.items)
+        if votes:
+            gone = events.user[rows].astype(np.int64) * width + events.item[rows]
+            votes = votes.take(~np.isin(votes.user.astype(np.int64) * width + votes.item, gone))
+        catalogue = self.catalogue and self.catalogue.take(
+            np.flatnonzero(~items[self.catalogue.item])
+        )
+        return Ledger(events.take(~rows), votes, catalogue)
+
+    def merged(self) -> Ledger:
+        """With one row per pair, and no id or title that nothing refers to."""
+        catalogue, votes = self.catalogue, self.votes
+        events, user, item = merging.without_unused_ids(
+            merging.merged(self.events), catalogue.item if catalogue else None
+        )
+        return Ledger(
+            events,
+            votes
+            and labels.merged_votes(
+                votes.recoded(user, item), len(events.users), len(events.items)
+            ),
+            catalogue and replace(catalogue, item=item[catalogue.item]),
+        )

@@ -1,0 +1,55 @@
+"""The likes as the two loops want them: both ways round, users and items in tie order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from alsoliked.arrays import Rows
+from alsoliked.likes.histories import Histories
+from alsoliked.likes.ids import Column, Ids
+from alsoliked.likes.labels import Catalogue, Votes
+from alsoliked.likes.popularity import Ranking
+
+
+@dataclass(frozen=True)
+class Likes:
+    """Users and items are numbered by their likes from the most down, then by id as text."""
+
+    users: Ids
+    items: Ids
+    histories: Histories
+    by_item: Rows
+    all_time: Ranking
+    recent: Ranking
+    titles: Column | None
+    votes: Votes | None
+    catalogue: Catalogue | None
+
+    @property
+    def by_user(self) -> Rows:
+        return self.histories.counted
+
+    @cached_property
+    def active(self) -> tuple[int, int]:
+        """How many users, and how many items, have a like. They come first."""
+        total = len(self.by_item.indices)
+        return (
+            int(np.searchsorted(self.by_user.start, total)),
+            int(np.searchsorted(self.by_item.start, total)),
+        )
+
+    @cached_property
+    def title_at(self) -> Callable[[int], str | None]:
+        """The function that gives an item's title, or None."""
+        if self.titles is None:
+            return dict[int, str]().get
+        at = self.titles.at
+        return lambda item: at(item) or None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Likes, tuple(getattr(self, each.name) for each in fields(self))

@@ -1,0 +1,111 @@
+"""Joining runs of events, and merging them into one row per (user, item) pair."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from alsoliked.arrays import INDEX, Array, changes
+from alsoliked.likes.sorting import pair_order
+from alsoliked.reading.events import NO_TIME, UNIT, VALUES, Events
+
+
+def merged(events: Events) -> Events:
+    """One row per pair, by user and then item. Merging in stages gives the same as all at once."""
+    events = events.take(pair_order(events.user, len(events.users), events.item, len(events.items)))
+    first = changes(events.user, events.item)
+    if len(first) == len(events) and events.quantity is None:
+        return events
+    values: dict[str, Any] = {"count": np.add.reduceat(column(events, "count"), first)}
+    if events.quantity is not None:
+        values["quantity"] = np.add.reduceat(events.quantity, first)
+    if events.time is not None:
+        values["time"] = np.maximum.reduceat(column(events, "time"), first)
+    if events.rating is not None:
+        rating = events.rating
+        if events.time is not None:
+            when = np.where(np.isnan(rating), NO_TIME, column(events, "rated_at"))
+            values["rated_at"] = np.maximum.reduceat(when, first)
+            latest = np.repeat(values["rated_at"], np.diff(first, append=len(events)))
+            rating = np.where(when == latest, rating, np.nan)
+        values["rating"] = np.fmax.reduceat(rating, first)
+    return Events(events.users, events.items, events.user[first], events.item[first], **values)
+
+
+def column(events: Events, name: str) -> Array:
+    """One of a ledger's columns, worked out from the others where the events lack it."""
+    values = getattr(events, name)
+    if events.count is None and events.quantity is not None:
+        # These are single events, and a return changes neither the count nor the time.
+        if name == "count":
+            return (events.quantity > 0).astype(np.int64)
+        if name == "time" and values is not None:
+            return np.where(events.quantity > 0, values, NO_TIME)
+    if values is not None:
+        return values
+    if name == "quantity":
+        return column(events, "count") * UNIT
+    if name == "rated_at" and events.time is not None:
+        return events.time
+    return np.full(len(events), {"count": 1, "rating": np.nan}.get(name, NO_TIME))
+
+
+def joined(one: Events, other: Events) -> tuple[Events, Array, Array]:
+    """Both runs of events. The codes of the first stay; also returns the second's new codes."""
+    users, user = united(one.users, other.users)
+    items, item = united(one.items, other.items)
+    names = {name for name in VALUES for each in (one, other) if getattr(each, name) is not None}
+    names |= {"count"} if "quantity" in names else set()
+    names |= {"rated_at"} if {"rating", "time", "count"} <= names else set()
+    both = Events(
+        users,
+        items,
+        np.concatenate([one.user, user[other.user]]),
+        np.concatenate([one.item, item[other.item]]),
+        **{name: np.concatenate([column(one, name), column(other, name)]) for name in names},
+    )
+    return both, user, item
+
+
+def united(known: pa.Array, more: pa.Array) -> tuple[pa.Array, Array]:
+    """`known` followed by the new ones among the distinct values `more`, and where each of those is."""
+    if known.type != more.type:
+        integers = pa.types.is_integer(known.type) and are_integers(more).all()
+        kind = known.type if integers else pa.large_string()
+        known, more = known.cast(kind), more.cast(kind)
+    # Hash the newcomers, which are usually the fewer.
+    hits = np.asarray(pc.index_in(known, more).fill_null(-1))
+    places = np.full(len(more), -1)
+    places[hits[hits >= 0]] = np.flatnonzero(hits >= 0)
+    fresh = places < 0
+    places[fresh] = len(known) + np.arange(fresh.sum())
+    return pa.concat_arrays([known, more.filter(fresh)]), places.astype(INDEX)
+
+
+def are_integers(ids: pa.Array) -> Array:
+    """Which text ids are the spelling of an integer id."""
+    return pc.match_substring_regex(ids, r"^(0|-?[1-9][0-9]{0,17})$").to_numpy(False)
+
+
+def used_ids(ids: pa.Array, codes: Array, keep: Array | None = None) -> tuple[pa.Array, Array]:
+    """The ids that occur in `codes` or `keep`, and the new code for each old one."""
+    used = np.zeros(len(ids), bool)
+    used[codes] = True
+    if keep is not None:
+        used[keep] = True
+    return ids if used.all() else ids.filter(used), (np.cumsum(used) - 1).astype(INDEX)
+
+
+def without_unused_ids(events: Events, keep: Array | None = None) -> tuple[Events, Array, Array]:
+    """Also returns the new codes of users and of items."""
+    users, user = used_ids(events.users, events.user)
+    items, item = used_ids(events.items, events.item, keep)
+    if len(users) < len(user) or len(items) < len(item):
+        events = replace(
+            events, users=users, items=items, user=user[events.user], item=item[events.item]
+        )
+    return events, user, item

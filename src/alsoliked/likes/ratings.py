@@ -1,0 +1,58 @@
+"""The rating scale, and the thresholds that make a rating a like or a dislike."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from alsoliked.arrays import Array
+from alsoliked.errors import DataError
+
+
+@dataclass(frozen=True)
+class Scale:
+    """`low` and `high` are None past 100, where values are counts and have no top."""
+
+    low: float | None
+    high: float | None
+    dislike_below: float | None
+    min_rating: float | None
+    dislikes: str  # Which rule gave `dislike_below`, in words.
+
+    def check(self, ratings: Array) -> None:
+        """Refuse later ratings that are off this scale."""
+        if self.low is not None and self.high is not None:
+            outside = ratings[(ratings < self.low) | (ratings > self.high)]
+            if len(outside):
+                raise DataError(
+                    f"The rating {outside[0]:g} is outside the fitted scale of {self.low:g} to "
+                    f"{self.high:g}. Convert the ratings, or fit afresh on all the data."
+                )
+
+
+def settle_scale(
+    ratings: Array, dislike_below: float | None, min_rating: float | None, rows: Array | None = None
+) -> Scale | None:
+    """The scale of some ratings, each standing for `rows` rows; None if all are missing."""
+    present = ~np.isnan(ratings)
+    if not present.any():
+        return None
+    least, most = np.nanmin(ratings), np.nanmax(ratings)
+    top = next((float(top) for top in (5, 10, 100) if max(most, -least) <= top), None)
+    if least >= 0 and most <= 1 and np.isin(ratings[present], (0, 1)).all() and least == 0:
+        top, min_rating = 1.0, 1.0 if min_rating is None else min_rating
+        default, why = None, "none: ratings are 0 or 1"
+    elif top is None:
+        default, why = None, "none: ratings go past 100, like counts"
+    elif least < 0:
+        default, why = 0.0, "ratings under 0"
+    else:
+        default, why = top / 2, f"ratings under {top / 2:g}, half the top of the scale"
+        weights = None if rows is None else rows[present]
+        if np.average(ratings[present] < default, weights=weights) > 0.5:
+            default, why = None, f"none: most ratings are under {top / 2:g}, like counts"
+    if dislike_below is not None:
+        default, why = dislike_below, f"ratings under {dislike_below:g}, as set"
+    low = None if top is None else -top if least < 0 else 0.0
+    return Scale(low, top, default, min_rating, why)

@@ -1,0 +1,1 @@
+"""The similarity formulas, loop 1 as Python calls it, and learned weights."""

@@ -1,0 +1,209 @@
+"""Loop 1 as Python calls it: for one row, a block or all of them, on threads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from alsoliked import progress
+from alsoliked.arrays import INDEX, Array, Rows, starts
+from alsoliked.errors import LimitError
+from alsoliked.kernels.formula import formula
+from alsoliked.machine import in_order, require_memory
+from alsoliked.similarity import formulas
+from alsoliked.similarity.formulas import Stats, Totals
+from alsoliked.similarity.names import Similarity
+
+NOTHING_BLOCKED = np.zeros(0, bool)
+_ENTRY_BYTES = 16
+_STEPS_A_SECOND = 1e9
+_MOST_STEPS_FOR_ONE_LIST = 5e11
+
+
+class Neighbours(NamedTuple):
+    """Each row's neighbours, best first, with their scores and the counts in common."""
+
+    rows: Rows
+    shared: Array
+
+
+def blocks_of(costs: Array, least: float = 3e5, most: float = 5e7) -> list[tuple[int, int]]:
+    """Cut rows into runs of about equal cost: short enough for progress and Ctrl-C."""
+    done = starts(costs)
+    size = min(max(done[-1] / 24, least), most)
+    cuts = np.searchsorted(done, np.arange(size, done[-1], size)).tolist()
+    return list(pairwise(sorted({0, *cuts, len(costs)})))
+
+
+@dataclass(frozen=True)
+class Comparer:
+    """Compares rows with the items in `lists`, which holds each user's items in ascending order."""
+
+    similarity: Similarity
+    lists: Rows
+    stats: Stats
+    totals: Totals
+    activity: Array | None = None  # Each user's likes, where `lists` holds only some of them.
+    _spare: list[Any] = field(default_factory=list)
+
+    @cached_property
+    def _norms(self) -> Array:
+        return formulas.norms(self.similarity, self.stats, self.totals)
+
+    @cached_property
+    def _list_weights(self) -> Array | None:
+        if self.lists.value is None or self.stats.mean is None:
+            return None
+        return formulas.centred(self.lists.value, self.stats.mean[self.lists.indices])
+
+    @property
+    def _weighted(self) -> bool:
+        return self.stats.mean is not None or self.similarity.name in formulas.BY_ACTIVITY
+
+    @contextmanager
+    def scratch(self) -> Iterator[tuple[Array, ...]]:
+        """Working arrays, kept between calls so that a small query pays for no large array."""
+        from alsoliked.kernels.best import key_space
+        from alsoliked.kernels.neighbours import MOST_BANDS
+
+        try:
+            arrays = self._spare.pop()
+        except IndexError:
+            size = len(self.stats.size) + 1
+            arrays = (
+                np.zeros(size, INDEX),
+                np.zeros(size),
+                np.empty(size, INDEX),
+                np.empty(MOST_BANDS, INDEX),
+                np.empty(key_space(size), np.int64),
+            )
+        yield arrays
+        self._spare.append(arrays)
+
+    def steps(self, links: Rows, rows: Array, threads: int | None) -> Array:
+        """The work in each row."""
+        from alsoliked.kernels.overlap import count_steps
+
+        steps = np.empty(len(rows), np.int64)
+
+        def count(block: tuple[int, int]) -> None:
+            part = slice(*block)
+            count_steps(rows[part], links[:2], self.lists.start, steps[part])
+
+        whole = [(0, len(rows))]
+        list(
+            in_order(
+                count, blocks_of(links.sizes(rows), 2e6) if len(rows) > 1e5 else whole, threads
+            )
+        )
+        return steps
+
+    def best(
+        self,
+        links: Rows,
+        rows: Array,
+        k: int | None,
+        blocked: Array = NOTHING_BLOCKED,
+        selves: Array | None = None,
+        threads: int | None = None,
+    ) -> Neighbours:
+        """The best k neighbours of `rows` (int64), whose users are in `links`.
+
+        A row is the item of the same number, unless `selves` says which item it is (-1: none).
+        """
+        from alsoliked.kernels.neighbours import best_neighbours
+
+        width = len(self.stats.size)
+        k = width if k is None else min(k, width)
+        steps = self.steps(links, rows, threads)
+        most = np.minimum(steps - links.sizes(rows) * (selves is None and self.activity is None), k)
+        room = starts(most)
+        self._refuse_too_much(room[-1], steps)
+        sizes = np.zeros(len(rows), np.int64)
+        out = np.empty(room[-1], INDEX), np.empty(room[-1]), np.empty(room[-1], INDEX)
+        own = rows if selves is None else selves
+        shape = formulas.shape(self.similarity)
+
+        def run(block: tuple[int, int]) -> int:
+            part, asked = slice(*block), links
+            stats, numbers, weights = Stats(links.sizes(rows[part])), rows[part], None
+            if self._weighted:
+                asked, numbers = links.take(numbers), np.arange(len(numbers))
+                stats = formulas.stats_of(self.similarity, asked)
+                weights = self._link_weights(asked, stats)
+            with self.scratch() as scratch:
+                return best_neighbours(
+                    numbers, own[part], steps[part],
+                    *formulas.row_terms(self.similarity, stats, self.totals),
+                    asked[:2], weights, self.lists[:2], self._list_weights,
+                    self.stats.size, self._norms, shape, self.similarity.min_shared, blocked, k,
+                    scratch, (sizes[part], *(array[room[block[0]] :] for array in out)),
+                )  # fmt: skip
+
+        written = 0
+        if room[-1] and len(rows) == 1:
+            written = run((0, 1))
+        elif room[-1]:
+            _ = self._norms, self._list_weights  # Once, before the threads want them.
+            costs = steps + 20 * most + 50
+            blocks = blocks_of(costs)
+            with progress.task("Finding neighbours", float(costs.sum())) as advance:
+                for (first, last), count in zip(
+                    blocks, in_order(run, blocks, threads), strict=True
+                ):
+                    # Each block wrote from the start of its room; close the gap before it.
+                    for array in out:
+                        array[written : written + count] = array[room[first] :][:count]
+                    written += count
+                    advance(float(costs[first:last].sum()))
+        return Neighbours(Rows(starts(sizes), out[0][:written], out[1][:written]), out[2][:written])
+
+    def _refuse_too_much(self, entries: int, steps: Array) -> None:
+        require_memory(
+            entries * _ENTRY_BYTES,
+            f"A table of up to {entries:,} neighbours",
+            "Ask for fewer with `neighbours` or `n`; a query still finds more when it needs them.",
+        )
+        if len(steps) > 1e5 and (longest := float(self.lists.sizes().max())) ** 2 > max(
+            _MOST_STEPS_FOR_ONE_LIST, steps.sum() / 2
+        ):
+            raise LimitError(
+                f"One user has {longest:,.0f} items, and comparing them all would take about "
+                f"{longest**2 / _STEPS_A_SECOND / 60:,.0f} minutes of processor time. That is "
+                "likely a bot or a shared guest id: take its rows out of the data."
+            )
+
+    def _link_weights(self, links: Rows, stats: Stats) -> Array:
+        if links.value is not None and stats.mean is not None:
+            return formulas.centred(links.value, np.repeat(stats.mean, stats.size))
+        users = links.indices
+        activity = self.lists.sizes(users) if self.activity is None else self.activity[users]
+        return formulas.user_weights(self.similarity, activity, self.totals)
+
+
+def compare(
+    similarity: Similarity, two: Rows, lists: Rows, totals: Totals
+) -> tuple[float, int, int]:
+    """The score of the second of two rows for the first, with the counts in common and in all."""
+    stats = formulas.stats_of(similarity, two)
+    common, first, second = np.intersect1d(two.row(0), two.row(1), True, return_indices=True)
+    slope, damping, smaller = formulas.shape(similarity)
+    overlap = np.float64(len(common))
+    if two.value is not None and stats.mean is not None:
+        values = formulas.centred(two.value, np.repeat(stats.mean, stats.size))
+        meet = np.minimum if smaller else np.multiply
+        overlap = meet(values[first], values[second + two.start[1]]).sum()
+    elif similarity.name in formulas.BY_ACTIVITY:
+        overlap = formulas.user_weights(similarity, lists.sizes(common), totals).sum()
+    score = 0.0
+    if overlap and len(common) >= similarity.min_shared:
+        offsets, scales = formulas.row_terms(similarity, stats, totals)
+        norm = formulas.norms(similarity, stats, totals)[1]
+        score = formula(overlap, len(common), norm, (offsets[0], scales[0], slope, damping))
+    return float(np.float32(score)), len(common), len(two.indices) - len(common)
