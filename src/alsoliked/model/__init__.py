@@ -1,0 +1,1 @@
+"""The Model: settings, fitting, queries, results and the file format."""

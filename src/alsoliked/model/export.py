@@ -1,0 +1,135 @@
+"""Tables written as CSV, JSON Lines or Parquet, a block at a time."""
+
+from __future__ import annotations
+
+import codecs
+import json
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from alsoliked.errors import OptionError
+from alsoliked.files import PathLike, check_writable, replacing
+
+_ENDINGS = {
+    ".csv": "csv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "jsonl",
+    ".parquet": "parquet",
+}
+_IDS = ("user", "item", "similar_item", "similar_user")
+_CONTROLS = r"[\x00-\x1f\x7f-\x9f\x{202a}-\x{202e}\x{2066}-\x{2069}]"
+
+
+def format_of(path: PathLike) -> str:
+    """The format that a file's name asks for. Also checks that the file can be written."""
+    ending = Path(path).suffix.lower()
+    if ending not in _ENDINGS:
+        raise OptionError(f"Cannot tell the format of {path}. End it in .csv, .jsonl or .parquet.")
+    check_writable(path)
+    return _ENDINGS[ending]
+
+
+def write_file(tables: Iterable[pa.Table], path: PathLike) -> int:
+    """Replace a file with at least one table, and return the rows written."""
+    kind = format_of(path)
+    with replacing(path) as file:
+        if kind == "csv":
+            file.write(codecs.BOM_UTF8)  # Without it, Excel misreads accents.
+        return write(tables, file, kind)
+
+
+def write(tables: Iterable[pa.Table], file: IO[bytes], kind: str) -> int:
+    tables = iter(map(for_spreadsheets, tables) if kind == "csv" else tables)
+    first, rows = next(tables), 0
+    writer: Any = _JsonLines(file)
+    if kind == "parquet":
+        from pyarrow.parquet import ParquetWriter
+
+        writer = ParquetWriter(file, first.schema)
+    elif kind == "csv":
+        from pyarrow.csv import CSVWriter, WriteOptions
+
+        file.write(",".join(first.schema.names).encode() + b"\n")
+        writer = CSVWriter(file, first.schema, write_options=WriteOptions(include_header=False))
+    with writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
+            rows += len(table)
+    return rows
+
+
+def with_reasons_in_words(table: pa.Table) -> pa.Table:
+    """`because` as one cell of titles, or of ids where there are none."""
+    if "because" not in table.schema.names or not pa.types.is_list(table["because"].type):
+        return table
+    lists = table["because"].combine_chunks()
+    reasons = lists.values
+    names = reasons.field(0).cast(pa.string())
+    if reasons.type.get_field_index("title") >= 0:
+        names = pc.coalesce(reasons.field("title"), names)
+    words = pc.binary_join(pa.ListArray.from_arrays(lists.offsets, names), "; ")
+    return table.drop_columns(["because", "rest"]).append_column("because", words)
+
+
+def for_spreadsheets(table: pa.Table) -> pa.Table:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    table = with_reasons_in_words(table)
+    columns = []
+    for column in table.columns:
+        if pa.types.is_dictionary(column.type):
+            column = column.cast(pa.string())
+        elif pa.types.is_string(column.type) and _any_match(column, rf"^[=+\-@ ]|{_CONTROLS}"):
+            column = pc.replace_substring_regex(column, _CONTROLS, " ")
+            guarded = pc.replace_substring_regex(column, r"^(\s*[=+\-@])", r"'\1")
+            column = pc.if_else(pc.match_substring_regex(column, r"^-[0-9]+$"), column, guarded)
+        columns.append(column)
+    return pa.table(columns, table.schema.names)
+
+
+def _any_match(column: pa.ChunkedArray, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(column.unique(), pattern)).as_py())
+
+
+def json_lines(table: pa.Table) -> pa.Array:
+    """Each row as a JSON object, with ids as strings."""
+    return _objects(table.schema.names, [column.combine_chunks() for column in table.columns])
+
+
+def _objects(names: list[str], columns: list[pa.Array]) -> pa.Array:
+    pieces: list[Any] = []
+    for name, column in zip(names, columns, strict=True):
+        pieces += [f'{", " if pieces else "{"}"{name}": ', _json_values(name, column)]
+    return pc.binary_join_element_wise(*pieces, "}", "")
+
+
+def _json_values(name: str, column: pa.Array) -> pa.Array:
+    if pa.types.is_list(column.type):
+        inner = _objects([each.name for each in column.values.type], column.values.flatten())
+        joined = pc.binary_join(pa.ListArray.from_arrays(column.offsets, inner), ", ")
+        return pc.binary_join_element_wise("[", joined, "]", "")
+    if name in _IDS or not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+        coded = column.cast(pa.string()).dictionary_encode()
+        texts = pa.array(map(json.dumps, coded.dictionary.to_pylist()), pa.string())
+        column = texts.take(coded.indices)
+    return column.cast(pa.string()).fill_null("null")
+
+
+class _JsonLines:
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *failure: object) -> None:
+        pass
+
+    def write_table(self, table: pa.Table) -> None:
+        if len(table):
+            self.file.write(("\n".join(json_lines(table).to_pylist()) + "\n").encode())

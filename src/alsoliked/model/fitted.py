@@ -1,0 +1,104 @@
+"""All that a fitted model holds, and what its queries work out once and keep."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from alsoliked.arrays import Array, Rows, starts
+from alsoliked.likes.ids import Ids
+from alsoliked.likes.matrix import Likes
+from alsoliked.model.erasures import Erasures
+from alsoliked.model.settings import Settings
+from alsoliked.reading.events import Account
+from alsoliked.similarity.comparing import Comparer, Neighbours
+from alsoliked.similarity.formulas import Totals, stats_of
+from alsoliked.similarity.names import Similarity
+
+
+@dataclass(frozen=True)
+class Side:
+    """Items or users, as things to compare with one another."""
+
+    kind: str
+    ids: Ids
+    rows: Rows
+    lists: Rows
+    totals: Totals
+    similarity: Similarity
+
+    @cached_property
+    def comparer(self) -> Comparer:
+        stats = stats_of(self.similarity, self.rows)
+        return Comparer(self.similarity, self.lists, stats, self.totals)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    settings: Settings
+    likes: Likes
+    account: Account
+    erasures: Erasures
+    # Without a table, each query works out the rows that it needs.
+    table: Neighbours | None = None
+    weights: Rows | None = None  # The learned ones.
+    threads: int | None = None
+    kept: dict[Any, Any] = field(default_factory=dict, init=False, compare=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Fitted, tuple(getattr(self, each.name) for each in fields(self) if each.init)
+
+    @cached_property
+    def items(self) -> Side:
+        likes, (users, items) = self.likes, self.likes.active
+        totals = Totals(items, users, len(likes.by_item.indices))
+        return Side(
+            "item", likes.items, likes.by_item, likes.by_user, totals, self.settings.measure
+        )
+
+    @cached_property
+    def users(self) -> Side:
+        likes, (users, items) = self.likes, self.likes.active
+        totals = Totals(users, items, len(likes.by_item.indices))
+        return Side(
+            "user", likes.users, likes.by_user, likes.by_item, totals, self.settings.measure
+        )
+
+    @property
+    def depth(self) -> int | None:
+        """The neighbours per item in `table`. A learned model scores without it, and keeps few."""
+        most, usual = self.settings.neighbours, Settings.neighbours
+        return min(most or usual, usual) if self.settings.learned and usual else most
+
+    def neighbours_of(self, items: Array) -> Neighbours:
+        return self.items.comparer.best(self.items.rows, items, self.depth, threads=self.threads)
+
+    @cached_property
+    def learned_weights(self) -> Rows:
+        from alsoliked.similarity import learned
+
+        return learned.scaled(
+            self.ridge_weights(), self.items.rows.sizes(), self.settings.parameters
+        )
+
+    def ridge_weights(self) -> Rows:
+        from alsoliked.similarity import learned
+
+        items, neighbours = self.items, self.settings.neighbours
+        return learned.ridge_weights(
+            items.rows, items.lists, items.totals, items.similarity, neighbours, self.threads
+        )
+
+    def scoring_table(self, items: Array) -> Rows:
+        """The table that item-based scores add up, with at least the rows of `items`."""
+        if self.settings.learned:
+            return self.weights or self.learned_weights
+        if self.table is not None:
+            return self.table.rows
+        items = np.unique(items).astype(np.int64)
+        found, sizes = self.neighbours_of(items).rows, np.zeros(len(self.likes.items), np.int64)
+        sizes[items] = found.sizes()
+        return found._replace(start=starts(sizes))

@@ -1,0 +1,127 @@
+"""Fitting: from data to a ledger, from the ledger to the matrix, from that to neighbours."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from alsoliked import progress
+from alsoliked.errors import DataError, OptionError
+from alsoliked.likes import arranging
+from alsoliked.likes.ledger import Ledger
+from alsoliked.likes.ratings import Scale, settle_scale
+from alsoliked.model.erasures import Erasures
+from alsoliked.model.fitted import Fitted
+from alsoliked.model.settings import Settings
+from alsoliked.reading.catalogue import read_catalogue
+from alsoliked.reading.events import Account, Reading
+from alsoliked.reading.matrices import is_matrix, nonzero_rows
+from alsoliked.reading.options import ReadOptions
+from alsoliked.reading.read import read_events
+
+
+@dataclass(frozen=True)
+class Books:
+    """A ledger with how it came about: what a fit starts from."""
+
+    ledger: Ledger
+    account: Account
+    erasures: Erasures
+    scale: Scale | None = None  # None until there are ratings to settle it.
+
+
+def prepare(
+    data: Any, options: ReadOptions, settings: Settings, threads: int | None, erasures: Erasures
+) -> Fitted:
+    """Read and arrange data, without working out any neighbours."""
+    if is_matrix(data) and options == ReadOptions() and not erasures:
+        check_suits(settings, rated=False, timed=False)
+        likes = arranging.from_matrix(nonzero_rows(data), data.shape[1], threads)
+        account = Account(len(likes.by_item.indices), columns={"user": "user", "item": "item"})
+        return _with_likes(Fitted(settings, likes, account, erasures, threads=threads))
+    reading = without_erased(read_events(data, options, threads=threads), erasures)
+    return first_fit(open_books(reading, options, erasures), settings, threads)
+
+
+def open_books(reading: Reading, options: ReadOptions, erasures: Erasures) -> Books:
+    return with_catalogue(Books(Ledger.of(reading), reading.account, erasures), options)
+
+
+def without_erased(reading: Reading, erasures: Erasures) -> Reading:
+    barred, _ = erasures.barred(reading.events)
+    if not barred.any():
+        return reading
+    account = replace(reading.account.without("erased", int(barred.sum())), samples={})
+    return replace(reading.take(~barred), account=account)
+
+
+def with_catalogue(books: Books, options: ReadOptions) -> Books:
+    if options.catalogue is None:
+        return books
+    listing = read_catalogue(options, books.account)
+    ledger = books.ledger.listing(listing.items, listing.titles, listing.categories)
+    if books.erasures:
+        _, erased = books.erasures.barred(ledger.events)
+        erased[ledger.events.item] = False  # Liked again since.
+        ledger = ledger.without(np.zeros(len(ledger.events), bool), erased)
+    account = replace(books.account, catalogue_skipped=listing.skipped)
+    return replace(books, ledger=ledger, account=account)
+
+
+def first_fit(books: Books, settings: Settings, threads: int | None) -> Fitted:
+    events = books.ledger.events
+    check_suits(settings, events.rating is not None, events.time is not None)
+    return _with_likes(arrange(books, settings, threads))
+
+
+def check_suits(settings: Settings, rated: bool, timed: bool) -> None:
+    """Refuse a setting that the data gives nothing to work on."""
+    for name, used, has, role in (
+        (f"The {settings.similarity} similarity", settings.rated, rated, "rating"),
+        ("`min_rating`", settings.min_rating is not None, rated, "rating"),
+        ("`dislike_below`", settings.dislike_below is not None, rated, "rating"),
+        ("`half_life`", settings.half_life, timed, "time"),
+    ):
+        if used and not has:
+            raise OptionError(f"{name} needs {role}s, and the data has none. Pass `{role}_column`.")
+
+
+def check_scale(settings: Settings, least_rating: float) -> None:
+    if settings.similarity == "weighted-jaccard" and least_rating < 0:
+        raise OptionError(
+            "weighted-jaccard needs ratings of 0 or more. Try pearson, or `min_rating` 0."
+        )
+
+
+def arrange(books: Books, settings: Settings, threads: int | None) -> Fitted:
+    ratings, scale = books.ledger.events.rating, books.scale
+    if scale is None and ratings is not None:
+        scale = settle_scale(ratings, settings.dislike_below, settings.min_rating)
+    with progress.task("Arranging likes"):
+        likes = arranging.from_ledger(
+            books.ledger, scale, settings.half_life, settings.rated, threads
+        )
+    if likes.by_user.value is not None:
+        check_scale(settings, np.fmin.reduce(likes.by_user.value, initial=0))
+    return Fitted(settings, likes, books.account, books.erasures, threads=threads)
+
+
+def _with_likes(fitted: Fitted) -> Fitted:
+    if not len(fitted.likes.by_item.indices):
+        dropped = "".join(f", {count:,} {why}" for why, count in fitted.account.dropped.items())
+        raise DataError(
+            f"The data has no likes ({fitted.account.rows:,} rows read{dropped}). A like needs a "
+            "user and an item, and must not be wholly returned or rated under `min_rating`."
+        )
+    return fitted
+
+
+def complete(fitted: Fitted) -> Fitted:
+    """Work out every item's neighbours, and any learned weights."""
+    if fitted.table is not None:
+        return fitted
+    weights = fitted.learned_weights if fitted.settings.learned else None
+    table = fitted.neighbours_of(np.arange(len(fitted.likes.items)))
+    return replace(fitted, table=table, weights=weights)

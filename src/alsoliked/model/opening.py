@@ -1,0 +1,46 @@
+"""Models for the command line and the service, which take data and saved models alike."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from alsoliked.errors import FileError, OptionError
+from alsoliked.files import PathLike, locked
+from alsoliked.model import container
+from alsoliked.model.erasures import Erasures
+from alsoliked.model.model import Model, load
+from alsoliked.model.settings import split_options
+
+
+def open_source(source: str, options: Mapping[str, Any]) -> Model:
+    """A saved model; or data, for which each query works out only the rows that it needs."""
+    if container.is_model(source):
+        for name in sorted(options.keys() - {"threads"}):
+            raise OptionError(
+                f"{source} is a saved model, so `{name}` is already settled. To change it, fit "
+                f"again from the data{', or run update' * (name == 'catalogue')}."
+            )
+        return load(source, threads=options.get("threads"))
+    from alsoliked.model import fitting
+
+    return Model(fitting.prepare(source, *split_options(options), Erasures()))
+
+
+def erasures_in(path: PathLike) -> Erasures:
+    """Those of the model that a fit is about to replace, so that the erased stay erased."""
+    try:
+        return Erasures(container.read(path)[0]["erasures"])
+    except FileError:
+        return Erasures()
+
+
+def save_keeping_erasures(model: Model, path: PathLike) -> None:
+    """Replace a model file, without undoing an erasure made in it while the new one was fitted."""
+    with locked(path):
+        fitted, erasures = model._fitted, erasures_in(path)
+        if fitted.erasures | erasures != fitted.erasures:
+            from alsoliked.model import editing
+
+            model = model._refit(editing.purged(editing.books_of(fitted), erasures))
+        model.save(path)

@@ -1,0 +1,209 @@
+"""Recommendations: which rows to add up for a user or a basket, and the records that result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from alsoliked.arrays import INDEX, Array, Rows, one_row
+from alsoliked.errors import OptionError
+from alsoliked.likes.histories import Histories
+from alsoliked.likes.ids import id_text
+from alsoliked.model import lookup
+from alsoliked.model.fitted import Fitted
+from alsoliked.model.results import LikedItem, LikeMindedUser, Recommendation, Results, listed
+from alsoliked.model.rules import Rules, as_list, rules_for
+from alsoliked.model.scoring import ONES, Job, Picks, Scorer
+from alsoliked.model.settings import Query, number
+
+_FIRST = np.zeros(1, np.int64)
+_NOBODY = np.full(1, -1)
+_new = tuple.__new__  # Skips a record's Python constructor, which would double a query's time.
+
+
+def scorer_of(fitted: Fitted) -> Scorer:
+    if "scorer" not in fitted.kept:
+        fitted.kept["scorer"] = Scorer(len(fitted.likes.items))
+    return fitted.kept["scorer"]
+
+
+def trend_boost(recent_users: Array, trend: float) -> Array:
+    return (1.0 + recent_users) ** trend if trend else ONES
+
+
+def job_for(
+    histories: Histories,
+    users: Array,
+    query: Query,
+    boost: Array,
+    table_for: Callable[[Rows], tuple[Rows, bool]],
+    similar_users: Callable[[], tuple[Rows, Rows]],
+) -> Job:
+    """What to add up for some rows of `histories`.
+
+    table_for: given the sources, a table with their rows and whether those are best first.
+    similar_users: a row of weighted users for each of `users`, and every user's likes.
+    """
+    if query.repeats == "exclude" and query.method == "items":
+        return Job(
+            users, histories.liked, histories.seen, *table_for(histories.liked), boost, "items"
+        )
+    histories, each = histories.of_users(users), np.arange(len(users))
+    seen = histories.seen if query.repeats == "exclude" else histories.unwanted()
+    if query.repeats == "only":
+        itself = Rows(np.arange(len(users) + 1), each.astype(INDEX))
+        return Job(each, itself, seen, histories.buy_again(), False, boost, "repeat")
+    if query.method == "items":
+        return Job(each, histories.liked, seen, *table_for(histories.liked), boost, "items")
+    sources, table = similar_users()
+    return Job(each, sources, seen, table, False, boost, "users")
+
+
+def picks_for(
+    fitted: Fitted,
+    histories: Histories,
+    users: Array,
+    query: Query,
+    rules: Rules,
+    selves: Array | None = None,
+) -> tuple[Picks, str]:
+    """Picks and their source. `selves` says who the rows are, unless they are the model's own."""
+    likes = fitted.likes
+
+    def table_for(sources: Rows) -> tuple[Rows, bool]:
+        needed = sources.indices
+        if fitted.table is None and len(users) < sources.height:
+            needed = sources.take(users).indices
+        return fitted.scoring_table(needed), not fitted.settings.learned
+
+    def similar_users() -> tuple[Rows, Rows]:
+        found = fitted.users.comparer.best(
+            histories.counted, users, fitted.settings.neighbours, selves=selves, threads=1
+        )
+        return found.rows, likes.histories.liked._replace(value=None)
+
+    if "boost" not in fitted.kept:
+        fitted.kept["boost"] = trend_boost(likes.recent.users, fitted.settings.trend)
+    job = job_for(histories, users, query, fitted.kept["boost"], table_for, similar_users)
+    ranking = likes.recent if query.recent else likes.all_time
+    popular = rules.among(ranking.order) if fills(query) else None
+    return picked(scorer_of(fitted), job, query, rules.blocked, popular), job.source
+
+
+def fills(query: Query) -> bool:
+    """A list of things to buy again is not filled with others unless that is asked for."""
+    return query.repeats != "only" if query.fill is None else query.fill
+
+
+def picked(scorer: Scorer, job: Job, query: Query, blocked: Array, popular: Array | None) -> Picks:
+    picks = scorer.picks(job, query.depth, blocked, popular, query.reasons)
+    if job.source == "repeat" and picks.because is not None:  # An item is its own reason.
+        picks.because.indices[:] = picks.rows.indices[picks.because.owners()]
+    return picks
+
+
+def for_user(fitted: Fitted, user: Any, query: Query) -> Results[Recommendation]:
+    index = fitted.likes.users.find(user)
+    if index >= 0:
+        return recommend(fitted, fitted.likes.histories, index, query, [])
+    notice = f"There is no user {lookup.shown(user)} yet."
+    return recommend(fitted, _guest(fitted, {}), 0, query, [notice], _NOBODY)
+
+
+def for_basket(fitted: Fitted, basket: Any, query: Query) -> Results[Recommendation]:
+    if query.method == "users" and fitted.settings.rated:
+        raise OptionError(
+            f"A basket has no ratings to find similar users by {fitted.settings.similarity}. "
+            "Leave out `method`."
+        )
+    given = (
+        basket if isinstance(basket, Mapping) else dict.fromkeys(map(id_text, as_list(basket)), 1)
+    )
+    weights: dict[int, float] = {}
+    unknown = []
+    for item, weight in given.items():
+        index = lookup.find(fitted, fitted.items, item)
+        weights[index] = max(number("weight", weight, 0, 1e6), weights.get(index, 0))
+        if index < 0:
+            unknown.append(item)
+    weights.pop(-1, None)
+    notices = [f"Not known, in the basket: {lookup.some(unknown)}."] if unknown else []
+    notices += [] if given else ["The basket is empty."]
+    return recommend(fitted, _guest(fitted, weights), 0, query, notices, _NOBODY)
+
+
+def _guest(fitted: Fitted, weights: dict[int, float]) -> Histories:
+    """An item with a weight of 0 is in the basket, but is no reason for anything."""
+    items = sorted(weights)
+    liked = [item for item in items if weights[item]]
+    seen, sources = one_row(items), one_row(liked, [weights[item] for item in liked])
+    counted = one_row(liked, [np.nan] * len(liked) if fitted.settings.rated else None)
+    return GuestHistories(seen, {}, seen, counted, sources, None, None)
+
+
+class GuestHistories(Histories):
+    """One row, whose weights are given and not derived from a ledger."""
+
+    def of_users(self, users: Array) -> Histories:
+        return self
+
+
+def recommend(
+    fitted: Fitted,
+    histories: Histories,
+    row: int,
+    query: Query,
+    notices: list[str],
+    selves: Array | None = None,
+) -> Results[Recommendation]:
+    rules = rules_for(fitted, fitted.items, query)
+    users = np.array((row,)) if row else _FIRST
+    picks, source = picks_for(fitted, histories, users, query, rules, selves)
+    records = _records(fitted, picks, source)[query.offset :]
+    notices += rules.notices
+    if records and records[-1].score is None:
+        fillers = sum(record.score is None for record in records)
+        notices.append(
+            "These are popular items, as there is nothing more personal to go on."
+            if fillers == len(records)
+            else f"The list is filled up with {fillers} popular item{'s' * (fillers > 1)}."
+        )
+    return listed(Recommendation, records, notices, query.n, query.offset)
+
+
+def _records(fitted: Fitted, picks: Picks, source: str) -> list[Recommendation]:
+    likes = fitted.likes
+    item_at, title_at = likes.items.values.at, likes.title_at
+    items, scores = picks.rows.indices.tolist(), picks.rows.value.tolist()  # type: ignore[union-attr]
+    if picks.because is None:
+        return [
+            _new(Recommendation, (item_at(item), title_at(item), score, source, (), score))
+            if score == score
+            else _new(Recommendation, (item_at(item), title_at(item), None, "popular", (), None))
+            for item, score in zip(items, scores, strict=True)
+        ]
+    cuts, sources, parts, rests = (each.tolist() for each in (*picks.because, picks.rest))  # type: ignore[union-attr]
+    if source == "users":
+        user_at = likes.users.values.at
+        reasons: list[Any] = [
+            _new(LikeMindedUser, (user_at(user), None, part))
+            for user, part in zip(sources, parts, strict=True)
+        ]
+    else:
+        names = {item: (item_at(item), title_at(item)) for item in set(sources)}
+        reasons = [
+            _new(LikedItem, (*names[item], part)) for item, part in zip(sources, parts, strict=True)
+        ]
+    return [
+        _new(
+            Recommendation,
+            (item_at(item), title_at(item), score, source, tuple(reasons[first:last]), rest),
+        )
+        if score == score
+        else _new(Recommendation, (item_at(item), title_at(item), None, "popular", (), None))
+        for item, score, first, last, rest in zip(
+            items, scores, cuts, cuts[1:], rests, strict=False
+        )
+    ]

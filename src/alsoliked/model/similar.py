@@ -1,0 +1,200 @@
+"""Similar items and users, comparisons, and best sellers.
+
+Nothing here loads Numba unless a stored row falls short.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from alsoliked.arrays import INDEX, Array, Rows, spans, starts
+from alsoliked.errors import OptionError
+from alsoliked.model import lookup
+from alsoliked.model.fitted import Fitted, Side
+from alsoliked.model.results import Recommendation, Results, SimilarItem, SimilarUser, listed
+from alsoliked.model.rules import Rules, rules_for
+from alsoliked.model.settings import Query
+from alsoliked.similarity.comparing import Neighbours, compare
+
+
+def nearest(fitted: Fitted, side: Side, rows: Array, query: Query, rules: Rules) -> Neighbours:
+    """The true best `query.depth` that are allowed, with float32 scores, and any fillers."""
+    table = fitted.table if side.kind == "item" else None
+    if table is None:
+        found = side.comparer.best(side.rows, rows, query.depth, rules.blocked, threads=1)
+    else:
+        found = _sliced(table, rows, query.depth, rules.blocked)
+        # A stored row that is shorter than the table's depth holds every neighbour there is.
+        cut = table.rows.sizes(rows) == fitted.depth
+        short = cut & (found.rows.sizes() < query.depth)
+        if short.any():
+            deeper = side.comparer.best(
+                side.rows, rows[short], query.depth, rules.blocked, threads=1
+            )
+            found = _replaced(found, short, deeper)
+    assert found.rows.value is not None
+    found = found._replace(rows=found.rows._replace(value=found.rows.value.astype(np.float32)))
+    if query.fill:
+        ranking = fitted.likes.recent if query.recent else fitted.likes.all_time
+        return filled(found, rows, rules.among(ranking.order), rules.blocked, query.depth, fitted)
+    return found
+
+
+def _sliced(table: Neighbours, rows: Array, depth: int, blocked: Array) -> Neighbours:
+    sizes = table.rows.sizes(rows)
+    start, places = spans(
+        table.rows.start[rows], sizes if len(blocked) else np.minimum(sizes, depth)
+    )
+    if len(blocked):
+        allowed = Rows(start, places).keep(~blocked[table.rows.indices[places]])
+        start, kept = spans(allowed.start[:-1], np.minimum(allowed.sizes(), depth))
+        places = allowed.indices[kept]
+    return _at(table, start, places)
+
+
+def _at(found: Neighbours, start: Array, places: Array) -> Neighbours:
+    assert found.rows.value is not None
+    rows = Rows(start, found.rows.indices[places], found.rows.value[places])
+    return Neighbours(rows, found.shared[places])
+
+
+def _replaced(found: Neighbours, marked: Array, better: Neighbours) -> Neighbours:
+    firsts, sizes = found.rows.start[:-1].copy(), found.rows.sizes()
+    firsts[marked], sizes[marked] = (
+        better.rows.start[:-1] + found.rows.start[-1],
+        better.rows.sizes(),
+    )
+    indices, scores = (np.concatenate([found.rows[at], better.rows[at]]) for at in (1, 2))  # type: ignore[list-item]
+    both = Neighbours(Rows(firsts, indices, scores), np.concatenate([found.shared, better.shared]))
+    return _at(both, *spans(firsts, sizes))
+
+
+def filled(
+    found: Neighbours, items: Array, popular: Array, blocked: Array, depth: int, fitted: Fitted
+) -> Neighbours:
+    """Add popular items other than the one asked about (-1 for none). They share nobody."""
+    from alsoliked.model.recommending import scorer_of
+
+    itself = Rows(starts(items >= 0), items[items >= 0].astype(INDEX))
+    rows = scorer_of(fitted).filled(
+        np.arange(len(items)), found.rows, itself, popular, blocked, depth
+    )
+    assert rows.value is not None
+    shared = np.zeros(len(rows.indices), INDEX)
+    shared[~np.isnan(rows.value)] = found.shared
+    return Neighbours(rows, shared)
+
+
+def similar_items(fitted: Fitted, item: Any, query: Query) -> Results[SimilarItem]:
+    side, likes, table = fitted.items, fitted.likes, fitted.table
+    index = (lookup.find if query.fill else lookup.require)(fitted, side, item)
+    rules = rules_for(fitted, side, query)
+    notices = list(rules.notices)
+    if index < 0:
+        notices.append(f"There is no item {lookup.shown(item)} yet, so these are popular items.")
+        fillers = [
+            SimilarItem(each.item, each.title, None, "popular", 0, 0)
+            for each in popular(fitted, query)
+        ]
+        return listed(SimilarItem, fillers, notices, query.n, query.offset)
+    first, last = table.rows.start[index : index + 2].tolist() if table else (0, -1)
+    if table and last - first >= query.depth and not len(rules.blocked):
+        found, page = table, slice(first + query.offset, first + query.depth)
+    else:
+        found, page = (
+            nearest(fitted, side, np.array([index]), query, rules),
+            slice(query.offset, None),
+        )
+    item_at, title_at, start = likes.items.values.at, likes.title_at, side.rows.start.data
+    size = start[index + 1] - start[index]
+    records = []
+    for other, score, shared in _entries(found, page):
+        source = "items"
+        if score != score:
+            score, source, shared = None, "popular", _compared(side, index, other)[1]
+        union = size + start[other + 1] - start[other] - shared
+        records.append(
+            tuple.__new__(
+                SimilarItem, (item_at(other), title_at(other), score, source, shared, union)
+            )
+        )
+    if not size:
+        notices.append(f"Nobody has liked {lookup.shown(item)} yet.")
+    if records and records[-1].score is None:
+        notices.append("The list is filled up with popular items.")
+    return listed(SimilarItem, records, notices, query.n, query.offset)
+
+
+def _entries(found: Neighbours, page: slice) -> Any:
+    scores = found.rows.value[page].astype(np.float32)  # type: ignore[index]
+    return zip(
+        found.rows.indices[page].tolist(), scores.tolist(), found.shared[page].tolist(), strict=True
+    )
+
+
+def similar_users(fitted: Fitted, user: Any, query: Query) -> Results[SimilarUser]:
+    index = lookup.require(fitted, fitted.users, user)
+    return users_like(fitted, fitted.users.rows, index, index, query)
+
+
+def users_like(
+    fitted: Fitted, rows: Rows, row: int, own: int, query: Query
+) -> Results[SimilarUser]:
+    """The users most like a row of likes, which is that of user `own` (-1 for a newcomer)."""
+    if query.fill:
+        raise OptionError("`fill` adds popular items, so it does not apply to similar users.")
+    side, asked = fitted.users, np.array([row])
+    rules = rules_for(fitted, side, query)
+    found = side.comparer.best(rows, asked, query.depth, rules.blocked, np.array([own]))
+    user_at, start, size = side.ids.values.at, side.rows.start.data, len(rows.row(row))
+    records = [
+        SimilarUser(
+            user_at(other),
+            None,
+            score,
+            "users",
+            shared,
+            size + start[other + 1] - start[other] - shared,
+        )
+        for other, score, shared in _entries(found, slice(query.offset, None))
+    ]
+    return listed(SimilarUser, records, list(rules.notices), query.n, query.offset)
+
+
+def _compared(side: Side, a: int, b: int) -> tuple[float, int, int]:
+    return compare(side.similarity, side.rows.take(np.array([a, b])), side.lists, side.totals)
+
+
+def compare_items(fitted: Fitted, a: Any, b: Any) -> SimilarItem:
+    side = fitted.items
+    first, second = (lookup.require(fitted, side, each) for each in (a, b))
+    score, shared, union = _compared(side, first, second)
+    title = fitted.likes.title_at(second)
+    return SimilarItem(side.ids.values.at(second), title, score, "items", shared, union)
+
+
+def compare_users(fitted: Fitted, a: Any, b: Any) -> SimilarUser:
+    side = fitted.users
+    first, second = (lookup.require(fitted, side, each) for each in (a, b))
+    score, shared, union = _compared(side, first, second)
+    return SimilarUser(side.ids.values.at(second), None, score, "users", shared, union)
+
+
+def popular(fitted: Fitted, query: Query) -> Results[Recommendation]:
+    likes, rules = fitted.likes, rules_for(fitted, fitted.items, query)
+    ranking = likes.recent if query.recent else likes.all_time
+    items = rules.first(ranking.order, query.depth)[query.offset :]
+    records = [
+        Recommendation(
+            likes.items.values.at(item),
+            likes.title_at(item),
+            float(users),
+            "popular",
+            (),
+            float(users),
+        )
+        for item, users in zip(items.tolist(), ranking.users[items].tolist(), strict=True)
+    ]
+    return listed(Recommendation, records, list(rules.notices), query.n, query.offset)
