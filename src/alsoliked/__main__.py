@@ -1,0 +1,3 @@
+from alsoliked.cli.main import main
+
+main()

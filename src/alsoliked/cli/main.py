@@ -1,0 +1,108 @@
+"""The `alsoliked` command: its commands, and how a mistake is reported."""
+
+import io
+import os
+import sys
+from collections.abc import Callable
+from typing import Annotated, NamedTuple
+
+import typer
+
+from alsoliked import __version__, progress
+from alsoliked.cli import building, output, queries
+from alsoliked.cli import options as o
+from alsoliked.errors import Error
+
+
+class Command(NamedTuple):
+    function: Callable[..., None]
+    example: str
+    own: o.Group
+    shared: dict[str, o.Group] = o.FITTING
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__.replace("_", "-")
+
+
+_LISTS = o.ITEM_LIST | o.FILL | o.OUTPUT | o.SPARK
+COMMANDS = (
+    Command(queries.recommend, "loans.csv Asha -n 5", o.METHOD | o.REASONS | o.REPEATS | _LISTS),
+    Command(queries.similar_items, "loans.csv Dune", _LISTS),
+    Command(queries.similar_users, "loans.csv Asha", o.PAGE | o.OUTPUT),
+    Command(queries.popular, "loans.csv -n 3", o.ITEM_LIST | o.OUTPUT),
+    Command(queries.search, "loans.csv ham", o.PAGE | o.OUTPUT),
+    Command(queries.compare_items, "loans.csv Dune Emma", o.OUTPUT),
+    Command(queries.compare_users, "loans.csv Asha Ben", o.OUTPUT),
+    Command(queries.predict, "ratings.csv Asha Hamlet", o.OUTPUT),
+    Command(queries.info, "loans.csv", o.FORMAT),
+    Command(building.fit, "loans.csv -o library.model", o.SPARK),
+    Command(
+        building.tune,
+        "loans.csv -o library.model --seconds 5",
+        o.N | o.REPEATS | o.SPLIT | o.FORMAT,
+    ),
+    Command(
+        building.evaluate,
+        "loans.csv --report report.html",
+        o.N | o.REPEATS | o.METHOD | o.SPLIT | o.CUTS | o.FORMAT,
+    ),
+    Command(building.update, "library.model today.csv", o.THREADS, {"Reading data": o.READING}),
+    Command(building.forget, "library.model --user Eli", o.THREADS, {}),
+    Command(building.serve, "library.model --port 8000", {}),
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"alsoliked {__version__}")
+        raise typer.Exit
+
+
+def _overview(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Exact, explained recommendations from a record of who liked, bought or borrowed what."""
+
+
+def application(arguments: list[str]) -> typer.Typer:
+    """Declaring options takes time, so only the command that was asked for gets them."""
+    app = typer.Typer(
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["--help", "-h"]},
+    )
+    app.callback(epilog="Example: alsoliked recommend loans.csv Asha")(_overview)
+    completing = "_ALSOLIKED_COMPLETE" in os.environ
+    for command in COMMANDS:
+        asked = completing or command.name in arguments
+        panels = {"Options": command.own, **command.shared} if asked else {}
+        app.command(command.name, epilog=f"Example: alsoliked {command.name} {command.example}")(
+            o.with_options(command.function, panels)
+        )
+    return app
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command and return its status."""
+    try:
+        with progress.shown_by(output.bar if sys.stderr.isatty() else progress.silent):
+            application(arguments)(arguments, prog_name="alsoliked")
+    except SystemExit as end:
+        return int(end.code or 0)
+    except (Error, OSError) as error:
+        output.say(f"Error: {error}")
+    except MemoryError:
+        output.say("Error: out of memory. Try fewer `neighbours`, less data, or `spark`.")
+    return 1
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            errors="replace"
+        )  # A title must not stop a terminal that lacks its letters.
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,167 @@
+"""Results go to standard output or a file; everything else goes to standard error."""
+
+from __future__ import annotations
+
+import json
+import re
+import shutil
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from alsoliked import progress
+from alsoliked.cli.options import FLAGS
+from alsoliked.errors import OptionError
+from alsoliked.model.settings import one_of
+from alsoliked.text import counted, printable
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from alsoliked.model.model import Model
+    from alsoliked.model.results import Results
+    from alsoliked.reading.events import Account
+
+
+def say(message: object) -> None:
+    """Tell the user something, naming options as they are typed here."""
+    text = re.sub(r"`(\w+)`", lambda found: FLAGS.get(found[1], found[0]), str(message))
+    print(printable(text), file=sys.stderr)
+
+
+@contextmanager
+def bar(label: str, total: float | None) -> Iterator[progress.Advance]:
+    """A progress bar that appears only if the work takes a while, and leaves no trace."""
+    from threading import Timer
+
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+    display = Progress(
+        *columns,
+        TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+    task = display.add_task(printable(label), total=total)
+    timer = Timer(0.3, display.start)
+    timer.start()
+    try:
+        with progress.shown_by(progress.silent):
+            yield lambda amount: display.advance(task, amount)
+    finally:
+        timer.cancel()
+        timer.join()
+        if display.live.is_started:
+            display.stop()
+
+
+def say_read(account: Account) -> None:
+    dropped = ", ".join(f"{count:,} ({why})" for why, count in account.dropped.items())
+    say(f"Read {counted(account.rows, 'row')}" + (f", and dropped {dropped}." if dropped else "."))
+    taken = []
+    for role, column in account.columns.items():
+        name = f"column {column}" if isinstance(column, int) else column
+        sample = account.samples.get(role, "").strip()
+        taken.append(f"{role} = {name}" + (f" ({sample[:30]})" if sample else ""))
+    say(f"Columns: {', '.join(taken)}.")
+    if account.catalogue_skipped:
+        say(f"Skipped {counted(account.catalogue_skipped, 'malformed row')} of the catalogue.")
+
+
+def say_fitted(model: Model) -> None:
+    say_read(model._fitted.account)
+    say_size(model)
+
+
+def say_size(model: Model) -> None:
+    info = model.info()
+    users, items, likes = (counted(info[f"{noun}s"], noun) for noun in ("user", "item", "like"))
+    rated = f" Dislikes: {info['dislikes']}." if "rating" in info["columns"] else ""
+    say(f"{users}, {items}, {likes}.{rated}")
+
+
+def format_of(given: Mapping[str, Any]) -> str:
+    """The format for standard output. Call it before the work, as it also checks the file's name."""
+    kind = given.get("format", "table")
+    one_of("format", kind, ("table", "csv", "json"))
+    if "output" in given:
+        from alsoliked.model import export
+
+        ending = export.format_of(given["output"])
+        if "format" in given and not ending.startswith(kind):
+            raise OptionError("A file's format follows its ending, so leave out --format.")
+    return kind
+
+
+def show_json(value: Any) -> None:
+    print(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
+
+
+def _width() -> int | None:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+
+
+def show_results(results: Results[Any], given: Mapping[str, Any]) -> None:
+    kind = format_of(given)
+    if "output" in given or kind == "csv":
+        from alsoliked.model.tables import results_table
+
+        show_tables(iter([results_table(results)]), given)
+    elif kind == "json":
+        show_json(results.to_dict())
+    elif results:
+        print(results.to_text(_width()))
+    for notice in results.notices:
+        say(notice)
+
+
+def show_records(records: list[dict[str, Any]], given: Mapping[str, Any]) -> None:
+    """Rows of plain values."""
+    import pyarrow as pa
+
+    show_tables(iter([pa.Table.from_pylist(records)]), given)
+
+
+def show_record(
+    record: dict[str, Any], given: Mapping[str, Any], notices: Sequence[str] = ()
+) -> None:
+    from alsoliked.model.results import as_text, single
+
+    kind = format_of(given)
+    if "output" in given or kind == "csv":
+        show_records([record], given)
+    elif kind == "json":
+        show_json(single(record, notices))
+    else:
+        print(as_text(list(record), [list(record.values())], _width()))
+    for notice in notices:
+        say(notice)
+
+
+def show_tables(tables: Iterator[pa.Table], given: Mapping[str, Any]) -> None:
+    from alsoliked.model import export
+    from alsoliked.model.results import as_text
+
+    kind = format_of(given)
+    if "output" in given:
+        rows = export.write_file(tables, given["output"])
+        say(f"Wrote {counted(rows, 'row')} to {given['output']}.")
+        return
+    with progress.shown_by(progress.silent):  # A bar would get in among the rows.
+        if kind == "csv":
+            export.write(tables, sys.stdout.buffer, kind)
+        elif kind == "json":
+            sys.stdout.write('{"results": [')
+            for place, table in enumerate(filter(len, tables)):
+                sys.stdout.write(
+                    ",\n" * bool(place) + ",\n".join(export.json_lines(table).to_pylist())
+                )
+            sys.stdout.write('], "notices": []}\n')
+        else:
+            for table in map(export.with_reasons_in_words, tables):
+                rows = [list(row.values()) for row in table.to_pylist()]
+                print(as_text(table.schema.names, rows, _width()))

@@ -1,0 +1,146 @@
+"""The commands that ask a question of data or of a saved model."""
+
+import os
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from alsoliked import text
+from alsoliked.cli import output
+from alsoliked.cli.options import Given
+from alsoliked.errors import OptionError
+
+if TYPE_CHECKING:
+    from alsoliked.model.model import Model
+
+
+Source = Annotated[
+    str, typer.Argument(help='A data file or folder, "-" for standard input, or a model.')
+]
+Item = Annotated[str, typer.Argument(help="An item's id, or its exact title.")]
+User = Annotated[str, typer.Argument(help="A user's id.")]
+Everyone = Annotated[bool, typer.Option("--all", help="Make every list at once.")]
+
+
+def _opened(source: str, given: Given) -> "Model":
+    from alsoliked.model.opening import open_source
+
+    output.format_of(given)
+    if "spark" in given:
+        raise OptionError("`spark` goes with --all.")
+    target = given.get("output")
+    for path in (source, given.get("catalogue"), given.get("only"), given.get("exclude")):
+        if (
+            target
+            and isinstance(path, str | os.PathLike)
+            and os.path.realpath(path) == os.path.realpath(target)
+        ):
+            raise OptionError(f"{target} is read by this command. Write to another file.")
+    model = open_source(source, given.fitting)
+    if model._fitted.table is None:
+        output.say_fitted(model)
+    return model
+
+
+def _on_spark(job: str, source: str, given: Given) -> None:
+    from alsoliked.spark import jobs
+
+    if "output" not in given:
+        raise OptionError("With `spark`, give -o FOLDER for the Parquet files.")
+    account = jobs.export(job, source, given["spark"], given["output"], given.fitting | given.query)
+    output.say_read(account)
+    output.say(f"Wrote Parquet files to {given['output']}.")
+
+
+def similar_items(
+    given: Given,
+    source: Source,
+    item: Annotated[str | None, typer.Argument(help="An item's id, or its exact title.")] = None,
+    everyone: Everyone = False,
+) -> None:
+    """List the items most like one item, or like every item."""
+    if (item is None) != everyone:
+        raise OptionError("Give either an ITEM or --all.")
+    if item is not None:
+        output.show_results(_opened(source, given).similar_items(item, **given.query), given)
+    elif "spark" in given:
+        _on_spark("similar_items", source, given)
+    else:
+        output.show_tables(_opened(source, given).similar_item_blocks(**given.query), given)
+
+
+def similar_users(given: Given, source: Source, user: User) -> None:
+    """List the users most like one user."""
+    output.show_results(_opened(source, given).similar_users(user, **given.query), given)
+
+
+def recommend(
+    given: Given,
+    source: Source,
+    user: Annotated[str | None, typer.Argument(help="A user's id.")] = None,
+    basket: Annotated[
+        list[str] | None, typer.Option(help="An item in a guest's basket; repeats.", metavar="ITEM")
+    ] = None,
+    everyone: Everyone = False,
+) -> None:
+    """Recommend items to a user, a guest or everyone, with the reasons."""
+    if (user is not None) + bool(basket) + everyone != 1:
+        raise OptionError("Give one of USER, `basket` and --all.")
+    if not everyone:
+        model = _opened(source, given)
+        output.show_results(model.recommend(user, basket=basket or None, **given.query), given)
+    elif "spark" in given:
+        _on_spark("recommend", source, given)
+    else:
+        output.show_tables(_opened(source, given).recommendation_blocks(**given.query), given)
+
+
+def popular(given: Given, source: Source) -> None:
+    """List the items with the most users."""
+    output.show_results(_opened(source, given).popular(**given.query), given)
+
+
+def search(
+    given: Given, source: Source, words: Annotated[str, typer.Argument(help="Words to find.")]
+) -> None:
+    """Find items by words in their title or id."""
+    output.show_results(_opened(source, given).search(words, **given.query), given)
+
+
+def compare_items(given: Given, source: Source, a: Item, b: Item) -> None:
+    """Score two items, with the users in common and in all."""
+    from alsoliked.model.results import as_dict
+
+    output.show_record(as_dict(_opened(source, given).compare_items(a, b)), given)
+
+
+def compare_users(given: Given, source: Source, a: User, b: User) -> None:
+    """Score two users, with the items in common and in all."""
+    from alsoliked.model.results import as_dict
+
+    output.show_record(as_dict(_opened(source, given).compare_users(a, b)), given)
+
+
+def predict(given: Given, source: Source, user: User, item: Item) -> None:
+    """Predict the rating that a user would give an item."""
+    from alsoliked.model.predicting import prediction
+
+    record, notices = prediction(_opened(source, given)._fitted, user, item)
+    output.show_record(record, given, notices)
+
+
+def info(given: Given, source: Source) -> None:
+    """Show what was read, what was dropped, and the settings."""
+    facts = _opened(source, given).info()
+    if output.format_of(given) == "json":
+        output.show_json(facts)
+        return
+    rows = [
+        (f"{name}.{key}" if key else name, "none" if each is None else str(each))
+        for name, value in facts.items()
+        for key, each in (value.items() if isinstance(value, dict) else [("", value)])
+    ]
+    if output.format_of(given) == "csv":
+        output.show_records([{"name": name, "value": value} for name, value in rows], given)
+    else:
+        print(text.table(["name", "value"], rows))

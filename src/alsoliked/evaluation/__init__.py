@@ -1,0 +1,1 @@
+"""Splits, metrics, the report and tuning."""

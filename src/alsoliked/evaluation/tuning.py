@@ -1,0 +1,255 @@
+"""`tune`: the settings that do best on held-out likes, within a time budget."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from alsoliked import progress, text
+from alsoliked.arrays import Array, Rows, spans
+from alsoliked.errors import LimitError
+from alsoliked.evaluation import metrics, trials
+from alsoliked.evaluation.evaluating import evaluation_query, trained
+from alsoliked.evaluation.report import NAMES, comparison
+from alsoliked.evaluation.search import Search
+from alsoliked.evaluation.splits import splits_of
+from alsoliked.likes.histories import Histories
+from alsoliked.model import fitting
+from alsoliked.model.erasures import Erasures
+from alsoliked.model.fitted import Fitted
+from alsoliked.model.model import Model
+from alsoliked.model.settings import (
+    DEFAULT_N,
+    DEFAULT_SECONDS,
+    REPEATS,
+    SETTINGS,
+    Query,
+    Settings,
+    number,
+    split_options,
+)
+from alsoliked.reading.fingerprints import id_draws
+from alsoliked.reading.read import read_events
+from alsoliked.similarity.comparing import Neighbours
+from alsoliked.similarity.learned import scaled
+
+_HOLDOUT = 0.15
+_RESERVED = 0.3  # The share of the held-out users who have no say in the choice.
+_MOST_USERS = 50_000
+_NDCG = metrics.METRICS.index("ndcg")
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """How a model's settings were chosen. It prints as a leaderboard and a verdict."""
+
+    n: int
+    held_out: str
+    leaderboard: list[dict[str, Any]]  # NDCG among the users who chose, best first.
+    reserved_users: int
+    reserved: dict[str, dict[str, Any]]  # NDCG among the others, with the winner's lead over each.
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The winner's settings that differ from the defaults, to pass to `fit`."""
+        return self.leaderboard[0]["options"]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**asdict(self), "options": self.options}
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {"rank": rank, "ndcg": row["ndcg"], "settings": as_flags(row["options"])}
+            for rank, row in enumerate(self.leaderboard, 1)
+        ]
+
+    def __repr__(self) -> str:
+        rows = [[row["rank"], f"{row['ndcg']:.4f}", row["settings"]] for row in self.rows()[:10]]
+        lines = [
+            f"Tried {text.counted(len(self.leaderboard), 'setting')} on {self.held_out}.\n",
+            text.table(["rank", f"NDCG@{self.n}", "settings"], rows, ["rank", f"NDCG@{self.n}"]),
+        ]
+        if self.reserved:
+            ours = self.reserved["winner"]["ndcg"]
+            lines.append(
+                f"\nFor {text.counted(self.reserved_users, 'user')} who played no part in the "
+                f"choice, the winner has NDCG@{self.n} {ours:.4f}. It"
+            )
+            for name, row in list(self.reserved.items())[1:]:
+                rival = NAMES.get(name, "the untuned model")
+                lines.append(
+                    f"  {comparison(ours, row['ndcg'], row['lead'], rival)} ({row['ndcg']:.4f})"
+                )
+        lines.append(f"\nTo reuse these settings: {as_flags(self.options)}")
+        return "\n".join(lines)
+
+
+def as_flags(options: dict[str, Any]) -> str:
+    flags = []
+    for name, value in options.items():
+        if name == "parameters":
+            flags += [f"--parameter {key}={each:g}" for key, each in value.items()]
+        else:
+            shown = "all" if value is None else value if isinstance(value, str) else f"{value:g}"
+            flags.append(f"--{name.replace('_', '-')} {shown}")
+    return " ".join(flags) or "(the defaults)"
+
+
+def _unusual(settings: Settings) -> dict[str, Any]:
+    usual = asdict(Settings())
+    return {name: value for name, value in asdict(settings).items() if value != usual[name]}
+
+
+@dataclass
+class _Bench:
+    """Runs trials on one matrix, and reuses the costly table wherever settings allow."""
+
+    base: Fitted
+    truth: trials.Truth
+    query: Query
+    deadline: float
+    advance: progress.Advance
+    scores: dict[str, tuple[float, Settings]] = field(default_factory=dict)
+    tables: dict[str, tuple[int, Rows]] = field(default_factory=dict)  # The leader's and the last.
+    seconds: dict[bool, tuple[float, int]] = field(default_factory=dict)  # By `learned`: last fit.
+
+    @property
+    def leader(self) -> Settings:
+        return max(self.scores.values(), key=lambda trial: trial[0])[1]
+
+    def score(self, settings: Settings) -> float | None:
+        if repr(settings) not in self.scores:
+            started = time.monotonic()
+            if self.scores:
+                fit = 0 if self._cached(settings) else self._estimate(settings)
+                refit = 1.5 * max(self._estimate(self.leader), self._estimate(settings))
+                if started + fit + refit > self.deadline:
+                    return None
+            try:
+                with progress.shown_by(progress.silent):
+                    values = self.ndcg(settings, self.truth)
+            except LimitError:
+                if not self.scores:
+                    raise
+                return None
+            self.scores[repr(settings)] = float(values.mean()), settings
+            self.advance(time.monotonic() - started)
+        return self.scores[repr(settings)][0]
+
+    def _depth(self, settings: Settings) -> int:
+        return settings.neighbours or len(self.base.likes.items)
+
+    def _estimate(self, settings: Settings) -> float:
+        """The seconds that a fit will take, from the last one like it."""
+        if settings.learned not in self.seconds:
+            return 10 * self.seconds[False][0] if settings.learned else 0.0
+        seconds, depth = self.seconds[settings.learned]
+        return seconds * (self._depth(settings) / depth) ** (2 if settings.learned else 0.5)
+
+    def _key(self, settings: Settings) -> str:
+        parameters = {
+            name: value for name, value in settings.parameters.items() if name != "popularity"
+        }
+        depth = settings.learned and settings.neighbours
+        return repr(
+            (settings.similarity, parameters, settings.shrinkage, settings.min_shared, depth)
+        )
+
+    def _cached(self, settings: Settings) -> bool:
+        return self.tables.get(self._key(settings), (0,))[0] >= self._depth(settings)
+
+    def ndcg(self, settings: Settings, truth: trials.Truth) -> Array:
+        likes, key, depth = self.base.likes, self._key(settings), self._depth(settings)
+        old = likes.histories
+        if settings.half_life != old.half_life:
+            histories = Histories.of(
+                old.pairs, old.values, old.scale, settings.half_life, settings.rated
+            )
+            likes = replace(likes, histories=histories)
+        fitted = replace(self.base, settings=settings, likes=likes)
+        if not self._cached(settings):
+            keep = self._key(self.leader) if self.scores else None
+            self.tables = {name: table for name, table in self.tables.items() if name == keep}
+            started, everything = time.monotonic(), np.arange(len(likes.items))
+            rows = (
+                fitted.ridge_weights()
+                if settings.learned
+                else fitted.neighbours_of(everything).rows
+            )
+            self.tables[key] = depth, rows
+            self.seconds[settings.learned] = time.monotonic() - started, depth
+        stored, rows = self.tables[key]
+        weights = (
+            scaled(rows, likes.by_item.sizes(), settings.parameters) if settings.learned else None
+        )
+        if stored > depth and rows.value is not None:
+            start, places = spans(rows.start[:-1], np.minimum(rows.sizes(), depth))
+            rows = Rows(start, rows.indices[places], rows.value[places])
+        # Scoring never looks at the counts in common.
+        fitted = replace(fitted, table=Neighbours(rows, rows.indices[:0]), weights=weights)
+        return trials.measured(fitted, truth, "model", self.query)[0][_NDCG]
+
+
+def tune(data: Any, seconds: float = DEFAULT_SECONDS, **options: Any) -> Model:
+    """Search for the best settings for about `seconds` in all, and fit them on all the data.
+
+    Takes n, repeats, split, holdout, seed and every option of `fit`; a setting that is given is
+    kept. The model's `tuning` has the leaderboard and the gain.
+    """
+    return tuned(data, seconds, options, Erasures())
+
+
+def tuned(data: Any, seconds: float, options: dict[str, Any], erasures: Erasures) -> Model:
+    started, seconds = time.monotonic(), number("seconds", seconds, 0)
+    query = evaluation_query(options.pop("n", DEFAULT_N), options.pop("repeats", REPEATS[0]))
+    splitting = {
+        name: options.pop(name) for name in ("split", "holdout", "seed") if name in options
+    }
+    reading_options, untuned, threads = split_options(options)
+    reading = fitting.without_erased(read_events(data, reading_options, threads=threads), erasures)
+    books = fitting.open_books(reading, reading_options, erasures)
+    (split,) = splits_of(reading.events, **{"holdout": _HOLDOUT, **splitting})
+    arranging = time.monotonic()
+    base = trained(
+        reading.take(split.train), replace(reading_options, catalogue=None), untuned, threads
+    )
+    known, _ = trials.held_out(base, reading.events.take(split.test), query.repeats)
+    order = np.argsort(id_draws(reading.events.users, splitting.get("seed", 0))[known.person])
+    order = order[:_MOST_USERS]
+    reserved, choosing = (
+        known.take(np.sort(part)) for part in np.split(order, [int(_RESERVED * len(order))])
+    )
+    deadline = started + 0.98 * seconds - 2 * (time.monotonic() - arranging)
+    with progress.task("Trying settings", seconds) as advance:
+        bench = _Bench(base, choosing, query, deadline, advance)
+        fixed = {name: options[name] for name in SETTINGS if name in options}
+        Search(bench.score, fixed, "time" in base.likes.histories.values).run()
+    ranked = sorted(bench.scores.values(), key=lambda trial: -trial[0])
+    tuning = Tuning(
+        query.n,
+        split.label,
+        [{"ndcg": score, "options": _unusual(settings)} for score, settings in ranked],
+        len(reserved.users),
+        _gains(bench, untuned, reserved) if len(reserved.users) else {},
+    )
+    winner = bench.leader
+    del bench, base
+    model = Model(fitting.complete(fitting.first_fit(books, winner, threads)))
+    model.tuning = tuning
+    return model
+
+
+def _gains(bench: _Bench, untuned: Settings, reserved: trials.Truth) -> dict[str, dict[str, Any]]:
+    values = {
+        "winner": bench.ndcg(bench.leader, reserved),
+        "untuned": bench.ndcg(untuned, reserved),
+    }
+    for name in trials.contenders(bench.base, bench.query)[1:]:
+        values[name] = trials.measured(bench.base, reserved, name, bench.query)[0][_NDCG]
+    return {
+        name: {"ndcg": float(each.mean()), "lead": metrics.interval(values["winner"] - each)}
+        for name, each in values.items()
+    }
