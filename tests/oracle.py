@@ -1,0 +1,157 @@
+"""The slow, obvious recommender that the real one is held against: sets, dicts and all pairs."""
+
+import math
+from collections import Counter, defaultdict
+
+import numpy as np
+
+
+def ranked(scores, sizes):
+    positive = [(key, score) for key, score in scores.items() if score > 1e-12]
+    return sorted(positive, key=lambda each: (-np.float32(each[1]), -sizes[each[0]], each[0]))
+
+
+def centred(ratings):
+    given = [rating for rating in ratings.values() if rating is not None]
+    mean = sum(given) / max(len(given), 1)
+    return {key: 0 if rating is None else rating - mean for key, rating in ratings.items()}
+
+
+class Oracle:
+    def __init__(self, events, **settings):
+        self.settings = {"similarity": "jaccard", "neighbours": 100, "min_shared": 1} | settings
+        pairs = defaultdict(list)
+        for event in events:
+            pairs[event["user"], event["item"]].append(event)
+        self.seen, self.liked = defaultdict(set), defaultdict(dict)
+        self.by_user, self.by_item = defaultdict(dict), defaultdict(dict)
+        self.purchases = {}
+        for (user, item), rows in pairs.items():
+            if sum(row.get("quantity", 1) for row in rows) <= 0:
+                continue
+            rated = [(r.get("time", 0), r["rating"]) for r in rows if r.get("rating") is not None]
+            rating = max(rated)[1] if rated else None
+            bought = [row.get("time", 0) for row in rows if row.get("quantity", 1) > 0]
+            self.seen[user].add(item)
+            self.purchases[user, item] = len(bought)
+            if rating is None or rating >= settings.get("min_rating", -math.inf):
+                self.by_user[user][item] = self.by_item[item][user] = rating
+                if rating is None or rating >= settings.get("dislike_below", 2.5):
+                    self.liked[user][item] = max(bought)
+        self.by_user, self.by_item = dict(self.by_user), dict(self.by_item)
+        self.item_sizes = Counter({item: len(users) for item, users in self.by_item.items()})
+
+    def similarity(self, one, other, rows, columns):
+        name, given = self.settings["similarity"], self.settings.get("parameters", {})
+        h, common = self.settings.get("shrinkage", 0), one.keys() & other.keys()
+        a, b, c = len(one), len(other), len(common)
+        if c < self.settings["min_shared"]:
+            return 0
+        if name in ("jaccard", "learned"):
+            return c / (a + b - c + h)
+        if name == "cosine":
+            return c / (math.sqrt(a * b) + h)
+        if name == "tversky":
+            return c / (c + given["alpha"] * (a - c) + given["beta"] * (b - c) + h)
+        if name == "weighted-jaccard":
+            both = [(one.get(key) or 0, other.get(key) or 0) for key in one.keys() | other.keys()]
+            smaller = sum(map(min, both))
+            return smaller and smaller / (sum(map(max, both)) + h)
+        if name == "pearson":
+            x, y = centred(one), centred(other)
+            dot = sum(x[key] * y[key] for key in common)
+            return dot and dot / (math.hypot(*x.values()) * math.hypot(*y.values()) + h)
+        damping = c / (c + h)
+        if name in ("count", "lift"):
+            return damping * (c if name == "count" else c * len(columns) / (a * b))
+        if name == "rp3beta":
+            walk = sum(len(columns[key]) ** -given["alpha"] for key in common)
+            return damping * walk / (a ** given["alpha"] * b ** given["beta"])
+        average = sum(map(len, rows.values())) / len(rows)
+
+        def bm25(term, length):
+            idf = math.log(1 + (len(rows) - len(columns[term]) + 0.5) / (len(columns[term]) + 0.5))
+            k1, share = given["k1"], given["b"]
+            return idf * (k1 + 1) / (1 + k1 * (1 - share + share * length / average))
+
+        return damping * sum(bm25(term, a) * bm25(term, b) for term in common)
+
+    def _similar(self, key, rows, columns):
+        scores = {
+            other: self.similarity(rows[key], rows[other], rows, columns)
+            for other in rows
+            if other != key and key in rows
+        }
+        return ranked(scores, {other: len(row) for other, row in rows.items()})
+
+    def similar_items(self, item):
+        return self._similar(item, self.by_item, self.by_user)
+
+    def similar_users(self, user):
+        return self._similar(user, self.by_user, self.by_item)
+
+    def counts(self):
+        """Each item's users, lately and ever."""
+        likes = [(time, item) for items in self.liked.values() for item, time in items.items()]
+        newest = sorted(likes, reverse=True)[: max(1000, math.ceil(len(likes) / 10))]
+        lately = Counter(item for time, item in likes if time >= newest[-1][0])
+        return lately, Counter(item for _, item in likes)
+
+    def popular(self):
+        lately, ever = self.counts()
+        return sorted(ever, key=lambda i: (-lately[i], -ever[i], -self.item_sizes[i], i))
+
+    def weights(self, user, half_life):
+        newest = max(self.liked[user].values(), default=0)
+        return {
+            item: 0.5 ** ((newest - time) / 86400 / half_life) if half_life else 1
+            for item, time in self.liked[user].items()
+        }
+
+    def parts(self, user, method):
+        """For each item, the part of its score that each source gives."""
+        parts, k = defaultdict(dict), self.settings["neighbours"]
+        if method == "users":
+            for other, score in self.similar_users(user)[:k]:
+                for item in self.liked[other]:
+                    parts[item][other] = score
+        else:
+            for liked, weight in self.weights(user, self.settings.get("half_life")).items():
+                for item, score in self.similar_items(liked)[:k]:
+                    parts[item][liked] = weight * score
+        return parts
+
+    def recommend(self, user, method="items", repeats="exclude", allowed=None):
+        scores = {item: sum(parts.values()) for item, parts in self.parts(user, method).items()}
+        if repeats == "only":
+            weights = self.weights(user, self.settings.get("half_life") or 60)
+            scores = {item: self.purchases[user, item] * weights[item] for item in weights}
+        lately = self.counts()[0]
+        scores = {
+            i: s * (1 + lately[i]) ** self.settings.get("trend", 0) for i, s in scores.items()
+        }
+        picks = ranked(scores, self.item_sizes)
+        if repeats != "only":
+            picks += [(item, None) for item in self.popular() if item not in dict(picks)]
+        barred = self.seen[user] - (set() if repeats == "exclude" else self.liked[user].keys())
+        return [p for p in picks if p[0] not in barred and (allowed is None or p[0] in allowed)]
+
+    def learned_weights(self):
+        """weights[i][j], from a dense solve for each j."""
+        given, size = self.settings["parameters"], self.item_sizes
+
+        def overlap(i, j):
+            common = self.by_item[i].keys() & self.by_item[j].keys()
+            return sum(len(self.by_user[user]) ** -given["activity"] for user in common)
+
+        weights = defaultdict(dict)
+        for j in self.by_item:
+            nearness = {i: overlap(i, j) / size[i] ** 0.4 for i in self.by_item if i != j}
+            chosen = [i for i, _ in ranked(nearness, size)[: self.settings["neighbours"]]]
+            block = np.reshape([overlap(i, m) for i in chosen for m in chosen], (len(chosen),) * 2)
+            odds = given["dropout"] / (1 - given["dropout"])
+            ridge = np.diag([given["penalty"] + size[i] * odds for i in chosen])
+            solved = np.linalg.solve(block + ridge, [overlap(i, j) for i in chosen])
+            for i, weight in zip(chosen, solved, strict=True):
+                weights[i][j] = weight * (size[i] / size[j]) ** given["popularity"]
+        return weights

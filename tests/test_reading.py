@@ -1,0 +1,347 @@
+"""Files as people save them give the same likes as a clean one, or a message with the cause."""
+
+import bz2
+import datetime
+import gzip
+import io
+import json
+import random
+import zipfile
+
+import openpyxl
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+from support import FIVE, INPUTS
+
+import alsoliked
+from alsoliked.reading import streams
+from alsoliked.reading.events import UNIT
+from alsoliked.reading.options import ReadOptions
+from alsoliked.reading.read import read_events
+
+PAIRS = [(user, item) for user, items in FIVE.items() for item in items]
+CLEAN = "user,item\n" + "".join(f"{user},{item}\n" for user, item in PAIRS)
+RECORDS = [{"user": user, "item": item} for user, item in PAIRS]
+
+
+def read(data, **options):
+    return read_events(data, ReadOptions(**options))
+
+
+def pairs(data, **options):
+    events = read(data, **options).events
+    users, items = events.users.take(events.user), events.items.take(events.item)
+    return list(zip(users.to_pylist(), items.to_pylist(), strict=True))
+
+
+def lines(form, header=""):
+    return header + "".join(form.format(*pair) + "\n" for pair in PAIRS)
+
+
+def zipped(*contents):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for number, content in enumerate(contents):
+            archive.writestr(f"folder/{number}.csv", content)
+    return buffer.getvalue()
+
+
+def workbook(*sheets):
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+def parquet():
+    buffer = io.BytesIO()
+    pyarrow.parquet.write_table(pa.Table.from_pylist(RECORDS), buffer)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("path", sorted(INPUTS.glob("same-*")), ids=lambda path: path.name)
+def test_awkward_files_give_the_worked_example(path, five):
+    assert alsoliked.fit(path).all_recommendations() == five.all_recommendations()
+
+
+def test_lists_in_a_cell_are_split_only_when_asked():
+    path = INPUTS / "option-list-in-a-cell.tsv"
+    assert pairs(path, item_separator=",") == PAIRS
+    assert pairs(path)[0] == ("Asha", "Dune, Emma")
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("cut-short.csv.gz", "damaged or cut short"),
+        ("header-only.csv", "no rows"),
+        ("short-row.csv", "line 8: 1 value where 3"),
+        ("unclosed-quote.csv", "line 5: a quote is opened"),
+        ("unknown-columns.csv", r"ref.*code.*who.*what.*--user-column and --item-column"),
+    ],
+)
+def test_broken_files_are_refused_with_the_cause(cli, name, message):
+    import re
+
+    assert re.search(message, cli.refusal("info", INPUTS / f"refuse-{name}"))
+
+
+FORMS = {
+    "bars": CLEAN.replace(",", "|"),
+    "spaces": CLEAN.replace(",", "  "),
+    "spaces, no header": lines("{} {}"),
+    "spaces and stars": lines("{} {} 4"),
+    "old Mac": CLEAN.replace("\n", "\r"),
+    "no last line feed": CLEAN.strip(),
+    "empty rows": CLEAN.replace("\nBen", '\n\n  \n,\n"",""\nBen'),
+    "all quoted": lines('"{}", "{}"', '"User ID", "Item ID"\n'),
+    "spare separators in rows": lines("{},{},", "user,item\n"),
+    "spare separators in the header": lines("{},{}", "user,item,,\n"),
+    "Excel's hint": lines("{};{}", "sep=;\n"),
+    "title": "Customer product report, March\n\n" + CLEAN.replace(",", ";"),
+    "header again": CLEAN.replace("Cai,Emma", "user,item\nCai,Emma"),
+    "totals": CLEAN + "Total,\n",
+    "backslashes": lines(r'"{}";"{}";"say \"a;b\""', "user;item;note\n"),
+    "quote inside": lines('{},{},"A" side', "user,item,note\n"),
+    "one other id": lines("1,{},{}", "order_id,user,wine_id\n"),
+    "titles for ids": lines("{},{},4", "Borrower,Title,Stars\n"),
+    "a user per line": "".join(f"{user},{','.join(items)}\n" for user, items in FIVE.items()),
+    "BOM": b"\xef\xbb\xbf" + CLEAN.encode(),
+    "UTF-16 BE": b"\xfe\xff" + CLEAN.encode("utf-16-be"),
+    "gzip": gzip.compress(CLEAN[:30].encode()) + gzip.compress(CLEAN[30:].encode()),
+    "bz2": bz2.compress(CLEAN.encode()),
+    "zstd": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
+    "zip": zipped(CLEAN),
+    "Parquet": parquet(),
+    "zipped Parquet": zipped(parquet()),
+    "xlsx": workbook(
+        [["Loans"], [], ["Member", "Book"], *PAIRS[:5], []], [["Member", "Book"], *PAIRS[5:]]
+    ),
+    "JSON Lines": "\n".join(map(json.dumps, RECORDS)),
+    "JSON Lines with gaps": "\r\n\r\n".join(map(json.dumps, RECORDS)),
+    "Python literals": "\n".join(map(repr, RECORDS)),
+    "indented JSON": json.dumps(RECORDS, indent=1),
+    "wrapped JSON": json.dumps({"count": 12, "data": RECORDS}),
+    "JSON columns": json.dumps({"user": [p[0] for p in PAIRS], "item": [p[1] for p in PAIRS]}),
+    "JSON users": json.dumps(FIVE),
+    "JSON lists in records": "\n".join(
+        json.dumps({"user": u, "items": i}) for u, i in FIVE.items()
+    ),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_forms_of_a_file(form, write):
+    assert pairs(write(FORMS[form], "data")) == PAIRS
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        PAIRS,
+        RECORDS,
+        {user: iter(items) for user, items in FIVE.items()},
+        pa.Table.from_pylist(RECORDS),
+        pd.DataFrame(PAIRS),
+        pd.DataFrame(RECORDS).astype("category").set_index("user"),
+        pd.DataFrame(RECORDS).assign(other=[1, "x", object()] * 4),
+        pl.DataFrame(RECORDS),
+        pl.DataFrame(RECORDS).cast(pl.Categorical).lazy(),
+        pl.DataFrame({"user": list(FIVE), "items": list(FIVE.values())}),
+    ],
+    ids=lambda data: type(data).__name__,
+)
+def test_frames_and_objects(data):
+    assert pairs(data) == PAIRS
+
+
+def test_a_folder_of_parts_with_their_own_layouts(tmp_path, write):
+    write(CLEAN[: CLEAN.index("Cai")], "part-0.csv")
+    write("item\tuser\n" + "".join(f"{item}\t{user}\n" for user, item in PAIRS[5:]), "part-1.tsv")
+    write("done", "_SUCCESS")
+    assert pairs(tmp_path) == pairs([tmp_path / "part-0.csv", tmp_path / "part-1.tsv"]) == PAIRS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize("chunk", [2000, 2001, 2077])
+def test_rows_and_letters_survive_the_ends_of_blocks(chunk, encoding, write, monkeypatch):
+    monkeypatch.setattr(streams, "_CHUNK", chunk)
+    chance = random.Random(chunk)
+    notes = ["", "plain", '"two\r\nlines"', '"a ""b"",\r\n\r\nc"']
+    expected = [(f"u{n}", "é€" * (n > 300) + str(n % 7) + "x") for n in range(900)]
+    text = "user,item,note\r\n" + "".join(
+        f"{u},{i},{chance.choice(notes)}\r\n" for u, i in expected
+    )
+    assert pairs(write(text.encode(encoding))) == expected
+    with pytest.raises(alsoliked.DataError, match=f"line {text.count(chr(10)) + 1}:"):
+        read(write((text + "short").encode(encoding)))
+    listed = json.dumps([{"user": u, "item": i} for u, i in expected], ensure_ascii=False)
+    assert pairs(write(listed.encode(encoding))) == expected
+
+
+def test_bad_rows_are_skipped_one_by_one_and_every_row_is_accounted_for(write):
+    path = write('user,item,rating\na,x,5\nb\nc,"x,5\nd,x,five\n,x,5\ne,,5\nf,x,5,6\ng,x,\n')
+    account = read(path, skip_bad_rows=True).account
+    assert pairs(path, skip_bad_rows=True) == [("a", "x"), ("g", "x")]
+    assert (account.rows, account.dropped) == (8, {"malformed": 4, "no user": 1, "no item": 1})
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("user,item,rating\na,x,5\n\nb,x,five\n", "line 4: the rating 'five'"),
+        ("user,item,date\na,x,2024-02-30\n", "line 2: the time '2024-02-30'"),
+        ('user,item,note\na,x,"oops\nb,x,ok\nc,x,12"\n', "line 2: a quote"),
+        ('{"user": "a", "item": "x"}\n{"user": "b", "item"\n', "line 2: not a JSON record"),
+        ('[{"user": "a", "item": "x"},\n{"user"', "line 2: not valid JSON"),
+        ("user_id,customer_id,item\n1,2,3\n", "'user_id' or 'customer_id'.*user_column"),
+        ("user,sku,product_id\n1,2,3\n", "'sku' or 'product_id'.*item_column"),
+        ("user,order_id\n1,2\n", "which column.*is the item"),
+        ("a,x,y\nb,y,z\n", "one like or a user's list"),
+        ("a,x,4,2\na,y,5,1\n", "more than one column could be the rating"),
+        ("user,item,date\na,x,01/02/2024\n", "time_format"),
+        ("user,item,date\na,x,13/02/2024\na,y,02/13/2024\n", "both day-first and month-first"),
+        ("user,item,qty\na,x,1.200\na,x,-2\n", "1.2 or 1200"),
+        ("user,isbn\na,9.78014E+12\nb,9.78015E+12\n", "spreadsheet has rounded"),
+        ("", "no rows"),
+        (bytes(range(256)) * 4, "not a model, Parquet, xlsx, or text"),
+        (zipped(CLEAN, CLEAN), "holds 2 files"),
+        (parquet()[:-20], "damaged"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_what_cannot_be_read_one_way_is_refused(content, message, write):
+    with pytest.raises(alsoliked.DataError, match=message):
+        read(write(content))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (lambda: "user,item\na,b\n" + "x" * 2**25, "line 3: longer than the limit of 16 MB"),
+        (lambda: "user,item\na," + "x" * 1001, "limit for an id is 1,000"),
+        (lambda: '{"user": "a", "item": "b", "x": ' + "[" * 99 + "]" * 99 + "}", "deeper than"),
+        (lambda: "[" * 100_000, "deeper than"),
+        (lambda: "user,item" + ",x" * 2000 + "\n", "the limit is 1,000"),
+    ],
+)
+def test_limits(content, message, write):
+    with pytest.raises(alsoliked.LimitError, match=message):
+        read(write(content()))
+
+
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [
+        ("InvoiceNo,StockCode,Description,Customer ID", {"user": 3, "item": 1, "title": 2}),
+        ("asin,parent_asin,user_id,title,text", {"user": 2, "item": 1}),
+        ("ISBN,Book,Member,Name", {"user": 2, "item": 0, "title": 1}),
+        ("userID,artistID,weight", {"user": 0, "item": 1}),
+        ("patron,isbn,Due Date,Checkout Date", {"user": 0, "item": 1, "time": 3}),
+        ("Customer Name,Customer No,SKU,Qty", {"user": 1, "item": 2, "quantity": 3}),
+    ],
+)
+def test_usual_column_names(header, expected, write):
+    names = header.split(",")
+    columns = read(write(header + "\n" + ",".join("1" * len(names)))).account.columns
+    assert columns == {role: names[place] for role, place in expected.items()}
+
+
+def test_columns_by_name_position_or_none(write):
+    path = write("ref,who,what,rating\n0,a,x,PG-13\n")
+    assert pairs(path, user_column="WHO", item_column=3, rating_column="none") == [("a", "x")]
+    assert pairs(write("B00005N7P0,AH2IFH762VY5U,5.0,1005177600\n")) == [
+        ("AH2IFH762VY5U", "B00005N7P0")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        (["17850.0", "17850", "NULL", " 007"], ["17850", "17850", "007"]),
+        (["1.0", "1", "1.5"], ["1.0", "1", "1.5"]),
+        (["NA", "null", "Nan"], ["NA", "null", "Nan"]),
+        (["Zoe\u0308", "Zo\u00eb", "zo\u00eb"], ["Zo\u00eb", "Zo\u00eb", "zo\u00eb"]),
+    ],
+)
+def test_ids(written, kept, write):
+    path = write("user,item\n" + "".join(f"{user},x\n" for user in written))
+    assert [user for user, _ in pairs(path)] == kept
+
+
+def test_json_numbers_are_ids_without_rounding(write):
+    path = write('{"user": 12345678901234567890, "item": 7.0}\n{"user": "a", "item": 7}\n')
+    assert pairs(path) == [("12345678901234567890", "7"), ("a", "7")]
+
+
+@pytest.mark.parametrize(
+    ("written", "values"),
+    [
+        (["1,200", "2"], [1200, 2]),
+        (["1.200", "0,5"], [1200, 0.5]),
+        (["1\u00a0200,5", "1,250"], [1200.5, 1.25]),
+        (["(3)", "3-", "\u22123", "n/a", "1e2"], [-3, -3, -3, 1, 100]),
+    ],
+)
+def test_quantities(written, values, write):
+    path = write("user;item;qty\n" + "".join(f"u;x;{each}\n" for each in written))
+    assert (read(path).events.quantity / UNIT).tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("written", "time_format"),
+    [
+        ("2024-01-31 15:04:00", None),
+        ("2024-01-31T15:04:00.000Z", None),
+        ("2024-01-31T17:04+02:00", None),
+        ("2024/01/31T15:04:00", None),
+        ("31/01/2024 15:04", None),
+        ("1/31/24 3:04 PM", None),
+        ("31.01.2024 15:04", None),
+        ("Wed, 31 Jan 2024 15:04:00 GMT", None),
+        ("January 31st, 2024 3:04pm", None),
+        ("20240131150400", None),
+        ("1706713440", None),
+        ("1706713440000000", None),
+        ("45322.6277777778", None),
+        ("24-31-01 15h04", "%y-%d-%m %Hh%M"),
+    ],
+)
+def test_times(written, time_format, write):
+    path = write(f"user;item;date\nu;x;{written}\nu;y;\n")
+    assert read(path, time_format=time_format).events.time.tolist() == [1706713440, float("-inf")]
+
+
+def test_the_whole_column_settles_the_order_of_day_and_month(write):
+    early = "user,item,date\n" + "u,x,01/02/2024\n" * 5000
+    february = datetime.datetime(2024, 2, 1, tzinfo=datetime.UTC).timestamp()
+    assert read(write(early + "u,y,13/02/2024\n")).events.time[0] == february
+    assert read(write(early), time_format="day-first").events.time[0] == february
+    assert read(write(early), time_format="month-first").events.time[0] == february - 30 * 86400
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1::Me &amp; You::Drama|War\n2::Other::Comedy\n",
+        "{'asin': '1', 'title': 'Me &amp; You', 'categories': [['Drama', 'War']]}\n{'asin': '2'}\n",
+        "Export\nid\tname\tdepartment\n1.0\t Me  & You\tWar\n",
+    ],
+)
+def test_catalogues(content, write):
+    model = alsoliked.fit({"u": [1, 2]}, catalogue=write(content))
+    assert [(each.item, each.title) for each in model.popular(category="war")] == [(1, "Me & You")]
+
+
+def test_mangled_files_raise_only_our_errors(write):
+    from fuzz_reading import mangled, try_reading
+
+    chance = random.Random(0)
+    outcomes = {try_reading(write(mangled(chance)), chance) for _ in range(600)}
+    assert outcomes == {"read", "refused"}
