@@ -99,7 +99,10 @@ FLAGS = {
     name: (option.flags or (f"--{name.replace('_', '-')}",))[0]
     for group in _GROUPS
     for name, option in group.items()
-} | {name: f"--{name}" for name in ("basket", "test", "seconds", "spark", "host", "port")}
+} | {
+    name: f"--{name}"
+    for name in ("basket", "test", "seconds", "spark", "host", "port", "log", "cors")
+}
 
 
 class Given(dict[str, Any]):

@@ -87,8 +87,11 @@ def stated_checksum(path: PathLike) -> int | None:
     return _PREAMBLE.unpack(head)[3] if len(head) == _PREAMBLE.size else None
 
 
-def read(path: PathLike) -> tuple[dict[str, Any], dict[str, Array], int]:
-    """The facts, the arrays as views of the mapped file, and the checksum."""
+def read(path: PathLike, mapped: bool = True) -> tuple[dict[str, Any], dict[str, Array], int]:
+    """The facts, the arrays as views of the file's content, and the checksum.
+
+    A process that has mapped a file is killed if somebody overwrites it in place, as `cp` does.
+    """
     damaged = FileError(f"{path} is damaged or cut short. Restore it from a copy, or fit it again.")
     try:
         with open(path, "rb") as file:
@@ -96,8 +99,12 @@ def read(path: PathLike) -> tuple[dict[str, Any], dict[str, Array], int]:
                 raise FileError(
                     f"{path} is not an alsoliked model. To make one from data, use fit."
                 )
-            # Copy on write, though nothing writes: Numba would compile again for read-only arrays.
-            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+            # Copy on write, though nothing writes: Numba would compile anew for read-only arrays.
+            content = memoryview(
+                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+                if mapped
+                else np.fromfile(file, np.uint8).data
+            )
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror}.") from None
     if len(content) < _PREAMBLE.size:
@@ -108,7 +115,7 @@ def read(path: PathLike) -> tuple[dict[str, Any], dict[str, Array], int]:
             f"{path} has format {version}, from a newer alsoliked; this one reads up to {FORMAT}. "
             "Upgrade alsoliked."
         )
-    body = memoryview(content)[_PREAMBLE.size :]
+    body = content[_PREAMBLE.size :]
     expected = _PREAMBLE.pack(MAGIC, FORMAT, FORMAT ^ 0xFFFF, checksum, len(body))
     if content[: _PREAMBLE.size] != expected or zlib.crc32(body) != checksum:
         raise damaged

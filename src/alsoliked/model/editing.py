@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from alsoliked.arrays import Array
 from alsoliked.errors import DataError
-from alsoliked.likes.arranging import ledger_of
+from alsoliked.likes.arranging import ledger_of, values_of
+from alsoliked.likes.histories import Values
 from alsoliked.likes.ids import id_text
 from alsoliked.likes.ledger import Ledger
 from alsoliked.model import fitting, lookup
@@ -67,21 +67,18 @@ def forgotten(fitted: Fitted, users: list[Any], items: list[Any]) -> Books:
         found = found[found >= 0]
         marked = np.zeros(len(side.ids), bool)
         marked[found] = True
-        until = erasure_times(marked, codes, books)
-        times = {str(side.ids.values.at(index)): float(until[index]) for index in found.tolist()}
+        until = erasure_time(values_of(events), marked[codes])
+        times = {str(side.ids.values.at(index)): until for index in found.tolist()}
         erasures = erasures.adding(side.kind, times)
         rows |= marked[codes]
     account = replace(books.account, samples={})
     return Books(books.ledger.without(rows, marked), account, erasures, books.scale)
 
 
-def erasure_times(marked: Array, codes: Array, books: Books) -> Array:
-    """Now, or an id's newest event if that is later, as it can be in a file of local times."""
-    until, theirs = np.full(len(marked), time.time()), marked[codes]
-    for times in (books.ledger.events.time, books.ledger.events.rated_at):
-        if times is not None:
-            np.maximum.at(until, codes[theirs], times[theirs])
-    return until
+def erasure_time(values: Values, rows: Any = slice(None)) -> float:
+    """Now, or the newest of some ledger rows if later, as it can be in a file of local times."""
+    newest = [values[name][rows].max(initial=0) for name in ("time", "rated_at") if name in values]
+    return float(max([time.time(), *newest]))
 
 
 def purged(books: Books, erasures: Erasures) -> Books:

@@ -36,6 +36,18 @@ class Erasures:
             known.update({mark: max(time, known.get(mark, time)) for mark, time in times.items()})
         return Erasures(both)
 
+    def __sub__(self, other: Erasures) -> Erasures:
+        """Those that `other` lacks."""
+        new = {
+            salt: {
+                mark: time
+                for mark, time in times.items()
+                if time > other.by_salt.get(salt, {}).get(mark, 0)
+            }
+            for salt, times in self.by_salt.items()
+        }
+        return Erasures({salt: times for salt, times in new.items() if times})
+
     def times(self, kind: str, ids: list[str]) -> Array:
         """When each id was erased; NaN if it never was."""
         found = np.full(len(ids), np.nan)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from alsoliked import files
 from alsoliked.errors import FileError, OptionError
-from alsoliked.model import container, lookup, similar, storage
+from alsoliked.model import container, similar, storage
 from alsoliked.model.erasures import Erasures
 from alsoliked.model.fitted import Fitted
 from alsoliked.model.results import (
@@ -19,7 +19,7 @@ from alsoliked.model.results import (
     SimilarItem,
     SimilarUser,
 )
-from alsoliked.model.rules import as_list, rules_for
+from alsoliked.model.rules import as_list
 from alsoliked.model.settings import (
     DEFAULT_N,
     METHODS,
@@ -59,11 +59,11 @@ def fit_without(erasures: Erasures, data: Any, options: dict[str, Any]) -> Model
     return Model(fitting.complete(fitting.prepare(data, *split_options(options), erasures)))
 
 
-def load(path: files.PathLike, *, threads: int | None = None) -> Model:
-    """Open a saved model. The file is checked, and then mapped rather than copied."""
+def load(path: files.PathLike, *, threads: int | None = None, mapped: bool = True) -> Model:
+    """Open a saved model. The file is checked, and then mapped or, failing `mapped`, copied."""
     if not isinstance(path, str | os.PathLike):
         raise OptionError(f"A model is loaded from a path, not a {type(path).__name__}.")
-    fitted, checksum = storage.load(path, checked_threads(threads))
+    fitted, checksum = storage.load(path, checked_threads(threads), mapped)
     return Model(fitted, {os.path.realpath(path): checksum})
 
 
@@ -137,15 +137,7 @@ class Model:
         self, text: str, n: int = DEFAULT_N, **options: Unpack[QueryOptions]
     ) -> Results[Match]:
         """The items whose id or title holds every word of the text, most liked first."""
-        fitted, query = self._fitted, checked_query(n, options)
-        rules, side = rules_for(fitted, fitted.items, query), fitted.items
-        found = lookup.search(fitted, side, str(text))
-        found = found[~rules.blocked[found]] if len(rules.blocked) else found
-        records = [
-            Match(side.ids.values.at(item), fitted.likes.title_at(item), len(side.rows.row(item)))
-            for item in found[query.offset : query.depth].tolist()
-        ]
-        return Results(Match, records, rules.notices, query.offset + 1)
+        return similar.search(self._fitted, str(text), checked_query(n, options))
 
     def predict(self, user: Id, item: Id) -> float:
         """The rating that a user would give an item. An unknown one gets the baseline."""

@@ -13,7 +13,7 @@ from alsoliked.model.model import Model, load
 from alsoliked.model.settings import split_options
 
 
-def open_source(source: str, options: Mapping[str, Any]) -> Model:
+def open_source(source: str, options: Mapping[str, Any], mapped: bool = True) -> Model:
     """A saved model; or data, for which each query works out only the rows that it needs."""
     if container.is_model(source):
         for name in sorted(options.keys() - {"threads"}):
@@ -21,7 +21,7 @@ def open_source(source: str, options: Mapping[str, Any]) -> Model:
                 f"{source} is a saved model, so `{name}` is already settled. To change it, fit "
                 f"again from the data{', or run update' * (name == 'catalogue')}."
             )
-        return load(source, threads=options.get("threads"))
+        return load(source, threads=options.get("threads"), mapped=mapped)
     from alsoliked.model import fitting
 
     return Model(fitting.prepare(source, *split_options(options), Erasures()))
@@ -38,9 +38,12 @@ def erasures_in(path: PathLike) -> Erasures:
 def save_keeping_erasures(model: Model, path: PathLike) -> None:
     """Replace a model file, without undoing an erasure made in it while the new one was fitted."""
     with locked(path):
-        fitted, erasures = model._fitted, erasures_in(path)
-        if fitted.erasures | erasures != fitted.erasures:
-            from alsoliked.model import editing
+        without_erased(model, erasures_in(path)).save(path)
 
-            model = model._refit(editing.purged(editing.books_of(fitted), erasures))
-        model.save(path)
+
+def without_erased(model: Model, erasures: Erasures) -> Model:
+    """The model with these erasures applied; the same object if it has them all."""
+    from alsoliked.model import editing
+
+    new = erasures - model._fitted.erasures
+    return model._refit(editing.purged(editing.books_of(model._fitted), new)) if new else model

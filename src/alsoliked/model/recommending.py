@@ -14,7 +14,7 @@ from alsoliked.likes.ids import id_text
 from alsoliked.model import lookup
 from alsoliked.model.fitted import Fitted
 from alsoliked.model.results import LikedItem, LikeMindedUser, Recommendation, Results, listed
-from alsoliked.model.rules import Rules, as_list, rules_for
+from alsoliked.model.rules import NO_RULES, Rules, as_list, rules_for
 from alsoliked.model.scoring import ONES, Job, Picks, Scorer
 from alsoliked.model.settings import Query, number
 
@@ -79,8 +79,9 @@ def picks_for(
         return fitted.scoring_table(needed), not fitted.settings.learned
 
     def similar_users() -> tuple[Rows, Rows]:
+        absent = (query.barred or {}).get("user", NO_RULES).blocked
         found = fitted.users.comparer.best(
-            histories.counted, users, fitted.settings.neighbours, selves=selves, threads=1
+            histories.counted, users, fitted.settings.neighbours, absent, selves, threads=1
         )
         return found.rows, likes.histories.liked._replace(value=None)
 
@@ -108,6 +109,10 @@ def for_user(fitted: Fitted, user: Any, query: Query) -> Results[Recommendation]
     index = fitted.likes.users.find(user)
     if index >= 0:
         return recommend(fitted, fitted.likes.histories, index, query, [])
+    return for_stranger(fitted, user, query)
+
+
+def for_stranger(fitted: Fitted, user: Any, query: Query) -> Results[Recommendation]:
     notice = f"There is no user {lookup.shown(user)} yet."
     return recommend(fitted, _guest(fitted, {}), 0, query, [notice], _NOBODY)
 

@@ -52,13 +52,15 @@ NO_RULES = Rules()
 
 
 def rules_for(fitted: Fitted, side: Side, query: Query) -> Rules:
+    barred = query.barred.get(side.kind) if query.barred else None
     if query.only is None and query.exclude is None and query.category is None:
-        return NO_RULES
+        return barred or NO_RULES
     rules = [
         _kept(fitted, side, name, given)
         for name in ("only", "category", "exclude")
         if (given := getattr(query, name)) is not None
     ]
+    rules += [barred] if barred else []
     if len(rules) == 1:
         return rules[0]
     blocked = rules[0].blocked | rules[1].blocked

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import difflib
-import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 from alsoliked.errors import OptionError
 from alsoliked.reading.options import READ_OPTIONS, ReadOptions
@@ -29,9 +28,9 @@ def whole(name: str, value: Any, least: int) -> int:
 
 
 def number(name: str, value: Any, least: float = -1e15, most: float = 1e15) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or math.isnan(value):
+    if isinstance(value, bool) or not isinstance(value, Real) or value != value:
         raise OptionError(f"`{name}` is a number, not {value!r}.")
-    if not least <= float(value) <= most:
+    if not least <= cast(float, value) <= most:
         raise OptionError(f"`{name}` must be from {least:g} to {most:g}, not {value}.")
     return float(value)
 
@@ -140,6 +139,8 @@ class Query:
     reasons: int | None = 3
     repeats: str = REPEATS[0]
     recent: bool = True
+    # The service's own masks, by kind: hidden items, and users who are being erased.
+    barred: Any = None
 
     @property
     def depth(self) -> int:

@@ -13,7 +13,7 @@ from alsoliked.arrays import INDEX, Array, Rows, spans, starts
 from alsoliked.errors import OptionError
 from alsoliked.model import lookup
 from alsoliked.model.fitted import Fitted, Side
-from alsoliked.model.results import Recommendation, Results, SimilarItem, SimilarUser, listed
+from alsoliked.model.results import Match, Recommendation, Results, SimilarItem, SimilarUser, listed
 from alsoliked.model.rules import Rules, rules_for
 from alsoliked.model.settings import Query
 from alsoliked.similarity.comparing import Neighbours, compare
@@ -198,3 +198,14 @@ def popular(fitted: Fitted, query: Query) -> Results[Recommendation]:
         for item, users in zip(items.tolist(), ranking.users[items].tolist(), strict=True)
     ]
     return listed(Recommendation, records, list(rules.notices), query.n, query.offset)
+
+
+def search(fitted: Fitted, text: str, query: Query) -> Results[Match]:
+    side = fitted.items
+    rules, found = rules_for(fitted, side, query), lookup.search(fitted, side, text)
+    found = found[~rules.blocked[found]] if len(rules.blocked) else found
+    records = [
+        Match(side.ids.values.at(item), fitted.likes.title_at(item), len(side.rows.row(item)))
+        for item in found[query.offset : query.depth].tolist()
+    ]
+    return Results(Match, records, rules.notices, query.offset + 1)

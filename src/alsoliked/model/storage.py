@@ -84,8 +84,8 @@ def save(fitted: Fitted, path: PathLike) -> int:
     return container.write(path, facts, arrays)
 
 
-def load(path: PathLike, threads: int | None) -> tuple[Fitted, int]:
-    facts, arrays, checksum = container.read(path)
+def load(path: PathLike, threads: int | None, mapped: bool) -> tuple[Fitted, int]:
+    facts, arrays, checksum = container.read(path, mapped)
     settings = Settings(**facts["settings"])
     histories = Histories(
         values={name: arrays[f"ledger.{name}"] for name in VALUES if f"ledger.{name}" in arrays},

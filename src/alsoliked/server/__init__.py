@@ -1,0 +1,1 @@
+"""The HTTP service: an event log, a model kept fresh, the routes and the page."""

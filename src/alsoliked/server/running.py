@@ -1,0 +1,84 @@
+"""Starting and stopping the service."""
+
+from __future__ import annotations
+
+import gc
+import os
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from typing import Any
+
+import uvicorn
+
+from alsoliked.errors import OptionError
+from alsoliked.model.model import Model
+from alsoliked.server.app import application
+from alsoliked.server.guard import is_loopback
+from alsoliked.server.live import Live
+
+KEY_VARIABLE = "ALSOLIKED_API_KEY"
+
+
+def run(
+    source: str,
+    options: Mapping[str, Any],
+    host: str,
+    port: int,
+    log: str | None,
+    refresh: float,
+    origins: Sequence[str],
+    say: Callable[[str], None],
+) -> None:
+    key = os.environ.get(KEY_VARIABLE, "").strip() or None
+    if not key and (not is_loopback(host) or "*" in origins):
+        raise OptionError(
+            f"Reasons reveal a person's history, so serving {'any origin' if is_loopback(host) else host} "
+            f"needs a key. Set {KEY_VARIABLE} to a long random text."
+        )
+    if log is None and not os.path.exists(source):
+        raise OptionError(
+            "Name the event log with `log`." if source == "-" else f"There is no {source}."
+        )
+    log = log or f"{os.path.abspath(source)}.events"
+    with closing(Live(source, options, log, say)) as live, _listening(host, port) as listener:
+        _warm(Model(live.view.fitted))
+        app = application(live, key, origins)
+        threading.Thread(target=live.keep_fresh, args=[refresh], daemon=True).start()
+        gc.freeze()  # A full collection of all that was imported would stall requests.
+        name = f"[{host}]" if ":" in host else host
+        say(f"Serving at http://{name}:{listener.getsockname()[1]}/ with events in {log}")
+        # uvicorn raises the signal again once it has stopped; the log should still be closed.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        # An access log would hold the ids of people who are later erased.
+        config = uvicorn.Config(
+            app,
+            access_log=False,
+            log_level="warning",
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            server_header=False,
+            timeout_graceful_shutdown=10,
+        )
+        uvicorn.Server(config).run([listener])
+
+
+def _listening(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise OptionError(
+            f"Cannot listen: {error.strerror}. Try another `port` or `host`."
+        ) from None
+
+
+def _warm(model: Model) -> None:
+    """Load the kernels now, so that no request waits for them."""
+    for each in model.popular(1):
+        model.recommend(basket=[each.item], n=1000)
+        model.similar_items(each.item, only=[])
