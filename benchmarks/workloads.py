@@ -61,9 +61,9 @@ def binary(user, item, shape):
 
 def from_file(path):
     """A file's likes, with users and items numbered at random so that no order helps anyone."""
-    from alsoliked.model.fitting import prepare
+    from alsoliked.model.opening import open_source
 
-    rows = prepare(path).likes.by_user
+    rows = open_source(str(path), {})._fitted.likes.by_user
     random = np.random.default_rng(0)
     users, items = int(rows.owners().max()) + 1, int(rows.indices.max()) + 1
     user, item = random.permutation(users)[rows.owners()], random.permutation(items)[rows.indices]
@@ -80,3 +80,7 @@ def matrix(name):
         )
         scipy.sparse.save_npz(path, made, compressed=False)
     return scipy.sparse.load_npz(path)
+
+
+def prepare(name):
+    matrix(name)

@@ -8,8 +8,8 @@ import time
 from contextlib import closing
 
 import pytest
-from serving import Service, wait_for
 from server_crashes import crash_repeatedly
+from serving import Service, wait_for
 from support import FIVE, FIVE_FILE, ROOT, frame, random_events
 
 import alsoliked

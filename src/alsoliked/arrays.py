@@ -40,6 +40,16 @@ class Rows(NamedTuple):
         start, places = spans(self.start[rows], self.sizes(rows))
         return Rows(start, self.indices[places], pick(self.value, places))
 
+    @staticmethod
+    def stacked(pieces: list[Rows]) -> Rows:
+        """The rows of each piece in turn."""
+        values = [piece.value for piece in pieces if piece.value is not None]
+        return Rows(
+            starts(np.concatenate([piece.sizes() for piece in pieces])),
+            np.concatenate([piece.indices for piece in pieces]),
+            np.concatenate(values) if values else None,
+        )
+
     def keep(self, wanted: Array) -> Rows:
         """The same rows with only the entries marked in `wanted`."""
         if wanted.all():

@@ -7,7 +7,7 @@ import typer
 
 from alsoliked import files
 from alsoliked.cli import output
-from alsoliked.cli.options import CUTS, METHOD, READING, REPEATS, SPLIT, Given, N
+from alsoliked.cli.options import CUTS, METHOD, READING, REPEATS, SPLIT, TASK_MEMORY, Given, N
 from alsoliked.cli.queries import Source
 from alsoliked.errors import OptionError
 from alsoliked.model.settings import DEFAULT_SECONDS
@@ -47,7 +47,7 @@ def fit(given: Given, data: Data, target: Target) -> None:
     if "spark" in given:
         from alsoliked.spark import jobs
 
-        model = jobs.fit(data, given["spark"], given.fitting, erasures_in(target))
+        model = jobs.fit(data, given["spark"], given.fitting | given.of(TASK_MEMORY))
     else:
         model = fit_without(erasures_in(target), data, given.fitting)
     _save_new(model, target)

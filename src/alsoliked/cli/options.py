@@ -81,7 +81,8 @@ FORMAT: Group = {"format": Option(str, "table (default), csv or json.")}
 OUTPUT: Group = FORMAT | {
     "output": Option(str, "Write to a .csv, .jsonl or .parquet file.", ("--output", "-o"), "FILE")
 }
-SPARK: Group = {"spark": Option(str, "Run on this Spark master.", metavar="MASTER")}
+TASK_MEMORY: Group = {"task_memory": Option(float, "With --spark: MB of data per task.")}
+SPARK: Group = TASK_MEMORY | {"spark": Option(str, "Run on this Spark master.", metavar="MASTER")}
 SPLIT: Group = {
     "split": Option(str, "time (the default where there are times) or random."),
     "holdout": Option(float, "The share of the data to hold out."),
@@ -127,6 +128,8 @@ def _given(values: dict[str, Any]) -> Given:
     for name in ("similarity", "method", "repeats", "format", "split"):
         if name in given:
             given[name] = given[name].lower()
+    if "task_memory" in given and "spark" not in given:
+        raise OptionError("--task-memory goes with `spark`.")
     if "parameters" in given:
         pairs = (pair.partition("=") for pair in given["parameters"])
         given["parameters"] = {

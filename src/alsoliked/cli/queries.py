@@ -7,7 +7,7 @@ import typer
 
 from alsoliked import text
 from alsoliked.cli import output
-from alsoliked.cli.options import Given
+from alsoliked.cli.options import TASK_MEMORY, Given
 from alsoliked.errors import OptionError
 
 if TYPE_CHECKING:
@@ -47,7 +47,13 @@ def _on_spark(job: str, source: str, given: Given) -> None:
 
     if "output" not in given:
         raise OptionError("With `spark`, give -o FOLDER for the Parquet files.")
-    account = jobs.export(job, source, given["spark"], given["output"], given.fitting | given.query)
+    account = jobs.export(
+        job,
+        source,
+        given["spark"],
+        given["output"],
+        given.fitting | given.query | given.of(TASK_MEMORY),
+    )
     output.say_read(account)
     output.say(f"Wrote Parquet files to {given['output']}.")
 

@@ -75,10 +75,8 @@ def lists_for(fitted: Fitted, users: Array, name: str, query: Query) -> Rows:
         return recommending.picks_for(fitted, histories, rows, query, NO_RULES, users)[0].rows
     nothing = Rows(np.zeros(len(users) + 1, np.int64), np.zeros(0, INDEX), np.zeros(0, np.float32))
     seen = histories.seen if query.repeats == "exclude" else histories.unwanted()
-    order = (likes.recent if name == "recent" else likes.all_time).order
-    return recommending.scorer_of(fitted).filled(
-        rows, nothing, seen, order, NO_RULES.blocked, query.n
-    )
+    order = likes.ranking(name == "recent").order
+    return fitted.scorer.filled(rows, nothing, seen, order, NO_RULES.blocked, query.n)
 
 
 def measured(fitted: Fitted, truth: Truth, name: str, query: Query) -> tuple[Array, Array]:

@@ -22,18 +22,18 @@ from alsoliked.reading.events import VALUES, Events
 
 
 @dataclass(frozen=True)
-class _Numbering:
+class Numbering:
     ids: Ids
     order: Array  # The old code of each index.
     index: Array  # The index of each old code.
 
 
-def _numbered(ids: pa.Array | None, sizes: Array) -> _Numbering:
+def numbered(ids: pa.Array | None, sizes: Array) -> Numbering:
     """Without ids, the codes are the ids."""
     if ids is None:
         order = sorting.largest_first(sizes, sorting.numbers_as_text(len(sizes)))
         index = sorting.inverse(order)
-        return _Numbering(Ids(Column(order.astype(np.int64)), index), order, index)
+        return Numbering(Ids(Column(order.astype(np.int64)), index), order, index)
     import pyarrow.compute as pc
 
     ascending = as_text = numbers(pc.sort_indices(ids), np.uint64).astype(INDEX)
@@ -41,7 +41,7 @@ def _numbered(ids: pa.Array | None, sizes: Array) -> _Numbering:
         as_text = numbers(pc.sort_indices(ids.cast(pa.large_string())), np.uint64).astype(INDEX)
     order = sorting.largest_first(sizes, as_text)
     index = sorting.inverse(order)
-    return _Numbering(Ids(Column.of(ids.take(order)), index[ascending]), order, index)
+    return Numbering(Ids(Column.of(ids.take(order)), index[ascending]), order, index)
 
 
 def from_matrix(rows: Rows, items: int, threads: int | None) -> Likes:
@@ -77,9 +77,9 @@ def _arranged(
     marks = standing(values, scale).counted
     counted = raw if marks is None else raw.keep(marks)
     item_sizes = sorting.key_counts(counted.indices, width)
-    jobs: list[Callable[[], _Numbering]] = [
-        lambda: _numbered(ledger and ledger.events.users, counted.sizes().astype(INDEX)),
-        lambda: _numbered(ledger and ledger.events.items, item_sizes),
+    jobs: list[Callable[[], Numbering]] = [
+        lambda: numbered(ledger and ledger.events.users, counted.sizes().astype(INDEX)),
+        lambda: numbered(ledger and ledger.events.items, item_sizes),
     ]
     users, items = in_order(lambda job: job(), jobs, threads if raw.height > 10**5 else 1)
 

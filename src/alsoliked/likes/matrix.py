@@ -34,6 +34,9 @@ class Likes:
     def by_user(self) -> Rows:
         return self.histories.counted
 
+    def ranking(self, recent: bool) -> Ranking:
+        return self.recent if recent else self.all_time
+
     @cached_property
     def active(self) -> tuple[int, int]:
         """How many users, and how many items, have a like. They come first."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from alsoliked.reading.events import Account
 from alsoliked.similarity.comparing import Comparer, Neighbours
 from alsoliked.similarity.formulas import Totals, stats_of
 from alsoliked.similarity.names import Similarity
+
+if TYPE_CHECKING:
+    from alsoliked.model.scoring import Scorer
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,18 @@ class Fitted:
         return Side(
             "user", likes.users, likes.by_user, likes.by_item, totals, self.settings.measure
         )
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        from alsoliked.model.scoring import Scorer
+
+        return Scorer(len(self.likes.items))
+
+    @cached_property
+    def boost(self) -> Array:
+        """What `trend` multiplies each item's score by; empty without a trend."""
+        trend = self.settings.trend
+        return (1.0 + self.likes.recent.users) ** trend if trend else np.zeros(0)
 
     @property
     def depth(self) -> int | None:

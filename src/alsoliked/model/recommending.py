@@ -15,22 +15,12 @@ from alsoliked.model import lookup
 from alsoliked.model.fitted import Fitted
 from alsoliked.model.results import LikedItem, LikeMindedUser, Recommendation, Results, listed
 from alsoliked.model.rules import NO_RULES, Rules, as_list, rules_for
-from alsoliked.model.scoring import ONES, Job, Picks, Scorer
+from alsoliked.model.scoring import Job, Picks, Scorer
 from alsoliked.model.settings import Query, number
 
 _FIRST = np.zeros(1, np.int64)
 _NOBODY = np.full(1, -1)
 _new = tuple.__new__  # Skips a record's Python constructor, which would double a query's time.
-
-
-def scorer_of(fitted: Fitted) -> Scorer:
-    if "scorer" not in fitted.kept:
-        fitted.kept["scorer"] = Scorer(len(fitted.likes.items))
-    return fitted.kept["scorer"]
-
-
-def trend_boost(recent_users: Array, trend: float) -> Array:
-    return (1.0 + recent_users) ** trend if trend else ONES
 
 
 def job_for(
@@ -85,12 +75,9 @@ def picks_for(
         )
         return found.rows, likes.histories.liked._replace(value=None)
 
-    if "boost" not in fitted.kept:
-        fitted.kept["boost"] = trend_boost(likes.recent.users, fitted.settings.trend)
-    job = job_for(histories, users, query, fitted.kept["boost"], table_for, similar_users)
-    ranking = likes.recent if query.recent else likes.all_time
-    popular = rules.among(ranking.order) if fills(query) else None
-    return picked(scorer_of(fitted), job, query, rules.blocked, popular), job.source
+    job = job_for(histories, users, query, fitted.boost, table_for, similar_users)
+    popular = rules.among(likes.ranking(query.recent).order) if fills(query) else None
+    return picked(fitted.scorer, job, query, rules.blocked, popular), job.source
 
 
 def fills(query: Query) -> bool:

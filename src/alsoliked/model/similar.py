@@ -5,11 +5,11 @@ Nothing here loads Numba unless a stored row falls short.
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from alsoliked.arrays import INDEX, Array, Rows, spans, starts
+from alsoliked.arrays import INDEX, Array, Rows, spans
 from alsoliked.errors import OptionError
 from alsoliked.model import lookup
 from alsoliked.model.fitted import Fitted, Side
@@ -17,6 +17,9 @@ from alsoliked.model.results import Match, Recommendation, Results, SimilarItem,
 from alsoliked.model.rules import Rules, rules_for
 from alsoliked.model.settings import Query
 from alsoliked.similarity.comparing import Neighbours, compare
+
+if TYPE_CHECKING:
+    from alsoliked.model.scoring import Scorer
 
 
 def nearest(fitted: Fitted, side: Side, rows: Array, query: Query, rules: Rules) -> Neighbours:
@@ -34,11 +37,10 @@ def nearest(fitted: Fitted, side: Side, rows: Array, query: Query, rules: Rules)
                 side.rows, rows[short], query.depth, rules.blocked, threads=1
             )
             found = _replaced(found, short, deeper)
-    assert found.rows.value is not None
-    found = found._replace(rows=found.rows._replace(value=found.rows.value.astype(np.float32)))
+    found = found.rounded()
     if query.fill:
-        ranking = fitted.likes.recent if query.recent else fitted.likes.all_time
-        return filled(found, rows, rules.among(ranking.order), rules.blocked, query.depth, fitted)
+        order = rules.among(fitted.likes.ranking(query.recent).order)
+        return filled(fitted.scorer, found, rows, order, rules.blocked, query.depth)
     return found
 
 
@@ -51,36 +53,23 @@ def _sliced(table: Neighbours, rows: Array, depth: int, blocked: Array) -> Neigh
         allowed = Rows(start, places).keep(~blocked[table.rows.indices[places]])
         start, kept = spans(allowed.start[:-1], np.minimum(allowed.sizes(), depth))
         places = allowed.indices[kept]
-    return _at(table, start, places)
-
-
-def _at(found: Neighbours, start: Array, places: Array) -> Neighbours:
-    assert found.rows.value is not None
-    rows = Rows(start, found.rows.indices[places], found.rows.value[places])
-    return Neighbours(rows, found.shared[places])
+    return table.at(start, places)
 
 
 def _replaced(found: Neighbours, marked: Array, better: Neighbours) -> Neighbours:
-    firsts, sizes = found.rows.start[:-1].copy(), found.rows.sizes()
-    firsts[marked], sizes[marked] = (
-        better.rows.start[:-1] + found.rows.start[-1],
-        better.rows.sizes(),
-    )
-    indices, scores = (np.concatenate([found.rows[at], better.rows[at]]) for at in (1, 2))  # type: ignore[list-item]
-    both = Neighbours(Rows(firsts, indices, scores), np.concatenate([found.shared, better.shared]))
-    return _at(both, *spans(firsts, sizes))
+    both = Rows.stacked([found.rows, better.rows])
+    rows = np.where(marked, len(marked) + np.cumsum(marked) - 1, np.arange(len(marked)))
+    shared = np.concatenate([found.shared, better.shared])
+    return Neighbours(both, shared).at(*spans(both.start[rows], both.sizes(rows)))
 
 
 def filled(
-    found: Neighbours, items: Array, popular: Array, blocked: Array, depth: int, fitted: Fitted
+    scorer: Scorer, found: Neighbours, items: Array, popular: Array, blocked: Array, depth: int
 ) -> Neighbours:
-    """Add popular items other than the one asked about (-1 for none). They share nobody."""
-    from alsoliked.model.recommending import scorer_of
-
-    itself = Rows(starts(items >= 0), items[items >= 0].astype(INDEX))
-    rows = scorer_of(fitted).filled(
-        np.arange(len(items)), found.rows, itself, popular, blocked, depth
-    )
+    """Add popular items other than the one asked about. Their counts in common are left at 0."""
+    each = np.arange(len(items))
+    itself = Rows(np.append(each, len(items)), items.astype(INDEX))
+    rows = scorer.filled(each, found.rows, itself, popular, blocked, depth)
     assert rows.value is not None
     shared = np.zeros(len(rows.indices), INDEX)
     shared[~np.isnan(rows.value)] = found.shared
@@ -139,12 +128,16 @@ def similar_users(fitted: Fitted, user: Any, query: Query) -> Results[SimilarUse
     return users_like(fitted, fitted.users.rows, index, index, query)
 
 
+def refuse_fill(query: Query) -> None:
+    if query.fill:
+        raise OptionError("`fill` adds popular items, so it does not apply to similar users.")
+
+
 def users_like(
     fitted: Fitted, rows: Rows, row: int, own: int, query: Query
 ) -> Results[SimilarUser]:
     """The users most like a row of likes, which is that of user `own` (-1 for a newcomer)."""
-    if query.fill:
-        raise OptionError("`fill` adds popular items, so it does not apply to similar users.")
+    refuse_fill(query)
     side, asked = fitted.users, np.array([row])
     rules = rules_for(fitted, side, query)
     found = side.comparer.best(rows, asked, query.depth, rules.blocked, np.array([own]))
@@ -184,7 +177,7 @@ def compare_users(fitted: Fitted, a: Any, b: Any) -> SimilarUser:
 
 def popular(fitted: Fitted, query: Query) -> Results[Recommendation]:
     likes, rules = fitted.likes, rules_for(fitted, fitted.items, query)
-    ranking = likes.recent if query.recent else likes.all_time
+    ranking = likes.ranking(query.recent)
     items = rules.first(ranking.order, query.depth)[query.offset :]
     records = [
         Recommendation(

@@ -77,7 +77,11 @@ class Chooser:
             )
         if taken.get("user") == taken["item"]:
             raise OptionError("`user_column` and `item_column` name the same column.")
-        return taken
+        return {role: taken[role] for role in (*self.roles, "category") if role in taken}
+
+    def kept(self, taken: dict[str, str | int]) -> dict[str, str | int]:
+        """The columns to read later data by: those taken, and those set to go unread."""
+        return taken | {role: UNREAD for role in self.given if role not in taken}
 
     def _take_settled(self, part: Part, chosen: dict[str, int | None]) -> None:
         for role, column in self.settled.items():
@@ -152,6 +156,12 @@ class Chooser:
                 part.width > 2 and shapes.are_times(part.values(0)) and "-" in part.values(0)[0]
             ):
                 del chosen["item"]  # A date stands where an id should.
+
+
+def labels(part: Part, chosen: dict[str, int]) -> dict[str, str | int]:
+    """Each chosen column's name, or failing that its position from 1."""
+    header = part.roles or part.header
+    return {role: (header and header[place]) or place + 1 for role, place in chosen.items()}
 
 
 def _position(part: Part, column: str | int) -> int | None:

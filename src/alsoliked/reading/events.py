@@ -64,7 +64,8 @@ class Account:
         """The same account with some more rows dropped."""
         if not rows:
             return self
-        return replace(self, dropped={**self.dropped, reason: self.dropped.get(reason, 0) + rows})
+        dropped = {**self.dropped, reason: self.dropped.get(reason, 0) + rows}
+        return replace(self, dropped=dict(sorted(dropped.items())))
 
     def since(self, earlier: Account) -> Account:
         """The account of the rows that came after an earlier one."""

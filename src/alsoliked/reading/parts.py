@@ -43,7 +43,8 @@ class Part:
 
 
 def malformed(name: str, unit: str, line: int, problem: str) -> DataError:
-    return DataError(f"{name}, {unit} {line}: {problem}. {SKIP_HINT}")
+    where = f"{name}, {unit} {line}" if unit else name  # On Spark a row has no number.
+    return DataError(f"{where}: {problem}. {SKIP_HINT}")
 
 
 class NoRowsError(DataError):

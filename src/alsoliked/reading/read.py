@@ -15,7 +15,7 @@ from alsoliked.arrays import INDEX, Array, pick, starts
 from alsoliked.errors import DataError
 from alsoliked.machine import in_order
 from alsoliked.reading import numbers, times
-from alsoliked.reading.columns import UNREAD, Chooser
+from alsoliked.reading.columns import UNREAD, Chooser, labels
 from alsoliked.reading.events import UNIT, Account, Events, Reading
 from alsoliked.reading.fingerprints import fingerprints
 from alsoliked.reading.gathering import Gathered
@@ -46,10 +46,7 @@ def read_events(
     name = "The data"
     for file, part in parts_of(data, chooser, options):
         chosen = chooser.choose(part)
-        chosen = {role: chosen[role] for role in chooser.roles if role in chosen}
-        for role, place in chosen.items():
-            label = role if part.roles else part.header[place] if part.header else None
-            gathered.labels.setdefault(role, label or place + 1)
+        gathered.labels = labels(part, chosen) | gathered.labels
         with reported_as_damage(part.name):
             for block in part.blocks(list(chosen.values())):
                 gathered.add(list(chosen), block, part.name, part.unit, file)
@@ -61,8 +58,7 @@ def read_events(
     with progress.task("Reading values"):
         reading = convert(gathered, options, earlier.evidence if earlier else {}, threads)
     check_evidence(reading.account)
-    unread = {role: UNREAD for role in chooser.given if role not in gathered.labels}
-    return replace(reading, account=replace(reading.account, columns=gathered.labels | unread))
+    return replace(reading, account=replace(reading.account, columns=chooser.kept(gathered.labels)))
 
 
 def check_evidence(account: Account) -> None:
@@ -135,9 +131,11 @@ def convert(
         time=_unless_empty(values.get("time")),
         quantity=_in_units(values.get("quantity")),
     )
-    first = int(used.argmax())
+    first = int(used.argmax()) if len(events) else 0
     samples = {
-        role: str(column[first]) for role, column in columns.items() if column[first].is_valid
+        role: str(column[first])
+        for role, column in columns.items()
+        if len(events) and column[first].is_valid
     }
     titles, title = found.get("title", (None, None))
     account = replace(account, samples=samples, fingerprints=_fingerprints(gathered, events, used))

@@ -122,14 +122,18 @@ def _file_parts(stream: Any, name: str, chooser: Chooser, options: ReadOptions) 
         return [_parquet_part(stream if stream.seekable() else io.BytesIO(stream.read()), name)]
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         return _sheet_parts(stream.read(), name, chooser)
+    return [text_part(stream, name, chooser, options)]
+
+
+def text_part(stream: IO[bytes], name: str, chooser: Chooser, options: ReadOptions) -> Part:
     chunks = streams.utf8_chunks(stream, name)
     head = next(chunks, b"")
     if head[:4096].count(0) > len(head[:4096]) // 20 + 4:
         raise streams.not_text(name)
     chunks = chain([head], chunks)
     if looks_like_json(head):
-        return [json_part(chunks, name, chooser, options.skip_bad_rows)]
-    return [delimited_part(streams.line_blocks(chunks, name), name, chooser, options)]
+        return json_part(chunks, name, chooser, options.skip_bad_rows)
+    return delimited_part(streams.line_blocks(chunks, name), name, chooser, options)
 
 
 def _parquet_part(stream: IO[bytes], name: str) -> Part:

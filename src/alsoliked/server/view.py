@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from alsoliked.arrays import INDEX, Rows, starts
+from alsoliked.arrays import INDEX, Rows
 from alsoliked.errors import OptionError, UnknownIdError
 from alsoliked.likes import merging
 from alsoliked.likes.arranging import values_of
@@ -134,11 +134,7 @@ class View:
 
     def compare_users(self, a: str, b: str) -> SimilarUser:
         side, rows = self.fitted.users, [self._known(each)[0] for each in (a, b)]
-        two = Rows(
-            starts(np.array([len(row.indices) for row in rows])),
-            np.concatenate([row.indices for row in rows]),
-            np.concatenate([row.value for row in rows]) if self.fitted.settings.rated else None,  # type: ignore[misc]
-        )
+        two = Rows.stacked(rows)
         score, shared, union = compare(side.similarity, two, side.lists, side.totals)
         return SimilarUser(self.known_as("user", b), None, score, "users", shared, union)
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from alsoliked import progress
-from alsoliked.arrays import INDEX, Array, Rows, starts
+from alsoliked.arrays import INDEX, Array, Rows, pick, starts
 from alsoliked.errors import LimitError
 from alsoliked.kernels.formula import formula
 from alsoliked.machine import in_order, require_memory
@@ -31,6 +31,16 @@ class Neighbours(NamedTuple):
 
     rows: Rows
     shared: Array
+
+    def at(self, start: Array, places: Any) -> Neighbours:
+        """New rows made of the entries at some places."""
+        rows = Rows(start, self.rows.indices[places], pick(self.rows.value, places))
+        return Neighbours(rows, self.shared[places])
+
+    def rounded(self) -> Neighbours:
+        """With scores as they were ranked and are shown: in float32."""
+        assert self.rows.value is not None
+        return self._replace(rows=self.rows._replace(value=self.rows.value.astype(np.float32)))
 
 
 def blocks_of(costs: Array, least: float = 3e5, most: float = 5e7) -> list[tuple[int, int]]:
@@ -122,7 +132,7 @@ class Comparer:
         width = len(self.stats.size)
         k = width if k is None else min(k, width)
         steps = self.steps(links, rows, threads)
-        most = np.minimum(steps - links.sizes(rows) * (selves is None and self.activity is None), k)
+        most = np.minimum(steps - links.sizes(rows) if selves is None else steps, k)
         room = starts(most)
         self._refuse_too_much(room[-1], steps)
         sizes = np.zeros(len(rows), np.int64)
@@ -131,11 +141,15 @@ class Comparer:
         shape = formulas.shape(self.similarity)
 
         def run(block: tuple[int, int]) -> int:
-            part, asked = slice(*block), links
-            stats, numbers, weights = Stats(links.sizes(rows[part])), rows[part], None
-            if self._weighted:
+            part, asked, weights = slice(*block), links, None
+            numbers = rows[part]
+            if self._weighted or selves is not None:
                 asked, numbers = links.take(numbers), np.arange(len(numbers))
+            if selves is None:
+                stats = self.stats.take(rows[part])
+            else:
                 stats = formulas.stats_of(self.similarity, asked)
+            if self._weighted:
                 weights = self._link_weights(asked, stats)
             with self.scratch() as scratch:
                 return best_neighbours(
@@ -181,7 +195,7 @@ class Comparer:
 
     def _link_weights(self, links: Rows, stats: Stats) -> Array:
         if links.value is not None and stats.mean is not None:
-            return formulas.centred(links.value, np.repeat(stats.mean, stats.size))
+            return formulas.centred(links.value, np.repeat(stats.mean, links.sizes()))
         users = links.indices
         activity = self.lists.sizes(users) if self.activity is None else self.activity[users]
         return formulas.user_weights(self.similarity, activity, self.totals)

@@ -1,0 +1,103 @@
+"""Whole jobs from files, for the command line: a session, a model file or a folder of Parquet."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from py4j.protocol import Py4JError
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+
+from alsoliked.errors import Error, OptionError
+from alsoliked.likes.ledger import Ledger
+from alsoliked.model import container, fitting
+from alsoliked.model.erasures import Erasures
+from alsoliked.model.model import Model
+from alsoliked.model.settings import DEFAULT_N
+from alsoliked.reading.events import Account
+from alsoliked.spark.ledger import events_of
+from alsoliked.spark.outline import votes_of
+from alsoliked.spark.queries import Job, query_in
+from alsoliked.spark.scores import neighbour_rows, table_of
+
+
+def has_java() -> bool:
+    home = os.environ.get("JAVA_HOME")
+    return bool(shutil.which("java", path=os.path.join(home, "bin") if home else None))
+
+
+def start(master: str, **settings: str) -> SparkSession:
+    """A session. With a local master it uses this Python and stays on loopback."""
+    if not has_java():
+        raise OptionError(
+            "Spark needs Java 17 or 21. Install it (on Debian: openjdk-17-jre-headless), or set JAVA_HOME."
+        )
+    # Only the Arrow functions of PySpark are used, and they do not depend on the pandas version.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+    builder = SparkSession.builder.master(master).appName("alsoliked")
+    settings = {"spark.log.level": "ERROR", "spark.driver.maxResultSize": "0", **settings}
+    if master.startswith("local"):
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        settings = {"spark.ui.enabled": "false", "spark.sql.shuffle.partitions": "8", **settings}
+    return builder.config(map=settings).getOrCreate()
+
+
+@contextmanager
+def _job(paths: list[str], master: str, options: dict[str, Any]) -> Iterator[Job]:
+    for path in paths:
+        if path == "-" or container.is_model(path):
+            raise OptionError(
+                "With `spark`, give data files or folders: no model and no standard input."
+            )
+    try:
+        running = SparkSession.getActiveSession()
+        spark = running or start(master)
+        try:
+            yield Job.of(paths, options, spark)
+        finally:
+            if not running:
+                spark.stop()
+    except (PySparkException, Py4JError) as error:
+        lines = [line for line in str(error).splitlines() if line.strip() and not line[0].isspace()]
+        raise Error(f"Spark failed: {' '.join(lines[:3])[:600]}") from None
+
+
+def export(kind: str, source: str, master: str, folder: str, options: dict[str, Any]) -> Account:
+    """Write every item's similar items, or every user's recommendations, from the executors."""
+    if os.path.exists(folder):
+        raise OptionError(f"{folder} exists. Name a new folder for the Parquet files.")
+    query = query_in(options.pop("n", DEFAULT_N), options)
+    with _job([source], master, options) as job:
+        frame = (
+            job.recommend(None, query) if kind == "recommend" else job.similar("item", None, query)
+        )
+        frame.write.parquet(folder)
+        return job.spread.account
+
+
+def fit(paths: list[str], master: str, options: dict[str, Any]) -> Model:
+    """The cluster merges the events and finds the neighbours; the driver collects both."""
+    with _job(paths, master, options) as job:
+        spread, outline = job.spread, job.outline("item")
+        table = table_of(
+            neighbour_rows(spread, outline, job.task_bytes).toArrow(), len(outline.side.ids)
+        )
+        events = events_of(spread.pairs.toArrow())
+        votes = (
+            None
+            if spread.votes is None
+            else spread.votes.groupBy("user", "item", "title").count().toArrow()
+        )
+    ledger = Ledger(events, None if votes is None else votes_of(votes, events))
+    books = fitting.with_catalogue(
+        fitting.Books(ledger, spread.account, Erasures(), spread.scale), job.reading
+    )
+    return Model(replace(fitting.arrange(books, job.settings, None), table=table))

@@ -1,0 +1,206 @@
+"""Two real executors give the local answers: the same items, order and scores."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import psutil
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+from serving import wait_for
+from support import BOOKS, FIVE_FILE, LIBRARY, SIMILARITIES, answers, frame, needs, random_events
+
+import alsoliked
+from alsoliked.spark import jobs, planning
+
+pytestmark = pytest.mark.xdist_group("spark")
+MASTER = "local-cluster[2,1,2048]"
+EVENTS = random_events(0, 60, 40, 900)
+
+
+@pytest.fixture(scope="module")
+def spark():
+    needs(jobs.has_java(), "Java is not installed")
+    session = jobs.start(MASTER, **{"spark.sql.shuffle.partitions": "2"})
+    yield session
+    session.stop()
+
+
+@pytest.fixture(scope="module")
+def events(spark):
+    return spark.createDataFrame(frame(EVENTS))
+
+
+def rows(table):
+    table = table.toArrow() if hasattr(table, "toArrow") else table
+    return table.schema.names, table.sort_by(
+        [(table.schema.names[0], "ascending"), ("rank", "ascending")]
+    ).to_pylist()
+
+
+@pytest.mark.parametrize(
+    "similarity", SIMILARITIES[:3] + SIMILARITIES[4:], ids=lambda each: each["similarity"]
+)
+def test_every_similarity(events, similarity):
+    settings = similarity | {"shrinkage": 1, "min_rating": 2}
+    found = alsoliked.spark.similar_items(events, 5, **settings)
+    assert rows(found) == rows(alsoliked.fit(EVENTS, **settings).all_similar_items(5))
+
+
+@pytest.mark.parametrize("similarity", ["jaccard", "pearson", "rp3beta"])
+def test_sliced_blocks_and_rules(events, similarity, monkeypatch):
+    plans = []
+    monkeypatch.setattr(
+        "alsoliked.spark.neighbours.plan",
+        lambda *given: plans.append(planning.plan(*given[:4], 300, 1)) or plans[-1],
+    )
+    query = {"offset": 1, "exclude": ["0", "7"], "fill": True, "items": list(range(0, 40, 2))}
+    found = alsoliked.spark.similar_items(events, 3, similarity=similarity, **query)
+    assert rows(found) == rows(
+        alsoliked.fit(EVENTS, similarity=similarity).all_similar_items(3, **query)
+    )
+    assert max(block.slices for block in plans[0]) > 1
+
+
+def test_similar_users(events):
+    found = rows(alsoliked.spark.similar_users(events, 4, similarity="bm25"))[1]
+    model = alsoliked.fit(EVENTS, similarity="bm25")
+    assert [(row["user"], row["similar_user"], row["score"], row["shared"]) for row in found] == [
+        (user, each.user, each.score, each.shared)
+        for user in sorted({event["user"] for event in EVENTS})
+        for each in model.similar_users(user, 4)
+    ]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        {},
+        {
+            "reasons": 2,
+            "offset": 1,
+            "exclude": "3",
+            "repeats": "include",
+            "users": ["2", "new", "50"],
+        },
+        {"repeats": "only", "reasons": 1},
+        {"method": "users", "reasons": None, "only": list(range(20))},
+    ],
+)
+def test_recommendations(spark, query):
+    events, settings = (
+        random_events(1, 150, 60, 2500),
+        {"neighbours": 6, "half_life": 9, "trend": 0.5},
+    )
+    found = alsoliked.spark.recommend(spark.createDataFrame(frame(events)), **query, **settings)
+    assert rows(found) == rows(alsoliked.fit(events, **settings).all_recommendations(**query))
+
+
+def test_a_model_fitted_on_spark_is_an_ordinary_one(spark, cli, tmp_path):
+    path = tmp_path / "model"
+    assert cli("fit", LIBRARY, "--catalogue", BOOKS, "--spark", MASTER, "-o", path).status == 0
+    local, model = alsoliked.fit(LIBRARY, catalogue=BOOKS), alsoliked.load(path)
+    assert (answers(model), model.info()) == (answers(local), local.info())
+    with pytest.raises(alsoliked.DataError, match="already in this model"):
+        model.update(LIBRARY)
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl", "parquet"])
+def test_files_are_read_by_the_local_rules_even_when_split(spark, cli, tmp_path, form):
+    records = [
+        {
+            "Customer ID": f"{e['user']}.0" if n % 50 else "NULL",
+            "SKU": f" {e['item']}",
+            "Qty": e["quantity"],
+            "Date": f"{1 + n // 70:02}/03/2024",
+        }
+        for n, e in enumerate(EVENTS)
+    ]
+    path = tmp_path / f"data.{form}"
+    if form == "parquet":
+        pyarrow.parquet.write_table(pa.Table.from_pylist(records), path, row_group_size=300)
+    elif form == "jsonl":
+        path.write_text("\n".join([*map(json.dumps, records), "broken"]))
+    else:
+        lines = (";".join(map(str, each)) for each in [records[0], *map(dict.values, records)])
+        path.write_text("\n".join(["Sales", *lines, "broken"]))
+    spark.conf.set("spark.sql.files.maxPartitionBytes", path.stat().st_size // 3)
+    options = "--all", "--half-life", 5, "--skip-bad-rows", "-o"
+    there = cli("recommend", path, "--spark", MASTER, *options, tmp_path / "folder")
+    spark.conf.unset("spark.sql.files.maxPartitionBytes")
+    here = cli("recommend", path, *options, tmp_path / "file.parquet")
+    assert there.err.splitlines()[0] == here.err.splitlines()[0]
+    assert rows(pyarrow.parquet.read_table(tmp_path / "folder")) == rows(
+        pyarrow.parquet.read_table(tmp_path / "file.parquet")
+    )
+
+
+def test_refusals_name_the_cause(spark, cli, write, tmp_path):
+    def refusal(path, *options):
+        return cli.refusal(
+            "similar-items", path, "--all", "--spark", MASTER, "-o", tmp_path / "out", *options
+        )
+
+    assert "learned does not run on Spark" in refusal(FIVE_FILE, "--similarity", "learned")
+    assert "--time-format" in refusal(write("user,item,date\na,b,01/02/2024\n"))
+    assert "line 3" in refusal(write("user,item\na,b\nc\n", "short.csv"))
+    assert "does not exist" in refusal(tmp_path / "missing")
+
+
+def test_an_executor_killed_mid_job_changes_nothing(spark):
+    pairs = np.random.default_rng(0).integers(0, [4000, 1500], (120_000, 2))
+    table = pa.table({"user": pairs[:, 0], "item": pairs[:, 1]})
+    found = alsoliked.spark.similar_items(spark.createDataFrame(table), task_memory=2)
+    tracker, killed = spark.sparkContext.statusTracker(), []
+
+    def midway():
+        stages = map(tracker.getStageInfo, tracker.getActiveStageIds())
+        return any(
+            stage and stage.numTasks > 20 and stage.numCompletedTasks > 2 for stage in stages
+        )
+
+    def kill():
+        wait_for(midway)
+        ours = psutil.Process().children(recursive=True)
+        executor = next(
+            each for each in ours if "CoarseGrainedExecutorBackend" in " ".join(each.cmdline())
+        )
+        os.kill(executor.pid, signal.SIGKILL)
+        killed.append(executor)
+
+    threading.Thread(target=kill, daemon=True).start()
+    assert rows(found) == rows(alsoliked.fit(table).all_similar_items())
+    assert killed
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_plan_covers_every_item_within_the_budget(seed):
+    random = np.random.default_rng(seed)
+    sizes = np.sort(random.zipf(1.8, 3000).clip(max=40_000))[::-1]
+    volumes, total = sizes * random.integers(1, 60, 3000), int(sizes.sum())
+    blocks = planning.plan(sizes, volumes, total, 10, 5000, 2)
+    assert [block.first for block in blocks] == [0, *(block.last for block in blocks[:-1])]
+    assert blocks[-1].last == 3000
+    for first, last, slices in blocks:
+        assert min(volumes[first:last].sum(), total) / slices <= 5000
+
+
+@pytest.mark.parametrize(
+    ("sabotage", "cure"),
+    [
+        ("sys.modules['pyspark'] = None", "pip install '.[spark]'"),
+        ("os.environ['JAVA_HOME'] = '/none'", "Java 17"),
+    ],
+)
+def test_what_is_missing_is_named(sabotage, cure, tmp_path):
+    script = f"import os, sys; {sabotage}; from alsoliked.cli.main import main; main()"
+    arguments = ["fit", FIVE_FILE, "--spark", "local", "-o", tmp_path / "model"]
+    done = subprocess.run(
+        [sys.executable, "-c", script, *arguments], capture_output=True, text=True
+    )
+    assert done.returncode == 1 and cure in done.stderr and "Traceback" not in done.stderr
