@@ -120,6 +120,6 @@ def time_calls(name, workload):
 
         model = alsoliked.fit(matrix)
         return per_call(lambda user: model.recommend(user, reasons=0), users), per_call(model.similar_items, items)
-    model = implicit_model(matrix)
-    histories = [(user, matrix[user].astype(np.float64)) for user in users]
-    return per_call(lambda given: model.recommend(*given), histories), per_call(model.similar_items, items)
+    # The call that implicit documents: the caller slices out the user's row and hands it back.
+    model, matrix = implicit_model(matrix), matrix.astype(np.float64)
+    return per_call(lambda user: model.recommend(user, matrix[user]), users), per_call(model.similar_items, items)

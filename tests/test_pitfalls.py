@@ -92,7 +92,7 @@ def test_counters_survive_wrapping_around():
 
 def test_a_table_too_large_for_memory_is_refused_at_once(monkeypatch):
     monkeypatch.setattr(machine, "memory", lambda: 16e9)
-    with pytest.raises(alsoliked.LimitError, match=r"3,599,940,000 neighbours.*57.6 GB.*fewer"):
+    with pytest.raises(alsoliked.LimitError, match=r"3,599,940,000 neighbours.*28.8 GB.*fewer"):
         alsoliked.fit(scipy.sparse.csr_array(np.ones((1, 60_000))), neighbours=None)
 
 

@@ -27,7 +27,10 @@ class Rows(NamedTuple):
 
     def sizes(self, rows: Array | None = None) -> Array:
         """The number of entries in each row, or in the given ones."""
-        return np.diff(self.start) if rows is None else self.start[1:][rows] - self.start[rows]
+        if rows is None or len(rows) > len(self.start) // 4:
+            sizes = self.start[1:] - self.start[:-1]
+            return sizes if rows is None else sizes[rows]
+        return self.start[1:][rows] - self.start[rows]
 
     def row(self, row: int) -> Array:
         return self.indices[self.start[row] : self.start[row + 1]]

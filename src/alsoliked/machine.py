@@ -7,6 +7,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
@@ -51,6 +52,7 @@ def in_order(
         pool.shutdown(cancel_futures=True)
 
 
+@cache
 def memory() -> float:
     """The bytes that this process may use: the least of RAM, its container's cap and its ulimit."""
     caps = [float("inf")]

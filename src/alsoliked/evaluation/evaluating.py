@@ -76,7 +76,7 @@ def evaluate(
     rounds = []
     for label, train, held in sides:
         fitted = trained(train, reading_options, settings, threads)
-        fitted = fitting.complete(fitted) if method == "items" else fitted
+        fitted = fitting.for_many_users(fitted, len(train.events)) if method == "items" else fitted
         known, newcomers = trials.held_out(fitted, held, repeats)
         rounds.append(_round(label, fitted, known, newcomers, query))
     return Report(

@@ -19,7 +19,7 @@ from alsoliked.kernels.overlap import Sparse, next_base, tally
 MOST_BANDS = 1024
 
 
-_formula = step(formula)
+compiled_formula = step(formula)
 
 
 @step
@@ -53,7 +53,7 @@ def _make_keys(
         item = found[place]
         shared = float(counts[item] - base)
         overlap = shared if link_weight is None else sums[item]
-        score = _formula(overlap, shared, norms[item], terms)
+        score = compiled_formula(overlap, shared, norms[item], terms)
         keys[unsigned(kept)] = make_key(score, item)
         allowed = item != own
         if link_weight is not None:
@@ -93,6 +93,7 @@ def best_neighbours(
     shape: the formula's slope and damping, and whether weights meet by minimum, not product.
     scratch: counts, sums and found (items + 1 each), needs (MOST_BANDS), keys (`key_space`).
     out: a length per row; then items, scores and counts, with room for min(k, steps) per row.
+        The scores may be empty.
     """
     link_start, users = links
     counts, sums, found, needs, keys = scratch
@@ -132,7 +133,8 @@ def best_neighbours(
             shared = float(counts[item] - base)
             overlap = shared if link_weight is None else sums[item]
             out_item[unsigned(written)] = item
-            out_score[unsigned(written)] = _formula(overlap, shared, norms[item], terms)
+            if len(out_score):
+                out_score[unsigned(written)] = compiled_formula(overlap, shared, norms[item], terms)
             out_shared[unsigned(written)] = counts[item] - base
             written += 1
         out_size[r] = kept

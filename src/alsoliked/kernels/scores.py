@@ -1,7 +1,7 @@
 """Loop 2: add up a few weighted rows of a table, and keep the best few that are allowed.
 
 Named for item-based scores: a user's `sources` are the items they liked, and `table` holds each
-item's neighbours. An empty array of weights, scores or boosts stands for all ones.
+item's neighbours. An empty array of weights or boosts stands for all ones.
 `sums` has one value per item; it is zero, and every kernel here leaves it so.
 """
 
@@ -11,10 +11,34 @@ import numpy as np
 
 from alsoliked.arrays import Array
 from alsoliked.kernels.best import key_index, key_score, make_key, narrow, sort_best
+from alsoliked.kernels.formula import Table
 from alsoliked.kernels.jit import kernel, prefetch, step, unsigned
+from alsoliked.kernels.neighbours import compiled_formula
 from alsoliked.kernels.overlap import Sparse
 
 Weighted = tuple[Array, ...]  # Starts, indices and values.
+
+_AHEAD = 3
+_MOST_FETCHED = 128
+
+
+@step
+def _entry(table: Table, row: int, place: int) -> float:
+    _, items, scores, shared, terms, shape = table
+    if len(scores):
+        return scores[place]
+    if not len(shared):
+        return 1.0
+    count, norm = float(shared[place]), terms[2, items[place]]
+    return compiled_formula(count, count, norm, (terms[0, row], terms[1, row], shape[0], shape[1]))
+
+
+@kernel
+def write_scores(table: Table, first: int, last: int, out: Array) -> None:
+    """Work out the scores of rows `first:last`; `out` lies beside the whole table's entries."""
+    for row in range(unsigned(first), unsigned(last)):
+        for place in range(unsigned(table[0][row]), unsigned(table[0][row + unsigned(1)])):
+            out[place] = _entry(table, row, place)
 
 
 @step
@@ -25,22 +49,56 @@ def _mark(rows: Sparse, row: int, sums: Array, value: float) -> None:
 
 
 @step
-def _add_rows(sources: Weighted, user: int, table: Weighted, most: int, sums: Array) -> None:
+def _add_rows(sources: Weighted, user: int, table: Table, most: int, sums: Array) -> None:
     source_start, source, weights = sources
-    start, items, scores = table
+    start, items, scores, shared, terms, shape = table
     end = len(source) - 1
     for link in range(source_start[user], source_start[user + 1]):
-        prefetch(start, source[unsigned(min(link + 4, end))])
-        row = unsigned(source[unsigned(min(link + 2, end))])
-        for place in range(start[row], min(start[row + unsigned(1)], start[row] + 128), 16):
+        prefetch(start, source[unsigned(min(link + 2 * _AHEAD, end))])
+        row = unsigned(source[unsigned(min(link + _AHEAD, end))])
+        for place in range(start[row], min(start[row + unsigned(1)], start[row] + _MOST_FETCHED), 16):
             prefetch(items, place)
-            prefetch(scores, place)
-            prefetch(scores, place + 8)
+            if len(scores):
+                prefetch(scores, place)
+                prefetch(scores, place + 8)
+            elif len(shared):
+                prefetch(shared, place)
         row = unsigned(source[unsigned(link)])
         weight = weights[link] if len(weights) else 1.0
-        last = min(start[row + unsigned(1)], start[row] + most)
-        for place in range(unsigned(start[row]), unsigned(last)):
-            sums[items[place]] += weight * scores[place] if len(scores) else weight
+        first, last = unsigned(start[row]), unsigned(min(start[row + unsigned(1)], start[row] + most))
+        if len(scores):
+            for place in range(first, last):
+                sums[items[place]] += weight * scores[place]
+        elif len(shared):
+            own, norms = (terms[0, row], terms[1, row], shape[0], shape[1]), terms[2]
+            for place in range(first, last):
+                item, count = items[place], float(shared[place])
+                sums[item] += weight * compiled_formula(count, count, norms[item], own)
+        else:
+            for place in range(first, last):
+                sums[items[place]] += weight
+
+
+@step
+def _fill(
+    seen: Sparse, user: int, popular: Array, blocked: Array, k: int, sums: Array, out: Weighted,
+    r: int,
+) -> None:  # fmt: skip
+    """Lengthen row r, the last of `out`, to k with popular items that are scored NaN."""
+    start, items, scores = out
+    end, full = start[r + 1], start[r] + k
+    if end < full and len(popular):
+        _mark(seen, user, sums, 1.0)
+        _mark((start, items), r, sums, 1.0)
+        for item in popular:
+            if sums[item] == 0 and (len(blocked) == 0 or not blocked[item]):
+                items[unsigned(end)], scores[unsigned(end)] = item, np.nan
+                end += 1
+                if end == full:
+                    break
+        _mark(seen, user, sums, 0.0)
+        _mark((start, items), r, sums, 0.0)
+        start[r + 1] = end
 
 
 @kernel
@@ -48,26 +106,30 @@ def best_scores(
     users: Array,
     sources: Weighted,
     seen: Sparse,
-    table: Weighted,
+    table: Table,
     ordered: bool,
     boost: Array,
+    popular: Array,
     blocked: Array,
     k: int,
     sums: Array,
     keys: Array,
     out: Weighted,
 ) -> int:
-    """Write each user's best k items with a positive score, and return how many in all.
+    """Write each user's best k items with a positive score, then fillers; return how many in all.
 
     users: rows of `sources` and `seen`. ordered: whether the table's rows are best first.
     keys: see `key_space`. out: starts (users + 1), then items and float32 scores (users x k).
     """
     source_start, source, weights = sources
-    start, items, _ = table
+    start, items = table[0], table[1]
     out_start, out_item, out_score = out
     written = out_start[0] = 0
     for r in range(len(users)):
         user = users[r]
+        if r + 2 < len(users):
+            prefetch(source_start, users[r + 2])
+            prefetch(source, source_start[users[r + 1]])
         first, last = source_start[user], source_start[user + 1]
         most = len(sums)
         if ordered and last - first == 1 and len(boost) + len(blocked) + len(weights) == 0:
@@ -78,25 +140,28 @@ def best_scores(
         kept, bar = np.int64(0), 0.0
         for link in range(first, last):
             row = unsigned(source[unsigned(link)])
-            end = min(start[row + unsigned(1)], start[row] + most)
-            for place in range(unsigned(start[row]), unsigned(end)):
-                item = items[place]
-                score = sums[item] * boost[item] if len(boost) else sums[item]
-                sums[item] = 0
-                if kept < 2 * k + 12 and bar == 0:
-                    keys[unsigned(kept)] = make_key(score, item)
-                    kept += (score > 0) & (len(blocked) == 0 or not blocked[item])
-                elif score > bar and (len(blocked) == 0 or not blocked[item]):
-                    keys[unsigned(kept)] = make_key(score, item)
-                    kept += 1
-                    if kept > 2 * k + 11:
-                        kept, floor = narrow(keys, kept, k)
-                        bar = key_score(floor) * (1 - 1e-6)
+            begin, end = start[row], min(start[row + unsigned(1)], start[row] + most)
+            while begin < end:
+                # The first few set a bar that most of the others fall short of.
+                stop = min(end, begin + (_MOST_FETCHED if bar else 2 * k + 4))
+                for place in range(unsigned(begin), unsigned(stop)):
+                    item = items[place]
+                    score = sums[item] * boost[item] if len(boost) else sums[item]
+                    sums[item] = 0
+                    if score > bar and (len(blocked) == 0 or not blocked[item]):
+                        keys[unsigned(kept)] = make_key(score, item)
+                        kept += 1
+                if kept > (3 * k + 2 if bar else k + k // 8 + 4):
+                    kept, floor = narrow(keys, kept, k)
+                    bar = key_score(floor) * (1 - 1e-6)
+                begin = stop
         for place in range(sort_best(keys, kept, k)):
             out_item[unsigned(written)] = key_index(keys[place])
             out_score[unsigned(written)] = key_score(keys[place])
             written += 1
         out_start[r + 1] = written
+        _fill(seen, user, popular, blocked, k, sums, out, r)
+        written = out_start[r + 1]
     return written
 
 
@@ -105,36 +170,22 @@ def fill_up(
     users: Array, picks: Weighted, seen: Sparse, popular: Array, blocked: Array, k: int,
     sums: Array, out: Weighted,
 ) -> int:  # fmt: skip
-    """Copy each user's picks to `out`, then add popular items, scored NaN, to make k.
-
-    picks: a row for each of `users`, which are rows of `seen`. Returns the length of `out`.
-    """
+    """Copy to `out` a row of picks for each of `users`, with fillers; return its length."""
     start, items, scores = picks
     out_start, out_item, out_score = out
-    written = out_start[0] = 0
+    out_start[0] = 0
     for r in range(len(users)):
-        full = written + k
-        for place in range(unsigned(start[r]), unsigned(start[r + 1])):
-            out_item[unsigned(written)], out_score[unsigned(written)] = items[place], scores[place]
-            written += 1
-        if written < full:
-            _mark(seen, users[r], sums, 1.0)
-            _mark((start, items), r, sums, 1.0)
-            for item in popular:
-                if sums[item] == 0 and (len(blocked) == 0 or not blocked[item]):
-                    out_item[unsigned(written)], out_score[unsigned(written)] = item, np.nan
-                    written += 1
-                    if written == full:
-                        break
-            _mark(seen, users[r], sums, 0.0)
-            _mark((start, items), r, sums, 0.0)
-        out_start[r + 1] = written
-    return written
+        out_start[r + 1] = out_start[r]
+        for place in range(start[r], start[r + 1]):
+            out_item[out_start[r + 1]], out_score[out_start[r + 1]] = items[place], scores[place]
+            out_start[r + 1] += 1
+        _fill(seen, users[r], popular, blocked, k, sums, out, r)
+    return out_start[len(users)]
 
 
 @kernel
 def explain(
-    users: Array, picks: Weighted, sources: Weighted, table: Weighted, boost: Array, most: int,
+    users: Array, picks: Weighted, sources: Weighted, table: Table, boost: Array, most: int,
     sums: Array, rest: Array, out: Weighted,
 ) -> int:  # fmt: skip
     """Find the largest `most` positive parts of each pick's score, largest first.
@@ -145,7 +196,7 @@ def explain(
     """
     pick_start, pick_item, pick_score = picks
     source_start, source, weights = sources
-    start, items, scores = table
+    start, items = table[0], table[1]
     out_start, out_source, out_part = out
     written = out_start[0] = 0
     for r in range(len(users)):
@@ -162,7 +213,7 @@ def explain(
                     continue
                 pick = int(sums[items[place]]) - 1
                 part = weights[link] if len(weights) else 1.0
-                part *= scores[place] if len(scores) else 1.0
+                part *= _entry(table, row, place)
                 part *= boost[items[place]] if len(boost) else 1.0
                 top = written + (pick - pick_start[r]) * room
                 slot = top + out_start[pick + 1]

@@ -33,7 +33,7 @@ def numbered(ids: pa.Array | None, sizes: Array) -> Numbering:
     if ids is None:
         order = sorting.largest_first(sizes, sorting.numbers_as_text(len(sizes)))
         index = sorting.inverse(order)
-        return Numbering(Ids(Column(order.astype(np.int64)), index), order, index)
+        return Numbering(Ids(Column(order.view(np.int32)), index), order, index)
     import pyarrow.compute as pc
 
     ascending = as_text = numbers(pc.sort_indices(ids), np.uint64).astype(INDEX)

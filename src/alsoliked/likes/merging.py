@@ -73,6 +73,7 @@ def joined(one: Events, other: Events) -> tuple[Events, Array, Array]:
 
 def united(known: pa.Array, more: pa.Array) -> tuple[pa.Array, Array]:
     """`known` followed by the new ones among the distinct values `more`, and where each of those is."""
+    known, more = (each.cast(pa.int64()) if each.type == pa.int32() else each for each in (known, more))
     if known.type != more.type:
         integers = pa.types.is_integer(known.type) and are_integers(more).all()
         kind = known.type if integers else pa.large_string()

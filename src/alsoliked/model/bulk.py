@@ -42,7 +42,8 @@ def in_blocks(
 def _asked(fitted: Fitted, side: Side, given: Any, default: Array) -> tuple[Array, list[Any]]:
     """The indices asked for (-1 where unknown), and the ids as given. By default, in id order."""
     if given is None:
-        return side.ids.ascending[default[side.ids.ascending]].astype(np.int64), []
+        order = side.ids.ascending
+        return (order if default.all() else order[default[order]]).astype(np.int64), []
     given = as_list(given)
     found = side.ids.find_all(given)
     if side.kind == "item":
@@ -72,8 +73,12 @@ def user_costs(fitted: Fitted, users: Array, query: Query) -> Array:
     sources = fitted.likes.histories.liked.sizes(users)
     if query.method == "users":
         sources = sources * 10 + min(fitted.settings.neighbours or 10**9, len(fitted.likes.users))
-    reasons = sources if query.reasons is None else np.minimum(sources, query.reasons)
-    return 100 * sources + 40 * min(query.depth, len(fitted.likes.items)) * (1 + reasons) + 1
+    row = 40 * min(query.depth, len(fitted.likes.items)) + 1
+    if query.reasons != 0:
+        return 100 * sources + row * (1 + np.minimum(sources, query.reasons or sources))
+    sources *= 100
+    sources += row
+    return sources
 
 
 def recommendation_blocks(fitted: Fitted, users: Any, query: Query) -> Iterator[pa.Table]:
@@ -81,7 +86,7 @@ def recommendation_blocks(fitted: Fitted, users: Any, query: Query) -> Iterator[
     rules = rules_for(fitted, fitted.items, query)
     rows, given = _asked(fitted, fitted.users, users, likes.histories.seen.sizes() > 0)
     if query.method == "items" and query.repeats != "only":
-        fitted = fitting.complete(fitted)  # Blocks would work out the same rows again and again.
+        fitted = fitting.for_many_users(fitted, len(rows) * len(likes.by_user.indices) // max(likes.active[0], 1))
     ids, labels, strangers = likes.users.values.arrow, rows, rows < 0
     if strangers.any():
         coded = pa.array(

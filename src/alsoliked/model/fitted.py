@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from alsoliked.arrays import Array, Rows, starts
+from alsoliked.kernels.formula import Table, as_table
 from alsoliked.likes.ids import Ids
 from alsoliked.likes.matrix import Likes
 from alsoliked.model.erasures import Erasures
@@ -19,7 +20,7 @@ from alsoliked.similarity.formulas import Totals, stats_of
 from alsoliked.similarity.names import Similarity
 
 if TYPE_CHECKING:
-    from alsoliked.model.scoring import Scorer
+    from alsoliked.model.scoring import Job, Scorer
 
 
 @dataclass(frozen=True)
@@ -88,8 +89,9 @@ class Fitted:
         most, usual = self.settings.neighbours, Settings.neighbours
         return min(most or usual, usual) if self.settings.learned and usual else most
 
-    def neighbours_of(self, items: Array) -> Neighbours:
-        return self.items.comparer.best(self.items.rows, items, self.depth, threads=self.threads)
+    def neighbours_of(self, items: Array, lean: bool = False) -> Neighbours:
+        side = self.items
+        return side.comparer.best(side.rows, items, self.depth, threads=self.threads, lean=lean)
 
     @cached_property
     def learned_weights(self) -> Rows:
@@ -107,13 +109,27 @@ class Fitted:
             items.rows, items.lists, items.totals, items.similarity, neighbours, self.threads
         )
 
-    def scoring_table(self, items: Array) -> Rows:
-        """The table that item-based scores add up, with at least the rows of `items`."""
+    @cached_property
+    def scoring_table(self) -> Table | None:
+        """What item-based scores add up, unless its rows are worked out as they are needed."""
         if self.settings.learned:
-            return self.weights or self.learned_weights
-        if self.table is not None:
-            return self.table.rows
+            return as_table(self.weights or self.learned_weights)
+        if self.table is None or self.table.rows.value is not None:
+            return self.table and as_table(self.table.rows)
+        rows, shared = self.table
+        return rows.start, rows.indices, np.zeros(0), shared, *self.items.comparer.terms
+
+    @cached_property
+    def usual_job(self) -> Job | None:
+        """Item-based scores of unseen items for the model's own users, set up once."""
+        from alsoliked.model.scoring import Job
+
+        table, rows, ordered = self.scoring_table, self.likes.histories, not self.settings.learned
+        return table and Job.of(rows.liked, rows.seen, table, ordered, self.boost, "items")
+
+    def scoring_rows(self, items: Array) -> Table:
+        """A table with only the rows of some items."""
         items = np.unique(items).astype(np.int64)
         found, sizes = self.neighbours_of(items).rows, np.zeros(len(self.likes.items), np.int64)
         sizes[items] = found.sizes()
-        return found._replace(start=starts(sizes))
+        return as_table(found._replace(start=starts(sizes)))

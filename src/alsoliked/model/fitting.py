@@ -12,6 +12,8 @@ from alsoliked.errors import DataError, OptionError
 from alsoliked.likes import arranging
 from alsoliked.likes.ledger import Ledger
 from alsoliked.likes.ratings import Scale, settle_scale
+from alsoliked.machine import in_order, memory
+from alsoliked.similarity.comparing import blocks_of
 from alsoliked.model.erasures import Erasures
 from alsoliked.model.fitted import Fitted
 from alsoliked.model.settings import Settings
@@ -123,5 +125,22 @@ def complete(fitted: Fitted) -> Fitted:
     if fitted.table is not None:
         return fitted
     weights = fitted.learned_weights if fitted.settings.learned else None
-    table = fitted.neighbours_of(np.arange(len(fitted.likes.items)))
+    table = fitted.neighbours_of(np.arange(len(fitted.likes.items)), lean=True)
     return replace(fitted, table=table, weights=weights)
+
+
+def for_many_users(fitted: Fitted, likes: int) -> Fitted:
+    """Ready for item-based scores from so many likes in all, with no work done many times over."""
+    if fitted.settings.learned:
+        return replace(fitted, weights=fitted.weights or fitted.learned_weights)
+    if fitted.table is None:
+        return replace(fitted, table=fitted.neighbours_of(np.arange(len(fitted.likes.items))))
+    rows, table = fitted.table.rows, fitted.scoring_table
+    if rows.value is not None or likes < 2 * rows.height or 40 * len(rows.indices) > memory():
+        return fitted
+    from alsoliked.kernels.scores import write_scores
+
+    assert table is not None
+    scores = np.empty(len(rows.indices))
+    list(in_order(lambda run: write_scores(table, *run, scores), blocks_of(rows.sizes()), fitted.threads))
+    return replace(fitted, table=fitted.table._replace(rows=rows._replace(value=scores)))

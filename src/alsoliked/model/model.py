@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 from dataclasses import asdict
+from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Unpack
 
 from alsoliked import files
@@ -40,6 +42,12 @@ if TYPE_CHECKING:
     from alsoliked.model.fitting import Books
 
 # Modules that load Numba or the readers are imported where they are used, for a quick start.
+
+
+@cache
+def _recommending() -> Any:
+    """An import statement would cost a tenth of a query."""
+    return import_module("alsoliked.model.recommending")
 
 
 def fit(data: Any, **options: Any) -> Model:
@@ -118,8 +126,7 @@ class Model:
         **options: Unpack[QueryOptions],
     ) -> Results[Recommendation]:
         """What a user, or a guest with a basket of items or {item: weight}, may like, and why."""
-        import alsoliked.model.recommending as recommending
-
+        recommending = _recommending()
         if (user is None) == (basket is None):
             raise OptionError("Give either a user or a `basket`.")
         query = checked_query(n, options, method)

@@ -9,8 +9,10 @@ import numpy as np
 
 from alsoliked.arrays import INDEX, Array, Rows, one_row
 from alsoliked.errors import OptionError
+from alsoliked.kernels.formula import Table, as_table
 from alsoliked.likes.histories import Histories
 from alsoliked.likes.ids import id_text
+from alsoliked.likes.matrix import Likes
 from alsoliked.model import lookup
 from alsoliked.model.fitted import Fitted
 from alsoliked.model.results import LikedItem, LikeMindedUser, Recommendation, Results, listed
@@ -19,6 +21,7 @@ from alsoliked.model.scoring import Job, Picks, Scorer
 from alsoliked.model.settings import Query, number
 
 _FIRST = np.zeros(1, np.int64)
+_NO_ITEMS = np.zeros(0, INDEX)
 _NOBODY = np.full(1, -1)
 _new = tuple.__new__  # Skips a record's Python constructor, which would double a query's time.
 
@@ -28,27 +31,23 @@ def job_for(
     users: Array,
     query: Query,
     boost: Array,
-    table_for: Callable[[Rows], tuple[Rows, bool]],
+    table_for: Callable[[Rows], tuple[Table, bool]],
     similar_users: Callable[[], tuple[Rows, Rows]],
 ) -> Job:
-    """What to add up for some rows of `histories`.
+    """What to add up for some rows of `histories`, which become the job's users 0, 1, 2...
 
     table_for: given the sources, a table with their rows and whether those are best first.
     similar_users: a row of weighted users for each of `users`, and every user's likes.
     """
-    if query.repeats == "exclude" and query.method == "items":
-        return Job(
-            users, histories.liked, histories.seen, *table_for(histories.liked), boost, "items"
-        )
-    histories, each = histories.of_users(users), np.arange(len(users))
+    histories = histories.of_users(users)
     seen = histories.seen if query.repeats == "exclude" else histories.unwanted()
     if query.repeats == "only":
-        itself = Rows(np.arange(len(users) + 1), each.astype(INDEX))
-        return Job(each, itself, seen, histories.buy_again(), False, boost, "repeat")
+        itself = Rows(np.arange(len(users) + 1), np.arange(len(users), dtype=INDEX))
+        return Job.of(itself, seen, as_table(histories.buy_again()), False, boost, "repeat")
     if query.method == "items":
-        return Job(each, histories.liked, seen, *table_for(histories.liked), boost, "items")
+        return Job.of(histories.liked, seen, *table_for(histories.liked), boost, "items")
     sources, table = similar_users()
-    return Job(each, sources, seen, table, False, boost, "users")
+    return Job.of(sources, seen, as_table(table), False, boost, "users")
 
 
 def picks_for(
@@ -60,36 +59,33 @@ def picks_for(
     selves: Array | None = None,
 ) -> tuple[Picks, str]:
     """Picks and their source. `selves` says who the rows are, unless they are the model's own."""
-    likes = fitted.likes
+    usual = query.repeats == "exclude" and query.method == "items"
+    job = fitted.usual_job if usual and histories is fitted.likes.histories else None
+    if job is None:
+        job, users = _own_job(fitted, histories, users, query, selves), np.arange(len(users))
+    popular = fillers(fitted.likes, query, rules)
+    return fitted.scorer.picks(job, users, query.depth, rules.blocked, popular, query.reasons), job.source
 
-    def table_for(sources: Rows) -> tuple[Rows, bool]:
-        needed = sources.indices
-        if fitted.table is None and len(users) < sources.height:
-            needed = sources.take(users).indices
-        return fitted.scoring_table(needed), not fitted.settings.learned
+
+def _own_job(fitted: Fitted, histories: Histories, users: Array, query: Query, selves: Array | None) -> Job:
+    def table_for(sources: Rows) -> tuple[Table, bool]:
+        return fitted.scoring_table or fitted.scoring_rows(sources.indices), not fitted.settings.learned
 
     def similar_users() -> tuple[Rows, Rows]:
         absent = (query.barred or {}).get("user", NO_RULES).blocked
         found = fitted.users.comparer.best(
             histories.counted, users, fitted.settings.neighbours, absent, selves, threads=1
         )
-        return found.rows, likes.histories.liked._replace(value=None)
+        return found.rows, fitted.likes.histories.liked._replace(value=None)
 
-    job = job_for(histories, users, query, fitted.boost, table_for, similar_users)
-    popular = rules.among(likes.ranking(query.recent).order) if fills(query) else None
-    return picked(fitted.scorer, job, query, rules.blocked, popular), job.source
+    return job_for(histories, users, query, fitted.boost, table_for, similar_users)
 
 
-def fills(query: Query) -> bool:
+def fillers(likes: Likes, query: Query, rules: Rules) -> Array:
     """A list of things to buy again is not filled with others unless that is asked for."""
-    return query.repeats != "only" if query.fill is None else query.fill
-
-
-def picked(scorer: Scorer, job: Job, query: Query, blocked: Array, popular: Array | None) -> Picks:
-    picks = scorer.picks(job, query.depth, blocked, popular, query.reasons)
-    if job.source == "repeat" and picks.because is not None:  # An item is its own reason.
-        picks.because.indices[:] = picks.rows.indices[picks.because.owners()]
-    return picks
+    if query.fill or (query.fill is None and query.repeats != "only"):
+        return rules.among(likes.ranking(query.recent).order)
+    return _NO_ITEMS
 
 
 def for_user(fitted: Fitted, user: Any, query: Query) -> Results[Recommendation]:
@@ -155,12 +151,11 @@ def recommend(
     picks, source = picks_for(fitted, histories, users, query, rules, selves)
     records = _records(fitted, picks, source)[query.offset :]
     notices += rules.notices
-    if records and records[-1].score is None:
-        fillers = sum(record.score is None for record in records)
+    if records and records[-1][2] is None:
         notices.append(
             "These are popular items, as there is nothing more personal to go on."
-            if fillers == len(records)
-            else f"The list is filled up with {fillers} popular item{'s' * (fillers > 1)}."
+            if records[0][2] is None
+            else "The list is filled up with popular items."
         )
     return listed(Recommendation, records, notices, query.n, query.offset)
 

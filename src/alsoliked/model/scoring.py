@@ -9,20 +9,25 @@ import numpy as np
 from alsoliked.arrays import INDEX, Array, Rows
 from alsoliked.kernels import scores
 from alsoliked.kernels.best import key_space
+from alsoliked.kernels.formula import Table
 
-ONES = np.zeros(0)  # What the kernels take for weights that are all 1.
+_ONES = np.zeros(0)  # What the kernels take for weights that are all 1.
 
 
 class Job(NamedTuple):
-    """`users` (int64) are rows of `sources` and `seen`; sources are rows of `table`."""
+    """What to add up. A user is a row of `sources` and `seen`; a source is a row of `table`."""
 
-    users: Array
-    sources: Rows
-    seen: Rows
-    table: Rows
+    sources: tuple[Array, Array, Array]
+    seen: tuple[Array, Array]
+    table: Table
     ordered: bool  # Whether the table's rows are best first.
     boost: Array
     source: str
+
+    @staticmethod
+    def of(sources: Rows, seen: Rows, table: Table, ordered: bool, boost: Array, source: str) -> Job:
+        weights = _ONES if sources.value is None else sources.value
+        return Job((sources.start, sources.indices, weights), seen[:2], table, ordered, boost, source)
 
 
 class Picks(NamedTuple):
@@ -33,16 +38,12 @@ class Picks(NamedTuple):
     rest: Array | None = None
 
 
-def _weighted(rows: Rows) -> tuple[Array, Array, Array]:
-    return rows.start, rows.indices, ONES if rows.value is None else rows.value
-
-
 def _room(rows: int, entries: int) -> tuple[Array, Array, Array]:
     return np.empty(rows + 1, np.int64), np.empty(entries, INDEX), np.empty(entries, np.float32)
 
 
 def _used(out: tuple[Array, Array, Array], size: int) -> Rows:
-    return Rows(*out) if size == len(out[1]) else Rows(out[0], out[1][:size], out[2][:size])
+    return tuple.__new__(Rows, out if size == len(out[1]) else (out[0], out[1][:size], out[2][:size]))
 
 
 class Scorer:
@@ -59,38 +60,31 @@ class Scorer:
             return np.zeros(self.width), np.empty(key_space(self.width + 1), np.int64)
 
     def picks(
-        self, job: Job, depth: int, blocked: Array, popular: Array | None, reasons: int | None
+        self, job: Job, users: Array, depth: int, blocked: Array, popular: Array, reasons: int | None
     ) -> Picks:
-        """The best `depth` items for each user, filled up from `popular` if it is given."""
-        users, k = job.users, min(depth, self.width)
-        sources, table = _weighted(job.sources), _weighted(job.table)
+        """The best `depth` items for each of `users` (int64), filled up from `popular`."""
+        sources, seen, table, ordered, boost, source = job
+        k, count = min(depth, self.width), len(users)
         sums, keys = scratch = self._scratch()
-        out = _room(len(users), len(users) * k)
-        size = 0
+        out = _room(count, count * k)
         if k:
-            size = scores.best_scores(
-                users, sources, job.seen[:2], table, job.ordered, job.boost, blocked, k, sums, keys,
-                out,
-            )  # fmt: skip
+            size = scores.best_scores(users, sources, seen, table, ordered, boost, popular, blocked, k, sums, keys, out)
         else:
-            out[0][:] = 0
-        self._spare.append(scratch)
+            out[0][:] = size = 0
         rows = _used(out, size)
-        if popular is not None and size < len(out[1]):
-            rows = self.filled(users, rows, job.seen, popular, blocked, k)
         if reasons == 0:
+            self._spare.append(scratch)
             return Picks(rows)
-        most = len(job.sources.indices) if reasons is None else reasons
-        room = most * len(rows.indices)
+        most = len(sources[1]) if reasons is None else reasons
+        room = most * size
         if room > 1000:
-            room = int(np.minimum(job.sources.sizes(users), most) @ rows.sizes())
-        out, rest = _room(len(rows.indices), room), np.zeros(len(rows.indices))
-        scratch = self._scratch()
-        size = scores.explain(
-            users, tuple(rows), sources, table, job.boost, most, scratch[0], rest, out
-        )
+            room = int(np.minimum(Rows(*sources).sizes(users), most) @ rows.sizes())
+        out, rest = _room(size, room), np.zeros(size)
+        because = _used(out, scores.explain(users, tuple(rows), sources, table, boost, most, sums, rest, out))
         self._spare.append(scratch)
-        return Picks(rows, _used(out, size), rest)
+        if source == "repeat":  # An item is its own reason.
+            because.indices[:] = rows.indices[because.owners()]
+        return Picks(rows, because, rest)
 
     def filled(
         self, users: Array, rows: Rows, seen: Rows, popular: Array, blocked: Array, depth: int

@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
+from functools import lru_cache
 from numbers import Integral, Real
 from typing import Any, TypedDict, cast
 
@@ -149,9 +150,17 @@ class Query:
 
 
 def checked_query(n: Any, options: Mapping[str, Any], method: str = METHODS[0]) -> Query:
+    """Plain options come again and again, so their Query is kept. Nobody may change it."""
+    if _PLAIN.issuperset(options):
+        try:
+            return _kept_query(n, method, **options)
+        except TypeError:  # A value that cannot be hashed is refused below.
+            pass
+    return _checked_query(n, method, **options)
+
+
+def _checked_query(n: Any, method: str, /, **options: Any) -> Query:
     one_of("method", method, METHODS)
-    if not options:
-        return Query(whole("n", n, 0), method)
     refuse_unknown(options, QueryOptions.__annotations__)
     query = Query(whole("n", n, 0), method, **options)
     query.offset = whole("offset", query.offset, 0)
@@ -161,3 +170,7 @@ def checked_query(n: Any, options: Mapping[str, Any], method: str = METHODS[0]) 
     if query.fill not in (None, True, False) or query.recent not in (True, False):
         raise OptionError("`fill` and `recent` are true or false.")
     return query
+
+
+_PLAIN = frozenset(("offset", "fill", "reasons", "repeats", "recent"))
+_kept_query = lru_cache(256, typed=True)(_checked_query)

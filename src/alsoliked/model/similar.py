@@ -5,6 +5,7 @@ Nothing here loads Numba unless a stored row falls short.
 
 from __future__ import annotations
 
+from array import array
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,6 +30,9 @@ def nearest(fitted: Fitted, side: Side, rows: Array, query: Query, rules: Rules)
         found = side.comparer.best(side.rows, rows, query.depth, rules.blocked, threads=1)
     else:
         found = _sliced(table, rows, query.depth, rules.blocked)
+        if found.rows.value is None:
+            scores = side.comparer.scores(rows[found.rows.owners()], found.rows.indices, found.shared)
+            found = found._replace(rows=found.rows._replace(value=scores))
         # A stored row that is shorter than the table's depth holds every neighbour there is.
         cut = table.rows.sizes(rows) == fitted.depth
         short = cut & (found.rows.sizes() < query.depth)
@@ -88,18 +92,17 @@ def similar_items(fitted: Fitted, item: Any, query: Query) -> Results[SimilarIte
             for each in popular(fitted, query)
         ]
         return listed(SimilarItem, fillers, notices, query.n, query.offset)
-    first, last = table.rows.start[index : index + 2].tolist() if table else (0, -1)
-    if table and last - first >= query.depth and not len(rules.blocked):
-        found, page = table, slice(first + query.offset, first + query.depth)
+    first, last = table.rows.start.data[index : index + 2] if table else (0, -1)
+    enough = last - first >= query.depth or (last - first != fitted.depth and not query.fill)
+    if table and enough and not len(rules.blocked):
+        entries = _entries(table, slice(first + query.offset, min(first + query.depth, last)), side, index)
     else:
-        found, page = (
-            nearest(fitted, side, np.array([index]), query, rules),
-            slice(query.offset, None),
-        )
+        found = nearest(fitted, side, np.array([index]), query, rules)
+        entries = _entries(found, slice(query.offset, None), side, index)
     item_at, title_at, start = likes.items.values.at, likes.title_at, side.rows.start.data
     size = start[index + 1] - start[index]
     records = []
-    for other, score, shared in _entries(found, page):
+    for other, score, shared in entries:
         source = "items"
         if score != score:
             score, source, shared = None, "popular", _compared(side, index, other)[1]
@@ -116,11 +119,14 @@ def similar_items(fitted: Fitted, item: Any, query: Query) -> Results[SimilarIte
     return listed(SimilarItem, records, notices, query.n, query.offset)
 
 
-def _entries(found: Neighbours, page: slice) -> Any:
-    scores = found.rows.value[page].astype(np.float32)  # type: ignore[index]
-    return zip(
-        found.rows.indices[page].tolist(), scores.tolist(), found.shared[page].tolist(), strict=True
-    )
+def _entries(found: Neighbours, page: slice, side: Side, row: int) -> Any:
+    """The index, score and count of each of one row's neighbours."""
+    others, shared = found.rows.indices.data[page].tolist(), found.shared.data[page].tolist()
+    if found.rows.value is None:
+        scores = side.comparer.few_scores(row, others, shared)
+    else:
+        scores = found.rows.value.data[page].tolist()
+    return zip(others, array("f", scores), shared, strict=True)
 
 
 def similar_users(fitted: Fitted, user: Any, query: Query) -> Results[SimilarUser]:
@@ -151,7 +157,7 @@ def users_like(
             shared,
             size + start[other + 1] - start[other] - shared,
         )
-        for other, score, shared in _entries(found, slice(query.offset, None))
+        for other, score, shared in _entries(found, slice(query.offset, None), side, row)
     ]
     return listed(SimilarUser, records, list(rules.notices), query.n, query.offset)
 

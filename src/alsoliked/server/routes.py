@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from alsoliked.model import similar
@@ -32,8 +33,7 @@ def _asking(live: Live, given: Given) -> tuple[View, Query]:
     view = live.view
     n, method = given.pop("n", DEFAULT_N), given.pop("method", METHODS[0])
     query = checked_query(n, given, method)
-    query.barred = view.barred
-    return view, query
+    return view, replace(query, barred=view.barred) if view.barred else query
 
 
 def recommend(live: Live, given: Given) -> Any:

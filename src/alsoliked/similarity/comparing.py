@@ -21,13 +21,15 @@ from alsoliked.similarity.formulas import Stats, Totals
 from alsoliked.similarity.names import Similarity
 
 NOTHING_BLOCKED = np.zeros(0, bool)
-_ENTRY_BYTES = 16
 _STEPS_A_SECOND = 1e9
 _MOST_STEPS_FOR_ONE_LIST = 5e11
 
 
 class Neighbours(NamedTuple):
-    """Each row's neighbours, best first, with their scores and the counts in common."""
+    """Each row's neighbours, best first, with their scores and the counts in common.
+
+    A stored table has no scores where they follow from the counts, which halves its size.
+    """
 
     rows: Rows
     shared: Array
@@ -49,6 +51,15 @@ def blocks_of(costs: Array, least: float = 3e5, most: float = 5e7) -> list[tuple
     size = min(max(done[-1] / 24, least), most)
     cuts = np.searchsorted(done, np.arange(size, done[-1], size)).tolist()
     return list(pairwise(sorted({0, *cuts, len(costs)})))
+
+
+def _with_room(steps: Array, most: Array, k: int) -> tuple[list[tuple[slice, int]], int]:
+    """Blocks of rows, each with where its results may start; and the room that all may need."""
+    if len(steps) == 1:
+        return [(slice(0, 1), 0)], min(int(most[0]), k)
+    most = np.minimum(most, k)
+    room, blocks = starts(most), blocks_of(steps + 20 * most + 50)
+    return [(slice(first, last), int(room[first])) for first, last in blocks], int(room[-1])
 
 
 @dataclass(frozen=True)
@@ -73,8 +84,26 @@ class Comparer:
         return formulas.centred(self.lists.value, self.stats.mean[self.lists.indices])
 
     @property
-    def _weighted(self) -> bool:
+    def weighted(self) -> bool:
         return self.stats.mean is not None or self.similarity.name in formulas.BY_ACTIVITY
+
+    @cached_property
+    def terms(self) -> tuple[Array, tuple[float, float]]:
+        """All that turns counts into scores, as the kernels' `Table` ends."""
+        own = formulas.row_terms(self.similarity, self.stats, self.totals)
+        return np.stack([*own, self._norms]), formulas.shape(self.similarity)[:2]
+
+    def scores(self, rows: Any, others: Array, shared: Array) -> Array:
+        """The scores that a stored table left out."""
+        (offsets, scales, norms), shape = self.terms
+        counts = shared.astype(np.float64)
+        return formula(counts, counts, norms[others], (offsets[rows], scales[rows], *shape))  # type: ignore[arg-type, return-value]
+
+    def few_scores(self, row: int, others: list[int], shared: list[int]) -> list[float]:
+        """The same for one row, where NumPy's calls would cost more than the arithmetic."""
+        each, shape = self.terms[0].data, self.terms[1]
+        terms = (each[0, row], each[1, row], *shape)
+        return [formula(c, c, each[2, other], terms) for other, c in zip(others, shared, strict=True)]
 
     @contextmanager
     def scratch(self) -> Iterator[tuple[Array, ...]]:
@@ -122,34 +151,36 @@ class Comparer:
         blocked: Array = NOTHING_BLOCKED,
         selves: Array | None = None,
         threads: int | None = None,
+        lean: bool = False,
     ) -> Neighbours:
         """The best k neighbours of `rows` (int64), whose users are in `links`.
 
         A row is the item of the same number, unless `selves` says which item it is (-1: none).
+        `lean` leaves out scores that follow from the counts.
         """
         from alsoliked.kernels.neighbours import best_neighbours
 
         width = len(self.stats.size)
         k = width if k is None else min(k, width)
         steps = self.steps(links, rows, threads)
-        most = np.minimum(steps - links.sizes(rows) if selves is None else steps, k)
-        room = starts(most)
-        self._refuse_too_much(room[-1], steps)
-        sizes = np.zeros(len(rows), np.int64)
-        out = np.empty(room[-1], INDEX), np.empty(room[-1]), np.empty(room[-1], INDEX)
+        scored = self.weighted or not lean
+        blocks, entries = _with_room(steps, steps - links.sizes(rows) if selves is None else steps, k)
+        self._refuse_too_much(entries, 16 if scored else 8, steps)
+        start = np.zeros(len(rows) + 1, np.int64)
+        out = np.empty(entries, INDEX), np.empty(entries * scored), np.empty(entries, INDEX)
         own = rows if selves is None else selves
         shape = formulas.shape(self.similarity)
 
-        def run(block: tuple[int, int]) -> int:
-            part, asked, weights = slice(*block), links, None
+        def run(block: tuple[slice, int]) -> int:
+            (part, room), asked, weights = block, links, None
             numbers = rows[part]
-            if self._weighted or selves is not None:
+            if self.weighted or selves is not None:
                 asked, numbers = links.take(numbers), np.arange(len(numbers))
             if selves is None:
                 stats = self.stats.take(rows[part])
             else:
                 stats = formulas.stats_of(self.similarity, asked)
-            if self._weighted:
+            if self.weighted:
                 weights = self._link_weights(asked, stats)
             with self.scratch() as scratch:
                 return best_neighbours(
@@ -157,30 +188,27 @@ class Comparer:
                     *formulas.row_terms(self.similarity, stats, self.totals),
                     asked[:2], weights, self.lists[:2], self._list_weights,
                     self.stats.size, self._norms, shape, self.similarity.min_shared, blocked, k,
-                    scratch, (sizes[part], *(array[room[block[0]] :] for array in out)),
+                    scratch, (start[1:][part], *(array[room:] for array in out)),
                 )  # fmt: skip
 
         written = 0
-        if room[-1] and len(rows) == 1:
-            written = run((0, 1))
-        elif room[-1]:
-            _ = self._norms, self._list_weights  # Once, before the threads want them.
-            costs = steps + 20 * most + 50
-            blocks = blocks_of(costs)
-            with progress.task("Finding neighbours", float(costs.sum())) as advance:
-                for (first, last), count in zip(
-                    blocks, in_order(run, blocks, threads), strict=True
-                ):
+        if entries and len(blocks) == 1:
+            written = run(blocks[0])
+        elif entries:
+            _ready = self._norms, self._list_weights  # Once, before the threads want them.
+            with progress.task("Finding neighbours", len(blocks)) as advance:
+                for (_, room), count in zip(blocks, in_order(run, blocks, threads), strict=True):
                     # Each block wrote from the start of its room; close the gap before it.
                     for array in out:
-                        array[written : written + count] = array[room[first] :][:count]
+                        array[written : written + count] = array[room : room + count]
                     written += count
-                    advance(float(costs[first:last].sum()))
-        return Neighbours(Rows(starts(sizes), out[0][:written], out[1][:written]), out[2][:written])
+                    advance(1)
+        items, scores, shared = (array[:written] for array in out)
+        return Neighbours(Rows(start.cumsum(out=start), items, scores if scored else None), shared)
 
-    def _refuse_too_much(self, entries: int, steps: Array) -> None:
+    def _refuse_too_much(self, entries: int, entry_bytes: int, steps: Array) -> None:
         require_memory(
-            entries * _ENTRY_BYTES,
+            entries * entry_bytes,
             f"A table of up to {entries:,} neighbours",
             "Ask for fewer with `neighbours` or `n`; a query still finds more when it needs them.",
         )

@@ -12,6 +12,7 @@ from pyspark.sql import functions as f
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from alsoliked.arrays import INDEX, Array, Rows, starts
+from alsoliked.kernels.formula import Table, as_table
 from alsoliked.likes import merging, sorting
 from alsoliked.likes.arranging import values_of
 from alsoliked.likes.histories import Histories
@@ -39,7 +40,7 @@ class _Shared:
     query: Query
     boost: Array
     blocked: Array
-    popular: Array | None
+    popular: Array
 
 
 def neighbour_rows(spread: Spread, outline: Outline, task_bytes: int) -> DataFrame:
@@ -93,9 +94,7 @@ def recommendations(
         rules_for(fitted, items.side, query),
         fitted.settings.neighbours or len(items.side.ids),
     )
-    popular = (
-        rules.among(fitted.likes.ranking(query.recent).order) if recommending.fills(query) else None
-    )
+    popular = recommending.fillers(fitted.likes, query, rules)
     plain = replace(query, only=None, exclude=None, category=None)
     context = _Shared(
         items.names,
@@ -184,9 +183,9 @@ def _scored(rows: pa.Table, needed: pa.Table, shared: _Shared, everyone: bool) -
             starts(sizes), places_in(shared.items.ids, likes.flatten())
         )
 
-    def table_for(sources: Any) -> tuple[Rows, bool]:
-        return table_of(needed, width).rows, True
+    def table_for(sources: Any) -> tuple[Table, bool]:
+        return as_table(table_of(needed, width).rows), True
 
     job = recommending.job_for(histories, users, query, shared.boost, table_for, similar_users)
-    picks = recommending.picked(Scorer(width), job, query, shared.blocked, shared.popular)
+    picks = Scorer(width).picks(job, np.arange(len(users)), query.depth, shared.blocked, shared.popular, query.reasons)
     return picks_table(picks, labels, job.source, names, shared.items, query.offset)
