@@ -13,7 +13,12 @@ K = 100
 # The peers list each item as its own neighbour, so they keep one more.
 KEPT = K + 1
 # What each one's scores are, for checking them against ours.
-SIMILARITY = {"similaripy": "jaccard", "implicit": "count", "sparse_dot_topn": "count", "textbook": "jaccard"}
+SIMILARITY = {
+    "similaripy": "jaccard",
+    "implicit": "count",
+    "sparse_dot_topn": "count",
+    "textbook": "jaccard",
+}
 
 
 def fitter(name, matrix, **settings):
@@ -66,7 +71,9 @@ def textbook(matrix, flipped):
         for user in users:
             shared.update(items_of[user])
         del shared[item]
-        scores = ((c / (len(users) + len(users_of[other]) - c), other) for other, c in shared.items())
+        scores = (
+            (c / (len(users) + len(users_of[other]) - c), other) for other, c in shared.items()
+        )
         table.append(heapq.nlargest(K, scores))
     return table
 
@@ -105,10 +112,14 @@ def time_all_recommendations(name, workload):
     del model, rows, pairs
 
     def recommend(**options):
-        return similaripy.dot_product(matrix, table, k=10, filter_cols=matrix, verbose=False, num_threads=THREADS, **options)
+        return similaripy.dot_product(
+            matrix, table, k=10, filter_cols=matrix, verbose=False, num_threads=THREADS, **options
+        )
 
     found = recommend(target_rows=sorted(set(users))).tocsr()
-    return best_time(recommend), [sorted(found[user].data[found[user].data > 0], reverse=True) for user in users]
+    return best_time(recommend), [
+        sorted(found[user].data[found[user].data > 0], reverse=True) for user in users
+    ]
 
 
 def time_calls(name, workload):
@@ -119,7 +130,11 @@ def time_calls(name, workload):
         import alsoliked
 
         model = alsoliked.fit(matrix)
-        return per_call(lambda user: model.recommend(user, reasons=0), users), per_call(model.similar_items, items)
+        return per_call(lambda user: model.recommend(user, reasons=0), users), per_call(
+            model.similar_items, items
+        )
     # The call that implicit documents: the caller slices out the user's row and hands it back.
     model, matrix = implicit_model(matrix), matrix.astype(np.float64)
-    return per_call(lambda user: model.recommend(user, matrix[user]), users), per_call(model.similar_items, items)
+    return per_call(lambda user: model.recommend(user, matrix[user]), users), per_call(
+        model.similar_items, items
+    )

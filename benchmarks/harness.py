@@ -48,7 +48,9 @@ def geometric_mean(ratios):
 
 
 def heading(title, *columns):
-    print(f"\n## {title}\n\n| {' | '.join(columns)} |\n|---|{'--:|' * (len(columns) - 1)}", flush=True)
+    print(
+        f"\n## {title}\n\n| {' | '.join(columns)} |\n|---|{'--:|' * (len(columns) - 1)}", flush=True
+    )
 
 
 def row(*cells):

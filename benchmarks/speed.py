@@ -28,10 +28,15 @@ def check(ours, theirs, who):
 
 
 def fit(names, chart):
-    heading("fit: seconds (peak MB)", "workload", "alsoliked", *PEERS, "textbook", "speed-up", "memory")
+    heading(
+        "fit: seconds (peak MB)", "workload", "alsoliked", *PEERS, "textbook", "speed-up", "memory"
+    )
     ratios, seconds = [], {}
     for name in names:
-        ours = {kind: alone(time_fit, "alsoliked", name, {"similarity": kind}) for kind in ("jaccard", "count")}
+        ours = {
+            kind: alone(time_fit, "alsoliked", name, {"similarity": kind})
+            for kind in ("jaccard", "count")
+        }
         found = {"alsoliked": ours["jaccard"]}
         for peer in (*PEERS, *["textbook"] * (name in SMALL)):
             found[peer] = alone(time_fit, peer, name, {})
@@ -40,7 +45,10 @@ def fit(names, chart):
         fastest, leanest = (min(found[peer][part] for peer in PEERS) for part in (0, 1))
         ratio = fastest / found["alsoliked"][0]
         ratios += [ratio] * (name != "amazon")
-        cells = [f"{found[who][0]:.3g} ({found[who][1]:,.0f})" if who in found else "" for who in ("alsoliked", *PEERS, "textbook")]
+        cells = [
+            f"{found[who][0]:.3g} ({found[who][1]:,.0f})" if who in found else ""
+            for who in ("alsoliked", *PEERS, "textbook")
+        ]
         row(name, *cells, f"{ratio:.1f}x", f"{found['alsoliked'][1] / leanest:.2f}")
     if ratios:
         print(f"\nGeometric mean, without amazon: {geometric_mean(ratios):.1f}x")
@@ -57,7 +65,9 @@ def draw(seconds, path):
     for offset, (who, colour) in enumerate(zip(("alsoliked", *PEERS), colours, strict=True)):
         relative = [each[who] / each["alsoliked"] for each in seconds.values()]
         bars = axes.barh(places + 0.21 * offset, relative, 0.2, color=colour, label=who)
-        axes.bar_label(bars, [f"{each[who]:.2g} s" for each in seconds.values()], fontsize=7, padding=2)
+        axes.bar_label(
+            bars, [f"{each[who]:.2g} s" for each in seconds.values()], fontsize=7, padding=2
+        )
     axes.set_yticks(places + 0.315, seconds)
     axes.invert_yaxis()
     axes.set_xlabel("time to fit 100 neighbours, as a multiple of alsoliked's")
@@ -67,10 +77,14 @@ def draw(seconds, path):
 
 
 def recommend(names, _):
-    heading("all_recommendations, top 10: seconds", "workload", "alsoliked", "similaripy", "speed-up")
+    heading(
+        "all_recommendations, top 10: seconds", "workload", "alsoliked", "similaripy", "speed-up"
+    )
     ratios = []
     for name in names:
-        (ours, mine), (theirs, other) = (alone(time_all_recommendations, who, name) for who in ("alsoliked", "similaripy"))
+        (ours, mine), (theirs, other) = (
+            alone(time_all_recommendations, who, name) for who in ("alsoliked", "similaripy")
+        )
         check(mine, other, "similaripy")
         ratios.append(theirs / ours)
         row(name, ours, theirs, f"{ratios[-1]:.1f}x")
@@ -78,10 +92,22 @@ def recommend(names, _):
 
 
 def calls(names, _):
-    heading("One call: microseconds", "workload", "recommend", "implicit", "share", "similar_items", "implicit", "share")
+    heading(
+        "One call: microseconds",
+        "workload",
+        "recommend",
+        "implicit",
+        "share",
+        "similar_items",
+        "implicit",
+        "share",
+    )
     for name in names:
         ours, theirs = (alone(time_calls, who, name) for who in ("alsoliked", "implicit"))
-        row(name, *(cell for a, b in zip(ours, theirs, strict=True) for cell in (a, b, f"{a / b:.2f}")))
+        row(
+            name,
+            *(cell for a, b in zip(ours, theirs, strict=True) for cell in (a, b, f"{a / b:.2f}")),
+        )
 
 
 def time_rated(workload, similarity):
@@ -113,7 +139,9 @@ def similarities(names, _):
 
 
 def learned(names, _):
-    heading("Fitting learned weights", "workload", "seconds", "peak MB", "times similaripy's Jaccard")
+    heading(
+        "Fitting learned weights", "workload", "seconds", "peak MB", "times similaripy's Jaccard"
+    )
     for name in names:
         seconds, peak, _ = alone(time_fit, "alsoliked", name, {"similarity": "learned"})
         row(name, seconds, peak, f"{seconds / alone(time_fit, 'similaripy', name, {})[0]:.1f}")
@@ -123,7 +151,9 @@ PARTS = {part.__name__: part for part in (fit, recommend, calls, similarities, l
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: the first three)")
+    parser.add_argument(
+        "parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: the first three)"
+    )
     parser.add_argument("--on", nargs="+", default=workloads.names(), choices=workloads.names())
     parser.add_argument("--chart", help="draw the fit times in this image")
     given = parser.parse_args()

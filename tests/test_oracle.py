@@ -86,6 +86,16 @@ def test_the_shortcuts_for_larger_data_change_nothing(shape, similarity):
     assert_same(model.recommend("0", 3), oracle.recommend("0")[:3])
 
 
+@pytest.mark.parametrize("similarity", SIMILARITIES[:6], ids=lambda each: each["similarity"])
+def test_a_large_table_that_keeps_no_scores_answers_the_same(similarity, monkeypatch):
+    events, settings = frame(random_events(2)), similarity | {"shrinkage": 2, "half_life": 5}
+    small = alsoliked.fit(events, **settings)
+    expected = [small.recommend(user, reasons=2) for user in range(14)], answers(small)
+    monkeypatch.setattr("alsoliked.model.fitted._MOST_SCORES_KEPT", 0)
+    large = alsoliked.fit(events, **settings)
+    assert ([large.recommend(user, reasons=2) for user in range(14)], answers(large)) == expected
+
+
 def test_long_lists_are_sorted_too():
     likes = {user: range(1500 - 70 * user) for user in range(15)}
     events = [{"user": str(user), "item": str(item)} for user in likes for item in likes[user]]
@@ -94,10 +104,11 @@ def test_long_lists_are_sorted_too():
 
 
 @pytest.mark.parametrize("similarity", ["jaccard", "pearson", "bm25", "learned"])
-def test_row_order_and_threads_change_nothing(similarity):
+def test_row_order_and_threads_change_nothing(similarity, monkeypatch):
     events = random_events(3, 400, 150, 12000)
     first = alsoliked.fit(frame(events), similarity=similarity, threads=1)
     random.Random(0).shuffle(events)
+    monkeypatch.setattr("alsoliked.likes.sorting._WORTH_A_THREAD", 0)
     assert answers(alsoliked.fit(frame(events), similarity=similarity, threads=3)) == answers(first)
 
 

@@ -73,6 +73,18 @@ def test_ties_are_settled_the_same_way_in_any_row_order():
         assert items(alsoliked.fit(rows, neighbours=2).similar_items("a", 2)) == ["10", "9"]
 
 
+@pytest.mark.parametrize("longest", [3, 11, 70])
+def test_text_ids_tie_in_the_order_of_their_characters(longest):
+    chance = random.Random(longest)
+    ids = {
+        "".join(
+            chance.choices("\0a1\u00e9\U0001f600"[: 3 + longest % 3], k=chance.randint(1, longest))
+        )
+        for _ in range(300)
+    }
+    assert items(alsoliked.fit({"u": ids}).popular(300)) == sorted(ids)
+
+
 def test_matrix_ids_tie_as_text():
     model = alsoliked.fit(scipy.sparse.csr_array(np.ones((1, 120))))
     assert items(model.similar_items(0, 119)) == sorted(range(1, 120), key=str)

@@ -185,6 +185,17 @@ def test_rows_and_letters_survive_the_ends_of_blocks(chunk, encoding, write, mon
     assert pairs(write(listed.encode(encoding))) == expected
 
 
+def test_ids_of_a_long_file_are_numbered_block_by_block(write, monkeypatch):
+    monkeypatch.setattr(streams, "_CHUNK", 3000)
+    monkeypatch.setattr("alsoliked.reading.gathering._FEW_ROWS", 100)
+    chance = random.Random(0)
+    names = ["".join(chance.choices("ab\u00e9", k=chance.randint(1, 20))) for _ in range(3000)]
+    expected = [(chance.choice(names), chance.choice(names[:50])) for _ in range(9000)]
+    path = write("user,item\n" + "".join(f"{user},{item} \n" for user, item in expected) + ",a\n")
+    assert pairs([path, {7: [8]}]) == [*expected, ("7", "8")]
+    assert len(read(path).events.users) == len(dict(expected))
+
+
 def test_bad_rows_are_skipped_one_by_one_and_every_row_is_accounted_for(write):
     path = write('user,item,rating\na,x,5\nb\nc,"x,5\nd,x,five\n,x,5\ne,,5\nf,x,5,6\ng,x,\n')
     account = read(path, skip_bad_rows=True).account

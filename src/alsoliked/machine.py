@@ -52,6 +52,20 @@ def in_order(
         pool.shutdown(cancel_futures=True)
 
 
+def ahead(results: Iterator[Result], threads: int | None) -> Iterator[Result]:
+    """The same results, none of which is None, each made while the one before is being used."""
+    if thread_count(threads) == 1:
+        yield from results
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, results, None)
+        while (result := coming.result()) is not None:
+            coming = pool.submit(next, results, None)
+            yield result
+
+
 @cache
 def memory() -> float:
     """The bytes that this process may use: the least of RAM, its container's cap and its ulimit."""

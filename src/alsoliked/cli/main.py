@@ -1,5 +1,6 @@
 """The `alsoliked` command: its commands, and how a mistake is reported."""
 
+import gc
 import io
 import os
 import sys
@@ -105,4 +106,7 @@ def main() -> None:
         sys.stdout.reconfigure(
             errors="replace"
         )  # A title must not stop a terminal that lacks its letters.
-    sys.exit(run(sys.argv[1:]))
+    gc.set_threshold(100_000)  # Imports make many objects and no garbage.
+    status = run(sys.argv[1:])
+    gc.freeze()  # Nor need the way out look through them.
+    sys.exit(status)

@@ -56,7 +56,9 @@ def _add_rows(sources: Weighted, user: int, table: Table, most: int, sums: Array
     for link in range(source_start[user], source_start[user + 1]):
         prefetch(start, source[unsigned(min(link + 2 * _AHEAD, end))])
         row = unsigned(source[unsigned(min(link + _AHEAD, end))])
-        for place in range(start[row], min(start[row + unsigned(1)], start[row] + _MOST_FETCHED), 16):
+        for place in range(
+            start[row], min(start[row + unsigned(1)], start[row] + _MOST_FETCHED), 16
+        ):
             prefetch(items, place)
             if len(scores):
                 prefetch(scores, place)
@@ -65,7 +67,10 @@ def _add_rows(sources: Weighted, user: int, table: Table, most: int, sums: Array
                 prefetch(shared, place)
         row = unsigned(source[unsigned(link)])
         weight = weights[link] if len(weights) else 1.0
-        first, last = unsigned(start[row]), unsigned(min(start[row + unsigned(1)], start[row] + most))
+        first, last = (
+            unsigned(start[row]),
+            unsigned(min(start[row + unsigned(1)], start[row] + most)),
+        )
         if len(scores):
             for place in range(first, last):
                 sums[items[place]] += weight * scores[place]

@@ -40,27 +40,24 @@ def decimal_order(out: Array) -> None:
 
 @kernel
 def transpose(
-    start: Array,
-    columns: Array,
-    order: Array,
-    first: int,
-    cursor: Array,
-    out: Array,
+    start: Array, columns: Array, order: Array, first: int, last: int, cursor: Array, out: Array,
     origin: Array,
-) -> None:
-    """Write the rows `order`, numbered from `first` up, into each of their columns.
+) -> None:  # fmt: skip
+    """Write each row `order[r]`, as the number r, into its columns, from r = first to before last.
 
+    With `last` below `first` it goes down, and so do the cursors. Two threads can thus fill each
+    column from both ends.
     cursor: where in `out` each column's next entry goes.
     origin: beside `out`, the place each entry came from; may be empty.
     """
-    last = len(order) - 1
-    for step in range(len(order)):
-        prefetch(columns, start[order[unsigned(min(step + _AHEAD, last))]])
-        row = unsigned(order[step])
+    way, end = 1 if first <= last else -1, len(order) - 1
+    for number in range(first, last, way):
+        prefetch(columns, start[order[unsigned(max(min(number + way * _AHEAD, end), 0))]])
+        row = unsigned(order[unsigned(number)])
         for place in range(unsigned(start[row]), unsigned(start[row + unsigned(1)])):
             column = columns[place]
-            target = unsigned(cursor[column])
-            cursor[column] += 1
-            out[target] = first + step
+            target = cursor[column]
+            cursor[column] = target + way
+            out[target] = number
             if len(origin):
                 origin[target] = place

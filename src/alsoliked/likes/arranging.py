@@ -34,11 +34,9 @@ def numbered(ids: pa.Array | None, sizes: Array) -> Numbering:
         order = sorting.largest_first(sizes, sorting.numbers_as_text(len(sizes)))
         index = sorting.inverse(order)
         return Numbering(Ids(Column(order.view(np.int32)), index), order, index)
-    import pyarrow.compute as pc
-
-    ascending = as_text = numbers(pc.sort_indices(ids), np.uint64).astype(INDEX)
+    ascending = as_text = sorting.text_order(ids)
     if pa.types.is_integer(ids.type):
-        as_text = numbers(pc.sort_indices(ids.cast(pa.large_string())), np.uint64).astype(INDEX)
+        ascending = np.argsort(numbers(ids, np.int64))
     order = sorting.largest_first(sizes, as_text)
     index = sorting.inverse(order)
     return Numbering(Ids(Column.of(ids.take(order)), index[ascending]), order, index)
@@ -87,11 +85,11 @@ def _arranged(
     pair_sizes = item_sizes if counted is raw else sorting.key_counts(raw.indices, width)
     start = starts(pair_sizes[items.order])
     indices, origin = sorting.transposed(
-        raw, start[items.index], users.order, bool(values), threads
+        raw, start, items.index, users.order, bool(values), threads
     )
     by_item = Rows(start, indices)
     start = starts(raw.sizes(users.order))
-    indices, place = sorting.transposed(by_item, start, None, bool(values), threads)
+    indices, place = sorting.transposed(by_item, start, None, None, bool(values), threads)
     if rated:
         ratings = values["rating"][origin] if "rating" in values else np.full(len(indices), np.nan)
         by_item = by_item._replace(value=ratings)

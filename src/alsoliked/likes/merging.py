@@ -16,10 +16,11 @@ from alsoliked.reading.events import NO_TIME, UNIT, VALUES, Events
 
 def merged(events: Events) -> Events:
     """One row per pair, by user and then item. Merging in stages gives the same as all at once."""
-    events = events.take(pair_order(events.user, len(events.users), events.item, len(events.items)))
-    first = changes(events.user, events.item)
-    if len(first) == len(events) and events.quantity is None:
+    events = _by_pair(events)
+    user, item = events.user, events.item
+    if events.quantity is None and ((item[1:] != item[:-1]) | (user[1:] != user[:-1])).all():
         return events
+    first = changes(user, item)
     values: dict[str, Any] = {"count": np.add.reduceat(column(events, "count"), first)}
     if events.quantity is not None:
         values["quantity"] = np.add.reduceat(events.quantity, first)
@@ -34,6 +35,21 @@ def merged(events: Events) -> Events:
             rating = np.where(when == latest, rating, np.nan)
         values["rating"] = np.fmax.reduceat(rating, first)
     return Events(events.users, events.items, events.user[first], events.item[first], **values)
+
+
+def _by_pair(events: Events) -> Events:
+    if any(getattr(events, name) is not None for name in VALUES):
+        return events.take(
+            pair_order(events.user, len(events.users), events.item, len(events.items))
+        )
+    pairs = np.left_shift(
+        events.user, 32, dtype=np.int64
+    )  # With nothing to carry along, sort these.
+    pairs |= events.item
+    pairs.sort()
+    item = pairs.astype(INDEX)
+    pairs >>= 32
+    return replace(events, user=pairs.astype(INDEX), item=item)
 
 
 def column(events: Events, name: str) -> Array:
@@ -73,7 +89,9 @@ def joined(one: Events, other: Events) -> tuple[Events, Array, Array]:
 
 def united(known: pa.Array, more: pa.Array) -> tuple[pa.Array, Array]:
     """`known` followed by the new ones among the distinct values `more`, and where each of those is."""
-    known, more = (each.cast(pa.int64()) if each.type == pa.int32() else each for each in (known, more))
+    known, more = (
+        each.cast(pa.int64()) if each.type == pa.int32() else each for each in (known, more)
+    )
     if known.type != more.type:
         integers = pa.types.is_integer(known.type) and are_integers(more).all()
         kind = known.type if integers else pa.large_string()

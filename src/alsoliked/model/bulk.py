@@ -86,7 +86,9 @@ def recommendation_blocks(fitted: Fitted, users: Any, query: Query) -> Iterator[
     rules = rules_for(fitted, fitted.items, query)
     rows, given = _asked(fitted, fitted.users, users, likes.histories.seen.sizes() > 0)
     if query.method == "items" and query.repeats != "only":
-        fitted = fitting.for_many_users(fitted, len(rows) * len(likes.by_user.indices) // max(likes.active[0], 1))
+        fitted = fitting.for_many_users(
+            fitted, len(rows) * len(likes.by_user.indices) // max(likes.active[0], 1)
+        )
     ids, labels, strangers = likes.users.values.arrow, rows, rows < 0
     if strangers.any():
         coded = pa.array(

@@ -12,15 +12,18 @@ from alsoliked.arrays import Array, Rows, starts
 from alsoliked.kernels.formula import Table, as_table
 from alsoliked.likes.ids import Ids
 from alsoliked.likes.matrix import Likes
+from alsoliked.machine import in_order
 from alsoliked.model.erasures import Erasures
 from alsoliked.model.settings import Settings
 from alsoliked.reading.events import Account
-from alsoliked.similarity.comparing import Comparer, Neighbours
+from alsoliked.similarity.comparing import Comparer, Neighbours, blocks_of
 from alsoliked.similarity.formulas import Totals, stats_of
 from alsoliked.similarity.names import Similarity
 
 if TYPE_CHECKING:
     from alsoliked.model.scoring import Job, Scorer
+
+_MOST_SCORES_KEPT = 10**7
 
 
 @dataclass(frozen=True)
@@ -114,10 +117,27 @@ class Fitted:
         """What item-based scores add up, unless its rows are worked out as they are needed."""
         if self.settings.learned:
             return as_table(self.weights or self.learned_weights)
-        if self.table is None or self.table.rows.value is not None:
-            return self.table and as_table(self.table.rows)
-        rows, shared = self.table
-        return rows.start, rows.indices, np.zeros(0), shared, *self.items.comparer.terms
+        if self.table is None:
+            return None
+        # Working scores out as they are used takes twice as long, so only a large table does.
+        small = len(self.table.shared) <= _MOST_SCORES_KEPT
+        return self._as_table(self.scored(self.table) if small else self.table)
+
+    def _as_table(self, table: Neighbours) -> Table:
+        if table.rows.value is not None:
+            return as_table(table.rows)
+        return *table.rows[:2], np.zeros(0), table.shared, *self.items.comparer.terms
+
+    def scored(self, table: Neighbours) -> Neighbours:
+        """The whole table, with the scores that it may have left out."""
+        if table.rows.value is not None:
+            return table
+        from alsoliked.kernels.scores import write_scores
+
+        lean, scores = self._as_table(table), np.empty(len(table.shared))
+        runs = blocks_of(table.rows.sizes())
+        list(in_order(lambda run: write_scores(lean, *run, scores), runs, self.threads))
+        return table._replace(rows=table.rows._replace(value=scores))
 
     @cached_property
     def usual_job(self) -> Job | None:

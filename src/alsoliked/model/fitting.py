@@ -12,8 +12,7 @@ from alsoliked.errors import DataError, OptionError
 from alsoliked.likes import arranging
 from alsoliked.likes.ledger import Ledger
 from alsoliked.likes.ratings import Scale, settle_scale
-from alsoliked.machine import in_order, memory
-from alsoliked.similarity.comparing import blocks_of
+from alsoliked.machine import memory
 from alsoliked.model.erasures import Erasures
 from alsoliked.model.fitted import Fitted
 from alsoliked.model.settings import Settings
@@ -135,12 +134,8 @@ def for_many_users(fitted: Fitted, likes: int) -> Fitted:
         return replace(fitted, weights=fitted.weights or fitted.learned_weights)
     if fitted.table is None:
         return replace(fitted, table=fitted.neighbours_of(np.arange(len(fitted.likes.items))))
-    rows, table = fitted.table.rows, fitted.scoring_table
-    if rows.value is not None or likes < 2 * rows.height or 40 * len(rows.indices) > memory():
+    table, scoring = fitted.table, fitted.scoring_table
+    has_scores = scoring is not None and len(scoring[2]) > 0
+    if has_scores or likes < 2 * table.rows.height or 40 * len(table.shared) > memory():
         return fitted
-    from alsoliked.kernels.scores import write_scores
-
-    assert table is not None
-    scores = np.empty(len(rows.indices))
-    list(in_order(lambda run: write_scores(table, *run, scores), blocks_of(rows.sizes()), fitted.threads))
-    return replace(fitted, table=fitted.table._replace(rows=rows._replace(value=scores)))
+    return replace(fitted, table=fitted.scored(table))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 from typing import Any
 
 import numpy as np
@@ -103,6 +102,8 @@ def _folded(texts: Any) -> Any:
 
 
 def _near(fitted: Fitted, side: Side, text: str) -> list[int]:
+    import difflib
+
     found = search(fitted, side, text)[:3].tolist() if text else []
     if found or not text:
         return found

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Mapping
+from itertools import pairwise, repeat
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -17,7 +20,7 @@ from alsoliked.model import lookup
 from alsoliked.model.fitted import Fitted
 from alsoliked.model.results import LikedItem, LikeMindedUser, Recommendation, Results, listed
 from alsoliked.model.rules import NO_RULES, Rules, as_list, rules_for
-from alsoliked.model.scoring import Job, Picks, Scorer
+from alsoliked.model.scoring import Job, Picks
 from alsoliked.model.settings import Query, number
 
 _FIRST = np.zeros(1, np.int64)
@@ -64,12 +67,18 @@ def picks_for(
     if job is None:
         job, users = _own_job(fitted, histories, users, query, selves), np.arange(len(users))
     popular = fillers(fitted.likes, query, rules)
-    return fitted.scorer.picks(job, users, query.depth, rules.blocked, popular, query.reasons), job.source
+    return fitted.scorer.picks(
+        job, users, query.depth, rules.blocked, popular, query.reasons
+    ), job.source
 
 
-def _own_job(fitted: Fitted, histories: Histories, users: Array, query: Query, selves: Array | None) -> Job:
+def _own_job(
+    fitted: Fitted, histories: Histories, users: Array, query: Query, selves: Array | None
+) -> Job:
     def table_for(sources: Rows) -> tuple[Table, bool]:
-        return fitted.scoring_table or fitted.scoring_rows(sources.indices), not fitted.settings.learned
+        return fitted.scoring_table or fitted.scoring_rows(
+            sources.indices
+        ), not fitted.settings.learned
 
     def similar_users() -> tuple[Rows, Rows]:
         absent = (query.barred or {}).get("user", NO_RULES).blocked
@@ -161,36 +170,35 @@ def recommend(
 
 
 def _records(fitted: Fitted, picks: Picks, source: str) -> list[Recommendation]:
-    likes = fitted.likes
-    item_at, title_at = likes.items.values.at, likes.title_at
-    items, scores = picks.rows.indices.tolist(), picks.rows.value.tolist()  # type: ignore[union-attr]
-    if picks.because is None:
-        return [
-            _new(Recommendation, (item_at(item), title_at(item), score, source, (), score))
-            if score == score
-            else _new(Recommendation, (item_at(item), title_at(item), None, "popular", (), None))
-            for item, score in zip(items, scores, strict=True)
-        ]
-    cuts, sources, parts, rests = (each.tolist() for each in (*picks.because, picks.rest))  # type: ignore[union-attr]
+    """Built column by column with `map`, which spares a Python loop its cost per field."""
+    likes, rows = fitted.likes, picks.rows
+    items, scores = rows.indices.tolist(), rows.value.tolist()  # type: ignore[union-attr]
+    sources, rests = [source] * len(items), scores if picks.rest is None else picks.rest.tolist()
+    if items and isnan(scores[-1]):
+        first = bisect_left(scores, True, key=isnan)
+        scores[first:] = rests[first:] = [None] * (len(items) - first)
+        sources[first:] = ["popular"] * (len(items) - first)
+    because = repeat(()) if picks.because is None else _reasons(likes, picks.because, source)
+    columns = (
+        map(likes.items.values.at, items),
+        map(likes.title_at, items),
+        scores,
+        sources,
+        because,
+        rests,
+    )
+    return list(map(_new, repeat(Recommendation), zip(*columns, strict=False)))
+
+
+def _reasons(likes: Likes, because: Rows, source: str) -> list[tuple[Any, ...]]:
+    cuts, indices, parts = (each.tolist() for each in because)  # type: ignore[union-attr]
     if source == "users":
-        user_at = likes.users.values.at
-        reasons: list[Any] = [
-            _new(LikeMindedUser, (user_at(user), None, part))
-            for user, part in zip(sources, parts, strict=True)
-        ]
+        kind: Any = LikeMindedUser
+        names = {user: (likes.users.values.at(user), None) for user in set(indices)}
     else:
-        names = {item: (item_at(item), title_at(item)) for item in set(sources)}
-        reasons = [
-            _new(LikedItem, (*names[item], part)) for item, part in zip(sources, parts, strict=True)
-        ]
-    return [
-        _new(
-            Recommendation,
-            (item_at(item), title_at(item), score, source, tuple(reasons[first:last]), rest),
-        )
-        if score == score
-        else _new(Recommendation, (item_at(item), title_at(item), None, "popular", (), None))
-        for item, score, first, last, rest in zip(
-            items, scores, cuts, cuts[1:], rests, strict=False
-        )
-    ]
+        kind = LikedItem
+        names = {item: (likes.items.values.at(item), likes.title_at(item)) for item in set(indices)}
+    reasons = tuple(
+        [_new(kind, (*names[index], part)) for index, part in zip(indices, parts, strict=True)]
+    )
+    return [reasons[first:last] for first, last in pairwise(cuts)]

@@ -25,9 +25,13 @@ class Job(NamedTuple):
     source: str
 
     @staticmethod
-    def of(sources: Rows, seen: Rows, table: Table, ordered: bool, boost: Array, source: str) -> Job:
+    def of(
+        sources: Rows, seen: Rows, table: Table, ordered: bool, boost: Array, source: str
+    ) -> Job:
         weights = _ONES if sources.value is None else sources.value
-        return Job((sources.start, sources.indices, weights), seen[:2], table, ordered, boost, source)
+        return Job(
+            (sources.start, sources.indices, weights), seen[:2], table, ordered, boost, source
+        )
 
 
 class Picks(NamedTuple):
@@ -43,7 +47,9 @@ def _room(rows: int, entries: int) -> tuple[Array, Array, Array]:
 
 
 def _used(out: tuple[Array, Array, Array], size: int) -> Rows:
-    return tuple.__new__(Rows, out if size == len(out[1]) else (out[0], out[1][:size], out[2][:size]))
+    return tuple.__new__(
+        Rows, out if size == len(out[1]) else (out[0], out[1][:size], out[2][:size])
+    )
 
 
 class Scorer:
@@ -60,7 +66,13 @@ class Scorer:
             return np.zeros(self.width), np.empty(key_space(self.width + 1), np.int64)
 
     def picks(
-        self, job: Job, users: Array, depth: int, blocked: Array, popular: Array, reasons: int | None
+        self,
+        job: Job,
+        users: Array,
+        depth: int,
+        blocked: Array,
+        popular: Array,
+        reasons: int | None,
     ) -> Picks:
         """The best `depth` items for each of `users` (int64), filled up from `popular`."""
         sources, seen, table, ordered, boost, source = job
@@ -68,7 +80,9 @@ class Scorer:
         sums, keys = scratch = self._scratch()
         out = _room(count, count * k)
         if k:
-            size = scores.best_scores(users, sources, seen, table, ordered, boost, popular, blocked, k, sums, keys, out)
+            size = scores.best_scores(
+                users, sources, seen, table, ordered, boost, popular, blocked, k, sums, keys, out
+            )
         else:
             out[0][:] = size = 0
         rows = _used(out, size)
@@ -80,7 +94,9 @@ class Scorer:
         if room > 1000:
             room = int(np.minimum(Rows(*sources).sizes(users), most) @ rows.sizes())
         out, rest = _room(size, room), np.zeros(size)
-        because = _used(out, scores.explain(users, tuple(rows), sources, table, boost, most, sums, rest, out))
+        because = _used(
+            out, scores.explain(users, tuple(rows), sources, table, boost, most, sums, rest, out)
+        )
         self._spare.append(scratch)
         if source == "repeat":  # An item is its own reason.
             because.indices[:] = rows.indices[because.owners()]

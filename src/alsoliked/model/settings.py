@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import lru_cache
@@ -44,6 +43,8 @@ def one_of(name: str, value: Any, choices: Collection[str]) -> None:
 def refuse_unknown(given: Iterable[str], known: Collection[str], what: str = "option") -> None:
     for name in given:
         if name not in known:
+            import difflib
+
             near = difflib.get_close_matches(str(name), known, 1)
             hint = f"Did you mean {near[0]}?" if near else f"Known: {', '.join(known) or 'none'}."
             raise OptionError(f"There is no {what} {name!r} here. {hint}")

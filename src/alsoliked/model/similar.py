@@ -31,7 +31,9 @@ def nearest(fitted: Fitted, side: Side, rows: Array, query: Query, rules: Rules)
     else:
         found = _sliced(table, rows, query.depth, rules.blocked)
         if found.rows.value is None:
-            scores = side.comparer.scores(rows[found.rows.owners()], found.rows.indices, found.shared)
+            scores = side.comparer.scores(
+                rows[found.rows.owners()], found.rows.indices, found.shared
+            )
             found = found._replace(rows=found.rows._replace(value=scores))
         # A stored row that is shorter than the table's depth holds every neighbour there is.
         cut = table.rows.sizes(rows) == fitted.depth
@@ -95,7 +97,9 @@ def similar_items(fitted: Fitted, item: Any, query: Query) -> Results[SimilarIte
     first, last = table.rows.start.data[index : index + 2] if table else (0, -1)
     enough = last - first >= query.depth or (last - first != fitted.depth and not query.fill)
     if table and enough and not len(rules.blocked):
-        entries = _entries(table, slice(first + query.offset, min(first + query.depth, last)), side, index)
+        entries = _entries(
+            table, slice(first + query.offset, min(first + query.depth, last)), side, index
+        )
     else:
         found = nearest(fitted, side, np.array([index]), query, rules)
         entries = _entries(found, slice(query.offset, None), side, index)

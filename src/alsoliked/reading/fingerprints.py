@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from alsoliked.arrays import Array, starts
+from alsoliked.machine import in_order
 from alsoliked.reading.events import Events
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -45,17 +46,22 @@ def pair_draws(events: Events, seed: int) -> Array:
     return _scrambled(_scrambled(pairs)) / 2**64
 
 
-def fingerprints(events: Events, files: list[slice]) -> list[str]:
-    users, items = _scrambled(_id_hashes(events.users)), _id_hashes(events.items)
+def fingerprints(events: Events, files: list[slice], threads: int | None) -> list[str]:
+    """A checksum of the events in each file."""
+    users, items = in_order(_id_hashes, (events.users, events.items), threads)
+    users = _scrambled(users)
+
+    def checksum(rows: slice) -> int:
+        mixed = _scrambled(users.take(events.user[rows]) + items.take(events.item[rows]))
+        for values in (events.rating, events.time, events.quantity):
+            if values is not None:
+                mixed = _scrambled(_scrambled(mixed ^ values[rows].view(np.uint64)))
+        return int(mixed.sum())
+
     found = []
     for file in files:
-        total = 0
-        for first in range(file.start, file.stop, _STRIDE):
-            rows = slice(first, min(first + _STRIDE, file.stop))
-            mixed = _scrambled(users[events.user[rows]] + items[events.item[rows]])
-            for values in (events.rating, events.time, events.quantity):
-                if values is not None:
-                    mixed = _scrambled(_scrambled(mixed ^ values[rows].view(np.uint64)))
-            total += int(mixed.sum())
-        found.append(f"{total % 2**64:016x}")
+        runs = (
+            slice(at, min(at + _STRIDE, file.stop)) for at in range(file.start, file.stop, _STRIDE)
+        )
+        found.append(f"{sum(in_order(checksum, runs, threads)) % 2**64:016x}")
     return found

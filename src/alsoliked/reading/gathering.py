@@ -15,6 +15,8 @@ from alsoliked.reading.options import MAX_ROWS
 from alsoliked.reading.parts import Block, malformed
 from alsoliked.reading.values import is_list, is_text, to_text
 
+_FEW_ROWS = 200_000  # So few are not worth loading Numba for.
+
 
 @dataclass(frozen=True)
 class _Origin:
@@ -31,6 +33,7 @@ class Gathered:
     skipped: int = 0
     labels: dict[str, str | int] = field(default_factory=dict)  # Each role's column.
     _blocks: list[dict[str, Any]] = field(default_factory=list)
+    _coders: dict[str, Any] = field(default_factory=dict)
     _origins: list[_Origin] = field(default_factory=list)
 
     def add(self, roles: list[str], block: Block, name: str, unit: str, file: str | None) -> None:
@@ -52,6 +55,10 @@ class Gathered:
         for role, column in columns.items():
             if pa.types.is_nested(column.type):
                 raise DataError(f"In {name}, the {role} column holds lists or records, not values.")
+        if self.rows > _FEW_ROWS:
+            for role in {"user", "item", "title"}.intersection(columns):
+                if is_text(columns[role]):
+                    columns[role] = self._coder(role).codes(columns[role])
         self._blocks.append(columns)
         self._origins.append(_Origin(name, unit, file, lines))
         self.rows += len(lines)
@@ -59,13 +66,24 @@ class Gathered:
         if self.rows > MAX_ROWS:
             raise LimitError(f"More than {MAX_ROWS:,} rows are past the limit of one machine.")
 
+    def _coder(self, role: str) -> Any:
+        from alsoliked.reading.coding import Coder
+
+        return self._coders.get(role) or self._coders.setdefault(role, Coder())
+
     @property
     def roles(self) -> list[str]:
         return list(dict.fromkeys(role for block in self._blocks for role in block))
 
-    def pop(self, role: str) -> pa.ChunkedArray:
+    def pop(self, role: str) -> Any:
         """A role's whole column. Where parts disagree on its type, it is text."""
         pieces = [block.pop(role, None) for block in self._blocks]
+        if coder := self._coders.pop(role, None):
+            for place, (piece, origin) in enumerate(zip(pieces, self._origins, strict=True)):
+                if not isinstance(piece, np.ndarray):
+                    piece = pa.nulls(len(origin.lines)) if piece is None else piece
+                    pieces[place] = coder.codes(to_text(piece))
+            return pa.DictionaryArray.from_arrays(np.concatenate(pieces), coder.texts(), safe=False)
         kinds = {
             piece.type for piece in pieces if piece is not None and piece.null_count < len(piece)
         }

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from alsoliked import progress
 from alsoliked.arrays import INDEX, Array, pick, starts
 from alsoliked.errors import DataError
-from alsoliked.machine import in_order
+from alsoliked.machine import ahead, in_order
 from alsoliked.reading import numbers, times
 from alsoliked.reading.columns import UNREAD, Chooser, labels
 from alsoliked.reading.events import UNIT, Account, Events, Reading
@@ -48,7 +48,7 @@ def read_events(
         chosen = chooser.choose(part)
         gathered.labels = labels(part, chosen) | gathered.labels
         with reported_as_damage(part.name):
-            for block in part.blocks(list(chosen.values())):
+            for block in ahead(part.blocks(list(chosen.values())), threads):
                 gathered.add(list(chosen), block, part.name, part.unit, file)
         name = file or name
     if not gathered.rows:
@@ -138,7 +138,9 @@ def convert(
         if len(events) and column[first].is_valid
     }
     titles, title = found.get("title", (None, None))
-    account = replace(account, samples=samples, fingerprints=_fingerprints(gathered, events, used))
+    account = replace(
+        account, samples=samples, fingerprints=_fingerprints(gathered, events, used, threads)
+    )
     return Reading(events, account, titles, pick(title, rows))
 
 
@@ -159,14 +161,16 @@ def _in_units(quantities: Array | None) -> Array | None:
     return np.round(np.nan_to_num(quantities, nan=1) * UNIT).astype(np.int64)
 
 
-def _fingerprints(gathered: Gathered, events: Events, used: Array) -> dict[str, str]:
+def _fingerprints(
+    gathered: Gathered, events: Events, used: Array, threads: int | None
+) -> dict[str, str]:
     files = gathered.files()
     if files and not used.all():
         before = starts(used)
         files = [(name, slice(before[rows.start], before[rows.stop])) for name, rows in files]
     files = [(name, rows) for name, rows in files if rows.start < rows.stop]
     found: dict[str, str] = {}
-    marks = fingerprints(events, [rows for _, rows in files]) if files else []
+    marks = fingerprints(events, [rows for _, rows in files], threads) if files else []
     for (name, _), mark in zip(files, marks, strict=True):
         if mark in found and events.quantity is not None:
             raise DataError(

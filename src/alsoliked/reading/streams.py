@@ -167,7 +167,7 @@ def line_blocks(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
         end = text.rfind(b"\n") + 1
         rest = text[end:] + held
         if end:
-            lines += text.count(b"\n")
+            lines += int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
             yield text[:end]
     if rest:
         yield rest.removesuffix(b"\r") + b"\n"

@@ -27,7 +27,9 @@ def read_ids(column: Any, role: str, known: set[str]) -> tuple[pa.Array, Array, 
         ids = _from_floats(ids, role)
     if pa.types.is_integer(ids.type) and (pc.max(ids).as_py() or 0) < 2**63:
         return *_merged(ids.cast(pa.int64()), codes), evidence
-    ids = _composed(pc.utf8_trim_whitespace(to_text(ids).cast(pa.large_string()).fill_null("")))
+    written = to_text(ids).cast(pa.large_string()).fill_null("")
+    unique = not ids.null_count and is_text(ids)
+    ids = _composed(pc.utf8_trim_whitespace(written))
     lengths = pc.utf8_length(ids).to_numpy()
     if lengths.max(initial=0) > MAX_ID_LENGTH:
         raise LimitError(
@@ -48,10 +50,13 @@ def read_ids(column: Any, role: str, known: set[str]) -> tuple[pa.Array, Array, 
         evidence = {"words"}
     if "words" in evidence:
         _refuse_rounded(ids, role)
+    if unique and not absent.any() and ids.equals(written):
+        return ids, codes, evidence
     return *_merged(pc.if_else(absent, None, ids), codes), evidence
 
 
 def _refuse_rounded(ids: pa.Array, role: str) -> None:
+    ids = ids.filter(pc.match_substring(ids, "E+"))
     rounded = ids.filter(pc.match_substring_regex(ids, r"^[1-9][.,][0-9]{1,5}E\+[1-9][0-9]$"))
     if len(rounded):
         raise DataError(
@@ -87,8 +92,8 @@ def _merged(values: pa.Array, codes: Array) -> tuple[pa.Array, Array]:
 
 def read_titles(column: Any) -> tuple[pa.Array, Array]:
     """The distinct titles, and each row's place among them (-1 for none)."""
-    titles, codes = distinct(column if is_text(column) else to_text(column))
-    titles = titles.cast(pa.large_string())
+    titles, codes = distinct(column)
+    titles = to_text(titles).cast(pa.large_string()).fill_null("")
     # Amazon's catalogues write "&amp;" for "&".
     escaped = pc.match_substring_regex(titles, r"&#?\w+;")
     plain = [html.unescape(title[:5000]) for title in titles.filter(escaped).to_pylist()]

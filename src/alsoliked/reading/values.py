@@ -45,6 +45,8 @@ def to_text(column: Any) -> Any:
 
 def distinct(column: Any) -> tuple[pa.Array, Array]:
     """A column's distinct values, and each row's place among them. A null text is empty."""
+    if isinstance(column, pa.DictionaryArray):  # As `Gathered` makes them.
+        return column.dictionary, np.frombuffer(column.indices.buffers()[1], np.int32, len(column))
     if column.null_count and is_text(column):
         column = column.fill_null("")
     coded = pc.dictionary_encode(column, null_encoding="encode")

@@ -103,7 +103,9 @@ class Comparer:
         """The same for one row, where NumPy's calls would cost more than the arithmetic."""
         each, shape = self.terms[0].data, self.terms[1]
         terms = (each[0, row], each[1, row], *shape)
-        return [formula(c, c, each[2, other], terms) for other, c in zip(others, shared, strict=True)]
+        return [
+            formula(c, c, each[2, other], terms) for other, c in zip(others, shared, strict=True)
+        ]
 
     @contextmanager
     def scratch(self) -> Iterator[tuple[Array, ...]]:
@@ -164,7 +166,9 @@ class Comparer:
         k = width if k is None else min(k, width)
         steps = self.steps(links, rows, threads)
         scored = self.weighted or not lean
-        blocks, entries = _with_room(steps, steps - links.sizes(rows) if selves is None else steps, k)
+        blocks, entries = _with_room(
+            steps, steps - links.sizes(rows) if selves is None else steps, k
+        )
         self._refuse_too_much(entries, 16 if scored else 8, steps)
         start = np.zeros(len(rows) + 1, np.int64)
         out = np.empty(entries, INDEX), np.empty(entries * scored), np.empty(entries, INDEX)

@@ -187,5 +187,7 @@ def _scored(rows: pa.Table, needed: pa.Table, shared: _Shared, everyone: bool) -
         return as_table(table_of(needed, width).rows), True
 
     job = recommending.job_for(histories, users, query, shared.boost, table_for, similar_users)
-    picks = Scorer(width).picks(job, np.arange(len(users)), query.depth, shared.blocked, shared.popular, query.reasons)
+    picks = Scorer(width).picks(
+        job, np.arange(len(users)), query.depth, shared.blocked, shared.popular, query.reasons
+    )
     return picks_table(picks, labels, job.source, names, shared.items, query.offset)
