@@ -44,57 +44,32 @@ def lists_of(model, n, **options):
     return table.groupby("user")["item"].agg(list).to_dict()
 
 
+def contest(pairs, seed):
+    """NDCG@20 of Jaccard, learned weights and implicit's three models on one random split."""
+    held = np.random.default_rng(seed).random(pairs.nnz) < 0.2
+    train, test = (workloads.binary(pairs.row[side], pairs.col[side], pairs.shape) for side in (~held, held))
+    users = np.flatnonzero((train.getnnz(1) > 0) & (test.getnnz(1) > 0)).tolist()
+    lists = [lists_of(alsoliked.fit(train, similarity=kind), 20, fill=False) for kind in ("jaccard", "learned")]
+    histories = train.astype(np.float64)
+    for kind in ("CosineRecommender", "TFIDFRecommender", "BM25Recommender"):
+        model = implicit_model(train, kind)
+        found = {user: model.recommend(user, histories[user], 20) for user in users}
+        lists.append({user: ids[values > 0] for user, (ids, values) in found.items()})
+    truth = {user: set(test[user].indices) for user in users}
+    return [scores(each, truth, 20)[1] for each in lists]
+
+
 def learned():
-    """A random fifth of the likes is held out. Nobody's lists are filled with popular items."""
-    heading(
-        "NDCG@20 with default settings",
-        "data",
-        "jaccard",
-        "implicit's best",
-        "learned",
-        "over jaccard",
-        "over implicit",
-    )
+    """A fifth of the likes is held out, ten times over for small data. No list is filled up."""
+    heading("NDCG@20 with default settings", "data", "jaccard", "implicit's best", "learned", "over jaccard", "over implicit")
     ratios = []
     for name in (*SETS, *MADE_UP):
-        whole = (
-            workloads.from_file(public_file(SETS[name]))
-            if name in SETS
-            else workloads.synthetic(*MADE_UP[name])
-        )
-        pairs = whole.tocoo()
-        held = np.random.default_rng(0).random(pairs.nnz) < 0.2
-        train, test = (
-            workloads.binary(pairs.row[side], pairs.col[side], pairs.shape)
-            for side in (~held, held)
-        )
-        users = np.flatnonzero((train.getnnz(1) > 0) & (test.getnnz(1) > 0)).tolist()
-        truth = {user: set(test[user].indices) for user in users}
-        jaccard, ours = (
-            scores(lists_of(alsoliked.fit(train, similarity=kind), 20, fill=False), truth, 20)[1]
-            for kind in ("jaccard", "learned")
-        )
-        theirs, histories = 0, train.astype(np.float64)
-        for kind in ("CosineRecommender", "TFIDFRecommender", "BM25Recommender"):
-            model = implicit_model(train, kind)
-            found = {user: model.recommend(user, histories[user], 20) for user in users}
-            theirs = max(
-                theirs,
-                scores({u: ids[values > 0] for u, (ids, values) in found.items()}, truth, 20)[1],
-            )
-        ratios.append((ours / jaccard, ours / theirs))
-        row(
-            name,
-            *(f"{each:.4f}" for each in (jaccard, theirs, ours)),
-            *(f"{each:.2f}x" for each in ratios[-1]),
-        )
-    row(
-        "geometric mean",
-        "",
-        "",
-        "",
-        *(f"{geometric_mean(each):.2f}x" for each in zip(*ratios, strict=True)),
-    )
+        whole = workloads.from_file(public_file(SETS[name])) if name in SETS else workloads.synthetic(*MADE_UP[name])
+        splits = [contest(whole.tocoo(), seed) for seed in range(10 if whole.nnz < 200_000 else 1)]
+        jaccard, ours, *theirs = np.mean(splits, axis=0)
+        ratios.append((ours / jaccard, ours / max(theirs)))
+        row(name, *(f"{each:.4f}" for each in (jaccard, max(theirs), ours)), *(f"{each:.2f}x" for each in ratios[-1]))
+    row("geometric mean", "", "", "", *(f"{geometric_mean(each):.2f}x" for each in zip(*ratios, strict=True)))
 
 
 def gowalla():

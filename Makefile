@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint bench bench-all
+
+demo: $(VENV)/.core
+	$(BIN)/alsoliked recommend examples/five-members.csv Asha -n 3
+	$(BIN)/alsoliked similar-items examples/library.csv Dracula -n 5
+	$(BIN)/alsoliked recommend examples/library.csv M007 -n 5
+
+test: $(VENV)/.test
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
+
+lint: $(VENV)/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+bench: $(VENV)/.bench
+	$(BIN)/python benchmarks/speed.py
+
+bench-all: $(VENV)/.bench
+	$(BIN)/python benchmarks/speed.py fit recommend calls similarities learned --chart docs/speed.png
+	for part in commands scaling service cluster accuracy; do $(BIN)/python benchmarks/$$part.py || exit; done
+
+$(VENV)/.core: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) 'pip>=25.1'
+	$(INSTALL) --editable .
+	touch $@
+
+$(VENV)/.test $(VENV)/.bench: $(VENV)/.%: $(VENV)/.core
+	$(INSTALL) --editable '.[server,spark]' --group $*
+	touch $@

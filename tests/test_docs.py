@@ -1,0 +1,87 @@
+"""The examples in the README and the manual run, and print what they show."""
+
+import csv
+import random
+import re
+import shlex
+import sqlite3
+from contextlib import closing
+
+import pytest
+from support import FIVE, ROOT
+
+import alsoliked
+from alsoliked.cli.main import COMMANDS
+from alsoliked.model.settings import SETTINGS, QueryOptions
+from alsoliked.reading.options import READ_OPTIONS
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLE = re.compile(r"^```(console|python)\n(.*?)^```", re.M | re.S)
+
+
+def text(name):
+    return (ROOT / "docs" / name).read_text()
+
+
+@pytest.fixture
+def shop(tmp_path, monkeypatch):
+    """A folder with the bundled examples, and the made-up export that the recipes speak of."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    chance, header = random.Random(0), ["InvoiceNo", "StockCode", "Quantity", "InvoiceDate", "CustomerID"]
+    rows = [
+        [n // 4, chance.choice([22423, 22697, *range(30)]), 1, 1.3e9 + n * 9999, 17850 + n // 4 % 40]
+        for n in range(640)
+    ]
+    for name, part in (("orders.csv", rows[:600]), ("yesterday.csv", rows[600:])):
+        with open(name, "w", newline="") as file:
+            csv.writer(file).writerows([header, *part])
+    (tmp_path / "in-stock.txt").write_text("\n".join(map(str, range(20))))
+    with closing(sqlite3.connect("shop.db")) as database, database:
+        database.execute(f"CREATE TABLE orders ({', '.join(header)})")
+        database.executemany("INSERT INTO orders VALUES (?, ?, ?, ?, ?)", rows)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if EXAMPLE.search(page.read_text()) and page.name != "spark.md"],
+    ids=lambda page: page.name,
+)
+def test_examples(page, shop, cli):
+    for kind, block in EXAMPLE.findall(page.read_text()):
+        if kind == "python":
+            exec(block, {})
+            continue
+        for command, shown in re.findall(r"^\$ alsoliked (.*)\n((?:[^$].*\n)*)", block, re.M):
+            outcome = cli(*shlex.split(command))
+            assert outcome.status == 0, outcome.err
+            assert not shown or outcome.out == shown
+
+
+def test_the_values_worked_by_hand():
+    rated = {"Asha": {"Emma": 5}, "Ben": {"Emma": 4, "Persuasion": 5}, "Cai": {"Emma": 3, "Persuasion": 3}}
+    worked = re.findall(r"^\| `([\w-]+)` \|.*\| (\d\.\d{4}) \|$", text("how-it-works.md"), re.M)
+    assert len(worked) == 9
+    for name, value in worked:
+        model = alsoliked.fit(rated if name in ("pearson", "weighted-jaccard") else FIVE, similarity=name)
+        assert f"{model.compare_items('Emma', 'Persuasion').score:.4f}" == value
+    parameters = {"penalty": 1, "activity": 0, "dropout": 0, "popularity": 0}
+    model = alsoliked.fit(FIVE, similarity="learned", parameters=parameters)
+    because = model.recommend(basket=["Dune", "Hamlet"], only="Ulysses")[0].because
+    assert [each.score for each in because] == pytest.approx([1 / 3, 1 / 4])
+
+
+def test_every_command_method_and_option_is_in_the_manual():
+    assert not [each.name for each in COMMANDS if f"`{each.name} " not in text("command-line.md")]
+    names = [name for name in vars(alsoliked.Model) if not name.startswith("_")]
+    names += [*SETTINGS, *QueryOptions.__annotations__, *READ_OPTIONS]
+    assert not [name for name in names if f"`{name}" not in text("python.md") + text("input.md")]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text().lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
