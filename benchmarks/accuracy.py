@@ -1,4 +1,4 @@
-"""Accuracy on public data: `python benchmarks/accuracy.py [learned] [gowalla] [retail] [ratings]`."""
+"""On public data: `python benchmarks/accuracy.py [learned] [gowalla] [retail] [ratings]`."""
 
 import sys
 import time
@@ -47,9 +47,14 @@ def lists_of(model, n, **options):
 def contest(pairs, seed):
     """NDCG@20 of Jaccard, learned weights and implicit's three models on one random split."""
     held = np.random.default_rng(seed).random(pairs.nnz) < 0.2
-    train, test = (workloads.binary(pairs.row[side], pairs.col[side], pairs.shape) for side in (~held, held))
+    train, test = (
+        workloads.binary(pairs.row[side], pairs.col[side], pairs.shape) for side in (~held, held)
+    )
     users = np.flatnonzero((train.getnnz(1) > 0) & (test.getnnz(1) > 0)).tolist()
-    lists = [lists_of(alsoliked.fit(train, similarity=kind), 20, fill=False) for kind in ("jaccard", "learned")]
+    lists = [
+        lists_of(alsoliked.fit(train, similarity=kind), 20, fill=False)
+        for kind in ("jaccard", "learned")
+    ]
     histories = train.astype(np.float64)
     for kind in ("CosineRecommender", "TFIDFRecommender", "BM25Recommender"):
         model = implicit_model(train, kind)
@@ -61,15 +66,37 @@ def contest(pairs, seed):
 
 def learned():
     """A fifth of the likes is held out, ten times over for small data. No list is filled up."""
-    heading("NDCG@20 with default settings", "data", "jaccard", "implicit's best", "learned", "over jaccard", "over implicit")
+    heading(
+        "NDCG@20 with default settings",
+        "data",
+        "jaccard",
+        "implicit's best",
+        "learned",
+        "over jaccard",
+        "over implicit",
+    )
     ratios = []
     for name in (*SETS, *MADE_UP):
-        whole = workloads.from_file(public_file(SETS[name])) if name in SETS else workloads.synthetic(*MADE_UP[name])
+        whole = (
+            workloads.from_file(public_file(SETS[name]))
+            if name in SETS
+            else workloads.synthetic(*MADE_UP[name])
+        )
         splits = [contest(whole.tocoo(), seed) for seed in range(10 if whole.nnz < 200_000 else 1)]
         jaccard, ours, *theirs = np.mean(splits, axis=0)
         ratios.append((ours / jaccard, ours / max(theirs)))
-        row(name, *(f"{each:.4f}" for each in (jaccard, max(theirs), ours)), *(f"{each:.2f}x" for each in ratios[-1]))
-    row("geometric mean", "", "", "", *(f"{geometric_mean(each):.2f}x" for each in zip(*ratios, strict=True)))
+        row(
+            name,
+            *(f"{each:.4f}" for each in (jaccard, max(theirs), ours)),
+            *(f"{each:.2f}x" for each in ratios[-1]),
+        )
+    row(
+        "geometric mean",
+        "",
+        "",
+        "",
+        *(f"{geometric_mean(each):.2f}x" for each in zip(*ratios, strict=True)),
+    )
 
 
 def gowalla():
@@ -89,7 +116,7 @@ def gowalla():
 
 
 def retail():
-    """Tuned on the rows before each cut; scored on known customers' new items in the next 28 days."""
+    """Tuned on the rows before each cut; scored on known customers' new items for 28 days."""
     orders = pd.read_csv(
         public_file("retail/online-retail.csv.gz"),
         dtype={"StockCode": str},

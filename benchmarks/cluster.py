@@ -67,7 +67,11 @@ def sql(spark, folder):
 
 
 def huge(spark, folder):
-    likes, peaks, done = stored(spark, workloads.matrix("huge-catalogue"), folder), [0], threading.Event()
+    likes, peaks, done = (
+        stored(spark, workloads.matrix("huge-catalogue"), folder),
+        [0],
+        threading.Event(),
+    )
 
     def watch():
         while not done.wait(0.5):
@@ -79,23 +83,44 @@ def huge(spark, folder):
     threading.Thread(target=watch).start()
     seconds, (rows, _) = run(spark, lambda: alsoliked.spark.similar_items(likes, 100), folder)
     done.set()
-    heading("100 neighbours on huge-catalogue", "rows", "seconds", "peak MB of a Python worker", "of a local fit")
+    heading(
+        "100 neighbours on huge-catalogue",
+        "rows",
+        "seconds",
+        "peak MB of a Python worker",
+        "of a local fit",
+    )
     row(f"{rows:,}", seconds, max(peaks), alone(time_fit, "alsoliked", "huge-catalogue", {})[1])
 
 
 def shuffle(spark, folder):
     """The budget shrinks with the data, so that each run is cut up as a far larger one would be."""
     heading("Shuffle written", "likes", "task_memory", "MB", "bytes a like")
-    for likes, megabytes in ((10**6, 256), (4 * 10**6, 256), (16 * 10**6, 256), (4 * 10**6, 16), (4 * 10**6, 4)):
-        frame = stored(spark, workloads.synthetic(likes // 10, likes // 40, likes, 1.2, 1.8), folder)
+    for likes, megabytes in (
+        (10**6, 256),
+        (4 * 10**6, 256),
+        (16 * 10**6, 256),
+        (4 * 10**6, 16),
+        (4 * 10**6, 4),
+    ):
+        frame = stored(
+            spark, workloads.synthetic(likes // 10, likes // 40, likes, 1.2, 1.8), folder
+        )
         before = shuffled(spark)
-        run(spark, lambda f=frame, m=megabytes: alsoliked.spark.similar_items(f, task_memory=m), folder)
+        run(
+            spark,
+            lambda f=frame, m=megabytes: alsoliked.spark.similar_items(f, task_memory=m),
+            folder,
+        )
         size = shuffled(spark) - before
         row(f"{likes:,}", megabytes, size / 1e6, size / likes)
 
 
 if __name__ == "__main__":
-    session = jobs.start("local-cluster[2,1,2048]", **{"spark.executor.memory": "2g", "spark.ui.showConsoleProgress": "false"})
+    session = jobs.start(
+        "local-cluster[2,1,2048]",
+        **{"spark.executor.memory": "2g", "spark.ui.showConsoleProgress": "false"},
+    )
     with tempfile.TemporaryDirectory() as name:
         warm = stored(session, workloads.synthetic(300, 200, 2000, 1, 1), name)
         run(session, lambda: alsoliked.spark.similar_items(warm), name)

@@ -1,4 +1,4 @@
-"""Every method, command and route at three sizes: `python benchmarks/scaling.py [SIMILARITY...]`."""
+"""Everything at three sizes, and hard shapes: `python benchmarks/scaling.py [SIMILARITY...]`."""
 
 import resource
 import subprocess
@@ -23,12 +23,19 @@ SIZES = (10_000, 1_000_000, 10_000_000)
 
 def write_events(likes, folder):
     """A shop's export: 12 likes a user and 60 an item, with ratings, times and a catalogue."""
-    pairs, random = workloads.synthetic(likes // 12, likes // 60, likes, 1.0, 1.9, 7).tocoo(), np.random.default_rng(0)
+    pairs, random = (
+        workloads.synthetic(likes // 12, likes // 60, likes, 1.0, 1.9, 7).tocoo(),
+        np.random.default_rng(0),
+    )
     columns = {"user": pairs.row, "item": pairs.col, "rating": random.integers(2, 6, pairs.nnz)}
     table = pa.table({**columns, "time": random.integers(1.6e9, 1.7e9, pairs.nnz)})
     pyarrow.csv.write_csv(table.take(random.permutation(pairs.nnz)), folder / "events.csv")
     items = range(likes // 60)
-    listing = {"item": items, "title": [f"Title {i}" for i in items], "category": [f"c{i % 20}" for i in items]}
+    listing = {
+        "item": items,
+        "title": [f"Title {i}" for i in items],
+        "category": [f"c{i % 20}" for i in items],
+    }
     pyarrow.csv.write_csv(pa.table(listing), folder / "catalogue.csv")
     (folder / "more.csv").write_text("user,item,rating,time\nnew,1,5,1700000000\n")
 
@@ -60,7 +67,9 @@ def time_everything(likes, similarity, folder):
         "recommend, user-based": lambda user, item: model.recommend(user, method="users"),
         "recommend, buy again": lambda user, item: model.recommend(user, repeats="only"),
         "recommend, half in stock": lambda user, item: model.recommend(user, only=stock),
-        "recommend, category": lambda user, item: model.recommend(user, category="c1", exclude=item),
+        "recommend, category": lambda user, item: model.recommend(
+            user, category="c1", exclude=item
+        ),
         "similar_items": lambda user, item: model.similar_items(item),
         "similar_items, n=200": lambda user, item: model.similar_items(item, 200),
         "similar_users": lambda user, item: model.similar_users(user),
@@ -78,20 +87,49 @@ def time_everything(likes, similarity, folder):
 def time_doors(path, folder):
     times = {}
     for command in (
-        "info", "popular", "search title", "similar-items 1", "similar-users 1", "compare-items 1 2",
-        "compare-users 1 2", "recommend 1", "predict 1 2", "similar-items --all -o out.csv",
-        "recommend --all -o out.csv", "recommend --all -o out.jsonl", "recommend --all -o out.parquet",
-    ):  # fmt: skip
+        "info",
+        "popular",
+        "search title",
+        "similar-items 1",
+        "similar-users 1",
+        "compare-items 1 2",
+        "compare-users 1 2",
+        "recommend 1",
+        "predict 1 2",
+        "similar-items --all -o out.csv",
+        "recommend --all -o out.csv",
+        "recommend --all -o out.jsonl",
+        "recommend --all -o out.parquet",
+    ):
         name, *rest = command.split()
         whole = [sys.executable, "-m", "alsoliked", name, path, *rest]
-        times[f"$ {command}"] = best_time(lambda whole=whole: subprocess.run(whole, cwd=folder, check=True, capture_output=True), 2, 3)
+        times[f"$ {command}"] = best_time(
+            lambda whole=whole: subprocess.run(whole, cwd=folder, check=True, capture_output=True),
+            2,
+            3,
+        )
     with serving("-m", "alsoliked", "serve", path) as address:
         for route in (
-            "recommend?user=1", "similar-items?item=1", "similar-users?user=1", "compare-items?a=1&b=2",
-            "compare-users?a=1&b=2", "popular", "predict?user=1&item=2", "search?q=title", "info", "metrics",
-        ):  # fmt: skip
-            times[f"GET /{route.split('?')[0]}"] = per_call(fetch, [f"{address}/{route}"] * 20) / 1e6
-        times["POST /events"] = per_call(lambda body: fetch(f"{address}/events", body), [b'[{"user": 1, "item": 2}]'] * 20) / 1e6
+            "recommend?user=1",
+            "similar-items?item=1",
+            "similar-users?user=1",
+            "compare-items?a=1&b=2",
+            "compare-users?a=1&b=2",
+            "popular",
+            "predict?user=1&item=2",
+            "search?q=title",
+            "info",
+            "metrics",
+        ):
+            times[f"GET /{route.split('?')[0]}"] = (
+                per_call(fetch, [f"{address}/{route}"] * 20) / 1e6
+            )
+        times["POST /events"] = (
+            per_call(
+                lambda body: fetch(f"{address}/events", body), [b'[{"user": 1, "item": 2}]'] * 20
+            )
+            / 1e6
+        )
     return times
 
 
@@ -142,6 +180,12 @@ if __name__ == "__main__":
         for job in columns[0]:
             row(job, *(column[job] for column in columns))
     if "hard" in chosen:
-        heading("Hard shapes under a 3 GB cap: fit and all_recommendations", "shape", "seconds", "peak MB", "outcome")
+        heading(
+            "Hard shapes under a 3 GB cap: fit and all_recommendations",
+            "shape",
+            "seconds",
+            "peak MB",
+            "outcome",
+        )
         for name in HARD:
             row(name, *alone(hard_shape, name))

@@ -1,4 +1,4 @@
-"""The service under load, beside a constant-body route: `python benchmarks/service.py`. Needs wrk."""
+"""The service under load, beside a constant body: `python benchmarks/service.py`. Needs wrk."""
 
 import re
 import socket
@@ -32,7 +32,9 @@ def serving(*command):
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     address = f"http://127.0.0.1:{port}"
-    with subprocess.Popen([sys.executable, *command, "--port", str(port)], stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        [sys.executable, *command, "--port", str(port)], stderr=subprocess.DEVNULL
+    ) as process:
         try:
             for _ in range(600):
                 with socket.socket() as probe:
@@ -46,7 +48,9 @@ def serving(*command):
 
 
 def fetch(address, body=None):
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(address, body) as response:
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+        address, body
+    ) as response:
         return response.read().decode()
 
 
@@ -64,9 +68,8 @@ def main(folder):
     matrix = workloads.matrix("gowalla" if workloads.public_file("") else "mid")
     alsoliked.fit(matrix).save(folder / "model")
     script = folder / "users.lua"
-    script.write_text(
-        f'request = function() return wrk.format("GET", "/recommend?user=" .. math.random(0, {matrix.shape[0] - 1})) end'
-    )
+    address = f'"/recommend?user=" .. math.random(0, {matrix.shape[0] - 1})'
+    script.write_text(f'request = function() return wrk.format("GET", {address}) end')
     heading(f"{CONNECTIONS} connections", "route", "requests/s", "share", "p99 ms", "failures")
     with serving("-c", CONSTANT) as address:
         ceiling, *rest = load(address, script)
@@ -84,7 +87,12 @@ def main(folder):
         rate, *rest = load(address, script)
         done.set()
         refreshes = re.search(r"refreshes_total (\d+)", fetch(f"{address}/metrics"))[1]
-        row(f"the same, amid writes and {int(refreshes) - 1} refreshes", rate, f"{rate / ceiling:.0%}", *rest)
+        row(
+            f"the same, amid writes and {int(refreshes) - 1} refreshes",
+            rate,
+            f"{rate / ceiling:.0%}",
+            *rest,
+        )
 
 
 if __name__ == "__main__":

@@ -28,9 +28,18 @@ def shop(tmp_path, monkeypatch):
     """A folder with the bundled examples, and the made-up export that the recipes speak of."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    chance, header = random.Random(0), ["InvoiceNo", "StockCode", "Quantity", "InvoiceDate", "CustomerID"]
+    chance, header = (
+        random.Random(0),
+        ["InvoiceNo", "StockCode", "Quantity", "InvoiceDate", "CustomerID"],
+    )
     rows = [
-        [n // 4, chance.choice([22423, 22697, *range(30)]), 1, 1.3e9 + n * 9999, 17850 + n // 4 % 40]
+        [
+            n // 4,
+            chance.choice([22423, 22697, *range(30)]),
+            1,
+            1.3e9 + n * 9999,
+            17850 + n // 4 % 40,
+        ]
         for n in range(640)
     ]
     for name, part in (("orders.csv", rows[:600]), ("yesterday.csv", rows[600:])):
@@ -43,7 +52,8 @@ def shop(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if EXAMPLE.search(page.read_text()) and page.name != "spark.md"],
+    "page",
+    [page for page in PAGES if EXAMPLE.search(page.read_text()) and page.name != "spark.md"],
     ids=lambda page: page.name,
 )
 def test_examples(page, shop, cli):
@@ -58,11 +68,17 @@ def test_examples(page, shop, cli):
 
 
 def test_the_values_worked_by_hand():
-    rated = {"Asha": {"Emma": 5}, "Ben": {"Emma": 4, "Persuasion": 5}, "Cai": {"Emma": 3, "Persuasion": 3}}
+    rated = {
+        "Asha": {"Emma": 5},
+        "Ben": {"Emma": 4, "Persuasion": 5},
+        "Cai": {"Emma": 3, "Persuasion": 3},
+    }
     worked = re.findall(r"^\| `([\w-]+)` \|.*\| (\d\.\d{4}) \|$", text("how-it-works.md"), re.M)
     assert len(worked) == 9
     for name, value in worked:
-        model = alsoliked.fit(rated if name in ("pearson", "weighted-jaccard") else FIVE, similarity=name)
+        model = alsoliked.fit(
+            rated if name in ("pearson", "weighted-jaccard") else FIVE, similarity=name
+        )
         assert f"{model.compare_items('Emma', 'Persuasion').score:.4f}" == value
     parameters = {"penalty": 1, "activity": 0, "dropout": 0, "popularity": 0}
     model = alsoliked.fit(FIVE, similarity="learned", parameters=parameters)

@@ -83,7 +83,7 @@ def test_a_newer_catalogue_renames_and_the_old_one_still_names_new_items():
 
 def test_the_erased_leave_no_trace_and_an_old_export_cannot_bring_them_back(write, tmp_path, cli):
     header, path = "user,item,time,title\n", tmp_path / "shop.model"
-    old = "Zebedee,rarity,1700000000,Private Title\nZebedee,a,1700000000,Odd Name\nAnn,a,1700000000,A\n"
+    old = "Zebedee,rarity,17e8,Private Title\nZebedee,a,17e8,Odd Name\nAnn,a,17e8,A\n"
     export = write(header + old, "Zebedee.csv")
     assert (
         cli("fit", export, "-o", path).status

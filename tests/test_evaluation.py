@@ -11,7 +11,7 @@ from support import DAY, FIVE, LIBRARY, answers, frame, random_events
 import alsoliked
 from alsoliked.arrays import one_row
 from alsoliked.evaluation import metrics, tuning
-from alsoliked.evaluation.splits import splits_of
+from alsoliked.evaluation.splits import split_for_tuning, splits_of
 from alsoliked.reading.options import ReadOptions
 from alsoliked.reading.read import read_events
 
@@ -84,6 +84,18 @@ def test_splits_partition_the_events_by_one_moment_or_by_pairs():
     random.Random(0).shuffle(rows)
     after = alsoliked.evaluate(frame(rows), split="random").to_dict()["results"]
     assert [row["ndcg"] for row in after] == pytest.approx([row["ndcg"] for row in before])
+
+
+def test_tuning_holds_out_last_rows_unless_they_are_sorted_by_item():
+    rows = [(each["user"], each["item"]) for each in random_events(0, 200, 100, 4000)]
+    events = read_events(rows, ReadOptions()).events
+    split = split_for_tuning(events, holdout=0.2)
+    assert (split.train ^ split.test).all() and 0.15 < split.test.mean() < 0.25
+    sides = {}
+    for (user, item), held in zip(rows, split.test, strict=True):
+        assert sides.setdefault(user, {}).setdefault(item, held) == held
+    assert all(list(each.values()) == sorted(each.values()) for each in sides.values())
+    assert "random" in split_for_tuning(read_events(sorted(rows), ReadOptions()).events).label
 
 
 def test_nothing_after_the_cut_is_trained_on():

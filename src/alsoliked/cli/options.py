@@ -84,7 +84,9 @@ OUTPUT: Group = FORMAT | {
 TASK_MEMORY: Group = {"task_memory": Option(float, "With --spark: MB of data per task.")}
 SPARK: Group = TASK_MEMORY | {"spark": Option(str, "Run on this Spark master.", metavar="MASTER")}
 SPLIT: Group = {
-    "split": Option(str, "time (the default where there are times) or random."),
+    "split": Option(
+        str, "time (the default where there are times), random, or each user's last rows."
+    ),
     "holdout": Option(float, "The share of the data to hold out."),
     "seed": Option(int, "For a random split."),
 }

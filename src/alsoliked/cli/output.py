@@ -85,7 +85,7 @@ def say_size(model: Model) -> None:
 
 
 def format_of(given: Mapping[str, Any]) -> str:
-    """The format for standard output. Call it before the work, as it also checks the file's name."""
+    """The format for standard output. Call it before the work: it also checks a file's name."""
     kind = given.get("format", "table")
     one_of("format", kind, ("table", "csv", "json"))
     if "output" in given:
@@ -163,5 +163,5 @@ def show_tables(tables: Iterator[pa.Table], given: Mapping[str, Any]) -> None:
             sys.stdout.write('], "notices": []}\n')
         else:
             for table in map(export.with_reasons_in_words, tables):
-                rows = [list(row.values()) for row in table.to_pylist()]
-                print(as_text(table.schema.names, rows, _width()))
+                cells = [list(row.values()) for row in table.to_pylist()]
+                print(as_text(table.schema.names, cells, _width()))

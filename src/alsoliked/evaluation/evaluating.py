@@ -100,7 +100,7 @@ def _round(
     values, spread, items = {}, {}, fitted.likes.active[1]
     for name in trials.contenders(fitted, query):
         values[name], listings = trials.measured(fitted, known, name, query)
-        spread[name] = np.count_nonzero(listings[:items]) / items, metrics.gini(listings[:items])
+        spread[name] = float(np.mean(listings[:items] > 0)), metrics.gini(listings[:items])
     fallback = trials.measured(fitted, newcomers, "recent", query)[0]
     return _Round(label, known.person, len(known.likes.indices), values, spread, fallback)
 

@@ -44,13 +44,13 @@ def _hits(lists: Rows, truth: Rows) -> tuple[Array, Array]:
             np.flatnonzero(grid[owners[part]] == truth.indices[part, None]), longest
         )
         places.append(owners[part][pair] * np.int64(longest) + rank)
-    return np.divmod(np.sort(np.concatenate(places)), max(longest, 1))  # type: ignore[return-value]
+    return np.divmod(np.sort(np.concatenate(places)), max(longest, 1))
 
 
 def interval(values: Array, person: Array | None = None) -> list[float]:
     """The 95% interval of a mean. One person's values at several cuts count as one draw."""
     mean = float(values.mean())
-    deviations = values - mean
+    deviations: Array = values - mean
     if person is not None:
         deviations = np.bincount(person, deviations)[np.bincount(person) > 0]
     draws = len(deviations)

@@ -86,9 +86,13 @@ class Report:
             "include": "new or repeated",
             "only": "repeats only",
         }
+        users, likes = (
+            text.counted(figures["users"], "known user"),
+            text.counted(figures["likes"], "like"),
+        )
         return (
-            f"Held out: {held}. Lists of {figures['n']} for {text.counted(figures['users'], 'known user')}"
-            f" are checked against {text.counted(figures['likes'], 'like')}, {kind[figures['repeats']]}."
+            f"Held out: {held}.\nLists of {figures['n']} for {users} are checked against {likes}, "
+            f"{kind[figures['repeats']]}."
         )
 
     def _newcomers(self) -> str:
@@ -96,7 +100,7 @@ class Report:
         if not newcomers["users"]:
             return "There were no newcomers."
         return (
-            f"Counted apart: {text.counted(newcomers['users'], 'newcomer')}, who get popular items "
+            f"Counted apart: {text.counted(newcomers['users'], 'newcomer')}, given popular items "
             f"(NDCG {newcomers['ndcg']:.4f}, hit rate {newcomers['hit_rate']:.4f})."
         )
 

@@ -10,7 +10,7 @@ from typing import Any
 from alsoliked.model.settings import Settings
 
 _LADDERS: dict[str, tuple[Any, ...]] = {
-    "trend": (0, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2),
+    "trend": (0, 0.05, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2),
     "half_life": (3, 7, 14, 30, 60, 120, 250, 500, 1000, None),
     "neighbours": (10, 25, 50, 100, 200, 400, 800),
     "shrinkage": (0, 3, 10, 30, 100, 300),
@@ -50,8 +50,8 @@ class Search:
         starts = [Settings(**self.fixed)]
         if "similarity" not in self.fixed:
             starts += [Settings(**{**start, **self.fixed}) for start in _STARTS]
-        # Time often matters more than the similarity, and costs no new fit, so it is set first.
-        timing = [name for name in ("trend", "half_life") if self.timed and name not in self.fixed]
+        # These often matter more than the similarity, and cost no new fit, so they are set first.
+        timing = [name for name in ("trend", *["half_life"] * self.timed) if name not in self.fixed]
         leaders = [self._climb(start, timing) for start in starts]
         for leader in sorted(leaders, key=self._value, reverse=True)[:3]:
             names = [*timing, *self._parameters(leader), *self._others(leader)]
@@ -100,7 +100,9 @@ def _diagonals(settings: Settings, names: list[str]) -> Iterator[Settings]:
 def _moved(settings: Settings, name: str, direction: int) -> Settings | None:
     """The settings with one value a rung up or down its ladder, if there is such a rung."""
     own = name in settings.parameters
-    ladder = _PARAMETER_LADDERS[settings.similarity][name] if own else _LADDERS[name]
+    ladder: tuple[Any, ...] = (
+        _PARAMETER_LADDERS[settings.similarity][name] if own else _LADDERS[name]
+    )
     rung = ladder.index(settings.parameters[name] if own else getattr(settings, name)) + direction
     if not 0 <= rung < len(ladder):
         return None

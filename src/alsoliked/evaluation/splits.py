@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from alsoliked.arrays import Array
+from alsoliked.arrays import Array, changes
 from alsoliked.errors import DataError, OptionError
 from alsoliked.likes.histories import DAY
 from alsoliked.model.rules import as_list
@@ -20,6 +20,7 @@ from alsoliked.reading.times import read_times
 
 SPLIT_OPTIONS = ("split", "cuts", "days", "holdout", "seed")
 _MOST_CUTS = 50
+_SORTED = 0.1
 
 
 @dataclass(frozen=True)
@@ -43,14 +44,17 @@ def splits_of(
     """
     holdout = number("holdout", holdout, 0.001, 0.9)
     if split is not None:
-        one_of("split", split, ("time", "random"))
-    times = np.zeros(0) if events.time is None else events.time[np.isfinite(events.time)]
-    timed = len(times) > 0 and times.min() < times.max()
-    if (split == "random" or not timed) and (split == "time" or (cuts, days) != (None, None)):
-        raise OptionError("`cuts`, `days` and a `split` by time need times, and no random split.")
-    if split == "random" or not timed or events.time is None:
-        held = pair_draws(events, whole("seed", seed, 0)) < holdout
-        return [Split(f"a random {holdout:.0%} of the pairs", ~held, held)]
+        one_of("split", split, ("time", "random", "last"))
+    times = _known_times(events)
+    timed = len(times) > 0 and split in (None, "time")
+    if not timed and (split == "time" or (cuts, days) != (None, None)):
+        raise OptionError("`cuts`, `days` and a `split` by time need times, and no other split.")
+    if not timed or events.time is None:
+        draws = pair_draws(events, whole("seed", seed, 0))
+        if split == "last":
+            held = _last_pairs(events, holdout, draws)
+            return [Split(f"the last {holdout:.0%} of each user's rows", ~held, held)]
+        return [Split(f"a random {holdout:.0%} of the pairs", draws >= holdout, draws < holdout)]
     span = None if days is None else number("days", days, 1e-6) * DAY
     found = []
     for start, end in _windows(times, 1 if cuts is None else cuts, span, holdout):
@@ -63,6 +67,43 @@ def splits_of(
             )
         found.append(Split(f"the likes from {_moment(start)} to {until}", train, test))
     return found
+
+
+def _known_times(events: Events) -> Array:
+    """None at all where they are all the same."""
+    times = np.zeros(0) if events.time is None else events.time[np.isfinite(events.time)]
+    return times if len(times) and times.min() < times.max() else times[:0]
+
+
+def _last_pairs(events: Events, holdout: float, draws: Array) -> Array:
+    """Marks the pairs that each user came to last, by row order. Draws round each user's share."""
+    _, first_row, pair = np.unique(
+        events.user.astype(np.int64) << 32 | events.item, return_index=True, return_inverse=True
+    )
+    user = events.user[first_row]
+    order, firsts = np.lexsort((first_row, user)), changes(user)
+    sizes = np.diff(firsts, append=len(user))
+    kept = firsts + sizes - np.floor(holdout * sizes + draws[first_row[firsts]])
+    held = np.empty(len(user), bool)
+    held[order] = np.arange(len(user)) >= np.repeat(kept, sizes)
+    return held[pair]
+
+
+def split_for_tuning(events: Events, **options: Any) -> Split:
+    """Without times, row order is the best sign of time, unless the rows were sorted by item.
+
+    A random split hides likes from among their close kin, and so flatters sharp settings that do
+    worse on what people like next.
+    """
+    if "split" not in options and not len(_known_times(events)):
+        (last,) = splits_of(events, "last", **options)
+        # The chance that two likes of one item are on the same side, over what luck would give.
+        share, sizes = last.test.mean(), np.bincount(events.item).astype(np.float64)
+        spread = ((np.bincount(events.item, last.test) - share * sizes) ** 2).sum()
+        variance = share * (1 - share)
+        if spread - variance * sizes.sum() < _SORTED * variance * (sizes * (sizes - 1)).sum():
+            return last
+    return splits_of(events, **options)[0]
 
 
 def _windows(

@@ -15,7 +15,7 @@ from alsoliked.evaluation import metrics, trials
 from alsoliked.evaluation.evaluating import evaluation_query, trained
 from alsoliked.evaluation.report import NAMES, comparison
 from alsoliked.evaluation.search import Search
-from alsoliked.evaluation.splits import splits_of
+from alsoliked.evaluation.splits import split_for_tuning
 from alsoliked.likes.histories import Histories
 from alsoliked.model import fitting
 from alsoliked.model.erasures import Erasures
@@ -211,7 +211,7 @@ def tuned(data: Any, seconds: float, options: dict[str, Any], erasures: Erasures
     reading_options, untuned, threads = split_options(options)
     reading = fitting.without_erased(read_events(data, reading_options, threads=threads), erasures)
     books = fitting.open_books(reading, reading_options, erasures)
-    (split,) = splits_of(reading.events, **{"holdout": _HOLDOUT, **splitting})
+    split = split_for_tuning(reading.events, **{"holdout": _HOLDOUT, **splitting})
     arranging = time.monotonic()
     base = trained(
         reading.take(split.train), replace(reading_options, catalogue=None), untuned, threads

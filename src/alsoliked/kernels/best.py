@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from alsoliked.arrays import Array
-from alsoliked.kernels.jit import step, unsigned
+from alsoliked.kernels.jit import signed, step, unsigned
 
 _LOW = 0xFFFFFFFF
 _LARGEST = 2**63 - 1
@@ -25,7 +25,7 @@ def key_space(candidates: int) -> int:
 @step
 def make_key(score: float, index: int) -> int:
     bits = np.float32(score).view(np.int32)
-    return (np.int64(bits) << 32) | (_LOW - np.int64(index))  # type: ignore[return-value]
+    return (signed(bits) << 32) | (_LOW - signed(index))
 
 
 @step
@@ -105,7 +105,7 @@ def _heap_sort(keys: Array, count: int) -> None:
         _sink(keys, root, count)
     for last in range(count - 1, 0, -1):
         keys[0], keys[last] = keys[last], keys[0]
-        _sink(keys, np.int64(0), last)  # type: ignore[arg-type]
+        _sink(keys, signed(0), last)
 
 
 @step

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from alsoliked.arrays import Array
-from alsoliked.kernels.jit import kernel, prefetch, step, unsigned, word
+from alsoliked.kernels.jit import kernel, prefetch, signed, step, unsigned, word
 
 _AHEAD = 8
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -46,7 +46,7 @@ def code_texts(
         slot = unsigned(2 * codes[min(row + _AHEAD, last)] & mask)
         prefetch(known_cuts, slots[slot] & 0xFFFFFFFF)
         prefetch(known_data, slots[slot + unsigned(1)])
-        mark, first, size = np.int64(codes[row]), cuts[row], cuts[row + 1] - cuts[row]
+        mark, first, size = signed(codes[row]), cuts[row], cuts[row + 1] - cuts[row]
         slot = 2 * mark & mask
         while slots[slot]:
             start, code = slots[slot + 1], (slots[slot] & 0xFFFFFFFF) - 1

@@ -17,6 +17,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # An unsigned index spares each access Numba's test for a negative one.
 unsigned: Callable[[Any], Any] = numba.uint64
+# A step is compiled again for each literal that it is called with, unless that is cast.
+signed: Callable[[Any], int] = numba.int64
 
 # Kernels allocate nothing, so they go without reference counts, which threads would fight over.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}

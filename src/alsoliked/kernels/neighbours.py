@@ -8,12 +8,10 @@ changes the time and never the result.
 
 from __future__ import annotations
 
-import numpy as np
-
 from alsoliked.arrays import Array
 from alsoliked.kernels.best import key_index, key_score, make_key, sort_best
 from alsoliked.kernels.formula import LEAST_SCORE, Terms, formula
-from alsoliked.kernels.jit import kernel, step, unsigned
+from alsoliked.kernels.jit import kernel, signed, step, unsigned
 from alsoliked.kernels.overlap import Sparse, next_base, tally
 
 MOST_BANDS = 1024
@@ -81,8 +79,8 @@ def best_neighbours(
     least: int,
     blocked: Array,
     k: int,
-    scratch: tuple[Array, Array, Array, Array, Array],
-    out: tuple[Array, Array, Array, Array],
+    scratch: tuple[Array, ...],
+    out: tuple[Array, ...],
 ) -> int:
     """Write the best k neighbours of each of `rows`, best first, and return how many in all.
 
@@ -106,7 +104,7 @@ def best_neighbours(
         guessing = link_weight is None and steps[r] > 4 * k
         bar = guess if guessing else 0.0
         while True:
-            shift = np.int64(32)
+            shift = signed(32)
             while bar and shift and len(sizes) >> (shift - 1) < min(steps[r] // 32, MOST_BANDS):
                 shift -= 1
             base = next_base(counts, last - first + 1)

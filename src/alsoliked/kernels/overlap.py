@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from alsoliked.arrays import Array
-from alsoliked.kernels.jit import kernel, prefetch, step, unsigned
+from alsoliked.kernels.jit import kernel, prefetch, signed, step, unsigned
 
 Sparse = tuple[Array, Array]
 
@@ -34,13 +34,13 @@ def count_steps(rows: Array, links: Sparse, list_start: Array, steps: Array) -> 
 @step
 def next_base(counts: Array, most: int) -> int:
     """Reserve room to count up to `most`. The last counter remembers the highest value in use."""
-    base = np.int64(counts[-1])
+    base = signed(counts[-1])
     if base + most >= 1 << 32:
         for item in range(len(counts)):
             counts[item] = 0
-        base = np.int64(0)
+        base = signed(0)
     counts[-1] = base + most
-    return base  # type: ignore[return-value]
+    return base
 
 
 @step

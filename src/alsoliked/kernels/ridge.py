@@ -6,10 +6,8 @@ their co-occurrences, row after row, in float32, and starts at `block_start[targ
 
 from __future__ import annotations
 
-import numpy as np
-
 from alsoliked.arrays import Array
-from alsoliked.kernels.jit import kernel, unsigned, vector_step
+from alsoliked.kernels.jit import kernel, signed, unsigned, vector_step
 from alsoliked.kernels.overlap import Sparse, next_base, tally
 
 _TOLERANCE = 1e-7  # The blocks hold no more digits than this.
@@ -25,7 +23,7 @@ def gather_blocks(
     uses: tuple[Array, Array, Array],
     chosen: Sparse,
     block_start: Array,
-    scratch: tuple[Array, Array, Array, Array, Array],
+    scratch: tuple[Array, ...],
     blocks: Array,
 ) -> None:
     """Work out each of `rows`' co-occurrences once, and copy them to every block that needs them.
@@ -42,8 +40,8 @@ def gather_blocks(
         base = next_base(counts, last - first + 1)
         needs[0] = base + 1
         total = tally(
-            links[1], (first, last), link_weight, lists, None, first < 0, (np.int64(0), item + 1),
-            base, needs, np.int64(32), steps[r] > 4 * item, counts, sums, found,
+            links[1], (first, last), link_weight, lists, None, first < 0, (signed(0), item + 1),
+            base, needs, signed(32), steps[r] > 4 * item, counts, sums, found,
         )  # fmt: skip
         for place in range(unsigned(total)):
             overlap[found[place]] = sums[found[place]]

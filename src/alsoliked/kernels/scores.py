@@ -7,16 +7,18 @@ item's neighbours. An empty array of weights or boosts stands for all ones.
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from alsoliked.arrays import Array
 from alsoliked.kernels.best import key_index, key_score, make_key, narrow, sort_best
 from alsoliked.kernels.formula import Table
-from alsoliked.kernels.jit import kernel, prefetch, step, unsigned
+from alsoliked.kernels.jit import kernel, prefetch, signed, step, unsigned
 from alsoliked.kernels.neighbours import compiled_formula
 from alsoliked.kernels.overlap import Sparse
 
-Weighted = tuple[Array, ...]  # Starts, indices and values.
+Weighted = tuple[Any, ...]  # Starts, indices and values.
 
 _AHEAD = 3
 _MOST_FETCHED = 128
@@ -142,7 +144,7 @@ def best_scores(
         _add_rows(sources, user, table, most, sums)
         _mark(seen, user, sums, 0.0)
         # Walk the rows again, taking each sum the first time it is met and leaving a zero.
-        kept, bar = np.int64(0), 0.0
+        kept, bar = signed(0), 0.0
         for link in range(first, last):
             row = unsigned(source[unsigned(link)])
             begin, end = start[row], min(start[row + unsigned(1)], start[row] + most)

@@ -88,7 +88,7 @@ def joined(one: Events, other: Events) -> tuple[Events, Array, Array]:
 
 
 def united(known: pa.Array, more: pa.Array) -> tuple[pa.Array, Array]:
-    """`known` followed by the new ones among the distinct values `more`, and where each of those is."""
+    """`known` and then what is new in `more`, which is distinct; and where each of those is."""
     known, more = (
         each.cast(pa.int64()) if each.type == pa.int32() else each for each in (known, more)
     )

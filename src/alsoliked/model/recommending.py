@@ -194,7 +194,7 @@ def _reasons(likes: Likes, because: Rows, source: str) -> list[tuple[Any, ...]]:
     cuts, indices, parts = (each.tolist() for each in because)  # type: ignore[union-attr]
     if source == "users":
         kind: Any = LikeMindedUser
-        names = {user: (likes.users.values.at(user), None) for user in set(indices)}
+        names: dict[int, Any] = {user: (likes.users.values.at(user), None) for user in set(indices)}
     else:
         kind = LikedItem
         names = {item: (likes.items.values.at(item), likes.title_at(item)) for item in set(indices)}

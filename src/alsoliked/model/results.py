@@ -108,17 +108,10 @@ class Results(Sequence[Record]):
 
     def to_rows(self) -> tuple[list[str], list[list[Any]]]:
         """A header and rows of plain values, with ranks, and with reasons in words."""
-        header = [name for name in self._kind._fields if name != "rest"]
-        rows = [
-            [
-                rank,
-                *(
-                    _in_words(record) if name == "because" else getattr(record, name)
-                    for name in header
-                ),
-            ]
-            for rank, record in enumerate(self._records, self._first)
-        ]
+        kind: Any = self._kind
+        records: list[Any] = self._records
+        header: list[str] = [name for name in kind._fields if name != "rest"]
+        rows = [[rank, *_cells(record, header)] for rank, record in enumerate(records, self._first)]
         return ["rank", *header], rows
 
     def to_text(self, width: int | None = None) -> str:
@@ -172,6 +165,10 @@ def as_text(header: list[str], rows: list[list[Any]], width: int | None) -> str:
         ("rank", "score", "shared", "union", "users", "rating"),
         width,
     )
+
+
+def _cells(record: Any, header: list[str]) -> list[Any]:
+    return [_in_words(record) if name == "because" else getattr(record, name) for name in header]
 
 
 def _in_words(record: Any) -> str:

@@ -126,6 +126,7 @@ def similar_items(fitted: Fitted, item: Any, query: Query) -> Results[SimilarIte
 def _entries(found: Neighbours, page: slice, side: Side, row: int) -> Any:
     """The index, score and count of each of one row's neighbours."""
     others, shared = found.rows.indices.data[page].tolist(), found.shared.data[page].tolist()
+    scores: list[Any]
     if found.rows.value is None:
         scores = side.comparer.few_scores(row, others, shared)
     else:

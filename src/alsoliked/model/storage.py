@@ -45,7 +45,7 @@ _OF_FITTED = {"table": Neighbours, "weights": Rows}
 
 
 def _flattened(whole: Any, members: dict[str, Any], prefix: str = "") -> dict[str, Array]:
-    arrays = {}
+    arrays: dict[str, Array] = {}
     for name, kind in members.items():
         if (part := getattr(whole, name)) is not None:
             here = prefix + name

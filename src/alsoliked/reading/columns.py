@@ -55,7 +55,11 @@ class Chooser:
     def choose(self, part: Part) -> dict[str, int]:
         """The position of each role's column."""
         if part.roles:
-            return {role: place for place, role in enumerate(part.roles) if role in self.roles}
+            return {
+                role: place
+                for place, role in enumerate(part.roles)
+                if role in self.roles and self.given.get(role) != UNREAD
+            }
         chosen: dict[str, int | None] = {}
         for role, column in self.given.items():
             chosen[role] = _position(part, column)

@@ -23,7 +23,7 @@ def _id_hashes(ids: pa.Array) -> Array:
     hashes = [np.zeros(0, np.uint64)]
     for first in range(0, len(ids), _STRIDE):
         texts = pa.concat_arrays([ids[first : first + _STRIDE].cast(pa.large_string())])
-        sizes = np.diff(np.frombuffer(texts.buffers()[1], np.int64, len(texts) + 1))
+        sizes: Array = np.diff(np.frombuffer(texts.buffers()[1], np.int64, len(texts) + 1))
         cuts = starts(sizes)
         letters = np.frombuffer(texts.buffers()[2], np.uint8, cuts[-1])
         placed = (np.arange(cuts[-1]) - np.repeat(cuts[:-1], sizes)) * 256 + letters

@@ -90,7 +90,7 @@ class Gathered:
         kind = next(iter(kinds), pa.string())
         if len(kinds) > 1:
             kind = pa.int64() if all(map(pa.types.is_signed_integer, kinds)) else pa.large_string()
-        chunks = []
+        chunks: list[pa.Array] = []
         for piece, origin in zip(pieces, self._origins, strict=True):
             if piece is None or piece.null_count == len(piece):
                 piece = pa.nulls(len(origin.lines), kind)

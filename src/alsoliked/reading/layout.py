@@ -71,7 +71,10 @@ def find_layout(head: bytes, name: str, chooser: Chooser, item_separator: str | 
         and not chooser.catalogue
         and (
             separator == item_separator
-            or (not chooser.given and _is_line_per_user(sample, separator, name))
+            or (
+                not {"user", "item"} & chooser.given.keys()
+                and _is_line_per_user(sample, separator, name)
+            )
         )
     ):
         return Layout(separator, None, skip, sample, None)

@@ -35,4 +35,6 @@ def nonzero_rows(matrix: Any) -> Rows:
         matrix = matrix.copy()
         matrix.sum_duplicates()
         return nonzero_rows(matrix)
-    return Rows(start, np.require(indices, requirements="CW")).keep(matrix.data[: start[-1]] != 0)
+    return Rows(start, np.require(indices, requirements=["C", "W"])).keep(
+        matrix.data[: start[-1]] != 0
+    )

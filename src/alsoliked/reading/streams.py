@@ -111,7 +111,7 @@ def _unpacked(stream: io.BufferedReader[Any], name: str, stack: ExitStack) -> An
     if len(members) != 1:
         raise DataError(f"{name} holds {len(members)} files. Unzip it and name the ones to read.")
     try:
-        return io.BufferedReader(stack.enter_context(archive.open(members[0])))  # type: ignore[type-var]
+        return io.BufferedReader(stack.enter_context(archive.open(members[0])))
     except RuntimeError as error:  # A password, or a compression method that Python lacks.
         raise DataError(f"Cannot unzip {name} ({error}). Unzip it first.") from None
 

@@ -20,7 +20,7 @@ from alsoliked.errors import DataError
 @dataclass(frozen=True)
 class Parsed:
     values: Array
-    bad: Array | None = None  # Marks the values that could not be read.
+    bad: Array  # Marks the values that could not be read.
     evidence: set[str] = field(default_factory=set)
 
 

@@ -27,7 +27,12 @@ from alsoliked.text import printable
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 
-_STATUSES = {UnknownIdError: 404, ConflictError: 409, LimitError: 413, FileError: 507}
+_STATUSES: dict[type, int] = {
+    UnknownIdError: 404,
+    ConflictError: 409,
+    LimitError: 413,
+    FileError: 507,
+}
 _PAGE_FILES = {
     "/": ("index.html", "text/html"),
     "/page.css": ("page.css", "text/css"),
@@ -95,7 +100,7 @@ def application(live: Live, key: str | None, origins: Sequence[str]) -> ASGIApp:
         redirect_slashes=False,
     )
     app.add_exception_handler(Error, _problem)
-    secured = {"security": [{"key": []}]} if key else {}
+    secured: dict[str, Any] = {"security": [{"key": []}]} if key else {}
     for route in ROUTES:
         described = parameters.described(route.required, route.required + route.optional)
         app.add_api_route(

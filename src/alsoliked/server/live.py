@@ -17,6 +17,7 @@ import numpy as np
 
 from alsoliked import files, progress
 from alsoliked.errors import Error, FileError
+from alsoliked.likes import merging
 from alsoliked.model import container, editing, fitting, lookup, opening
 from alsoliked.model.fitted import Fitted
 from alsoliked.model.model import Model, fit_without, load
@@ -202,7 +203,7 @@ class Live:
     def _with_events(base: Fitted, events: Events | None) -> Fitted:
         if events is None:
             return base
-        reading = Reading(events, Account(int(np.sum(events.count))))
+        reading = Reading(events, Account(int(merging.column(events, "count").sum())))
         return editing.refit(base, editing.extended(editing.books_of(base), reading))
 
     def keep_fresh(self, seconds: float) -> None:

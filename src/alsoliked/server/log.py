@@ -96,7 +96,8 @@ class Log:
         self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
         self._db.executescript("BEGIN EXCLUSIVE; COMMIT")
         application, version, tables = self._db.execute(
-            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+            "SELECT *, (SELECT count(*) FROM sqlite_master) "
+            "FROM pragma_application_id, pragma_user_version"
         ).fetchone()
         if tables and application != _APPLICATION:
             raise sqlite3.DatabaseError("it is another program's database")

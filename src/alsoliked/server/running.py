@@ -35,9 +35,10 @@ def run(
 ) -> None:
     key = os.environ.get(KEY_VARIABLE, "").strip() or None
     if not key and (not is_loopback(host) or "*" in origins):
+        audience = "any origin" if is_loopback(host) else host
         raise OptionError(
-            f"Reasons reveal a person's history, so serving {'any origin' if is_loopback(host) else host} "
-            f"needs a key. Set {KEY_VARIABLE} to a long random text."
+            f"Reasons reveal a person's history, so serving {audience} needs a key. "
+            f"Set {KEY_VARIABLE} to a long random text."
         )
     if log is None and not os.path.exists(source):
         raise OptionError(

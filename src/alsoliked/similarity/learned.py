@@ -88,6 +88,7 @@ def ridge_weights(
 
 def scaled(weights: Rows, sizes: Array, parameters: Mapping[str, float]) -> Rows:
     """Multiply the weight of i for j by (users(i) / users(j)) ^ popularity."""
+    assert weights.value is not None
     factor = np.maximum(sizes, 1) ** float(parameters["popularity"])
     value = np.repeat(factor, weights.sizes())
     value *= weights.value

@@ -37,7 +37,8 @@ def start(master: str, **settings: str) -> SparkSession:
     """A session. With a local master it uses this Python and stays on loopback."""
     if not has_java():
         raise OptionError(
-            "Spark needs Java 17 or 21. Install it (on Debian: openjdk-17-jre-headless), or set JAVA_HOME."
+            "Spark needs Java 17 or 21. Install it (on Debian: openjdk-17-jre-headless), "
+            "or set JAVA_HOME."
         )
     # Only the Arrow functions of PySpark are used, and they do not depend on the pandas version.
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")

@@ -2,7 +2,7 @@
 
 A task gets a block of items and the whole history of every user who touches it. That is too much
 for an item that nearly everyone liked, so such a block is sliced: each slice gets only every s-th
-item of those histories. A pair's count is whole within one slice, so the slices' lists merge exactly.
+item of those histories. A pair's count is whole within one slice, so their lists merge exactly.
 """
 
 from __future__ import annotations

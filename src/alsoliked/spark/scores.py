@@ -98,7 +98,7 @@ def recommendations(
     plain = replace(query, only=None, exclude=None, category=None)
     context = _Shared(
         items.names,
-        users and users.names,
+        users.names if users else None,
         spread.scale,
         fitted.settings.half_life,
         plain,

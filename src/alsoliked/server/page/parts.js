@@ -39,6 +39,7 @@ const svg = (tag, attributes, ...children) =>
 export const address = (view, parameters = {}) => `#/${view}${encoded(parameters)}`;
 export const named = (record) => record.title || record.item || record.user;
 export const count = (number) => number.toLocaleString("en");
+export const things = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const people = (number) => `${count(number)} ${number === 1 ? "person" : "people"}`;
 export const decimal = (score) => (score >= 100 ? count(Math.round(score)) : score.toPrecision(3));
 

@@ -2,7 +2,7 @@
 
 import {
   address, arithmetic, ask, basket, basketButton, count, decimal, h, key, link, list, named,
-  overlap, people, pick, row, searchBox, share,
+  overlap, people, pick, row, searchBox, share, things,
 } from "./parts.js";
 
 const intro = (kind, title, ...lines) =>
@@ -10,12 +10,12 @@ const intro = (kind, title, ...lines) =>
 const section = (title, ...content) => h("section", {}, h("h2", {}, title), content);
 const match = (record) => row(record, h("p", {}, `Liked by ${people(record.users)}`));
 
-function sums(record, size, settings, things) {
+function sums(record, size, settings, kind) {
   const other = record.union + record.shared - size;
   const jaccard = ["jaccard", "learned"].includes(settings.similarity);
   const below = settings.shrinkage ? `(${record.union} + ${settings.shrinkage} shrinkage)` : record.union;
   return arithmetic(
-    `${size} + ${other} \u2212 ${record.shared} in common = ${record.union} ${things} in all`,
+    `${size} + ${other} \u2212 ${record.shared} in common = ${record.union} ${kind} in all`,
     jaccard ? `${record.shared} \u00f7 ${below} = ${decimal(record.score)}`
       : `The model's similarity, ${settings.similarity}, gives ${decimal(record.score)}`);
 }
@@ -58,7 +58,7 @@ async function item(parameters) {
 async function findPeople(parameters) {
   const q = parameters.get("q") ?? "";
   const { results } = await ask("users", { q, n: 20 });
-  const rows = results.map((record) => row(record, null, h("b", {}, `${count(record.likes)} likes`)));
+  const rows = results.map((record) => row(record, null, h("b", {}, things(record.likes, "like"))));
   const exact = q && !results.some((record) => record.user === q);
   return ["People", intro("People", q ? `\u201c${q}\u201d` : "The most active people",
     searchBox("A person's id", q, (text) => { location.hash = address("people", { q: text }); })),
@@ -78,7 +78,7 @@ async function person(parameters) {
     sums(record, size, settings, "items"),
   ], [h("b", {}, decimal(record.score)), overlap(size, record.shared, record.union)]));
   return [user,
-    intro("Person", user, h("p", {}, size ? `${count(size)} likes so far.` : "A newcomer, who gets popular items.")),
+    intro("Person", user, h("p", {}, size ? `${things(size, "like")} so far.` : "A newcomer, who gets popular items.")),
     h("div", { class: "columns" },
       section("Picks", list(picks.results.map((record) => pick(record, "they liked")), "Nothing is left to suggest.")),
       section("Similar people", list(rows, "Nobody shares a like with this person yet.")))];
