@@ -129,6 +129,8 @@ FORMS = {
     "indented JSON": json.dumps(RECORDS, indent=1),
     "wrapped JSON": json.dumps({"count": 12, "data": RECORDS}),
     "JSON columns": json.dumps({"user": [p[0] for p in PAIRS], "item": [p[1] for p in PAIRS]}),
+    "a comment above JSON": "// Exported today\n" + json.dumps(FIVE, indent=1),
+    "no-break spaces": "".join(f"{user}\u00a0{' '.join(items)} \n" for user, items in FIVE.items()),
     "JSON users": json.dumps(FIVE),
     "JSON lists in records": "\n".join(
         json.dumps({"user": u, "items": i}) for u, i in FIVE.items()

@@ -111,7 +111,7 @@ class Results(Sequence[Record]):
         kind: Any = self._kind
         records: list[Any] = self._records
         header: list[str] = [name for name in kind._fields if name != "rest"]
-        rows = [[rank, *_cells(record, header)] for rank, record in enumerate(records, self._first)]
+        rows = [[rank, *_cells(each, header)] for rank, each in enumerate(records, self._first)]
         return ["rank", *header], rows
 
     def to_text(self, width: int | None = None) -> str:

@@ -15,7 +15,7 @@ from alsoliked.reading.columns import UNREAD, Chooser, listing
 from alsoliked.reading.events import Account
 from alsoliked.reading.gathering import Gathered
 from alsoliked.reading.options import ReadOptions
-from alsoliked.reading.parts import Block, NoRowsError, Part
+from alsoliked.reading.parts import Block, NoRowsError, Part, no_rows
 from alsoliked.reading.sources import parts_of
 from alsoliked.reading.streams import reported_as_damage
 from alsoliked.reading.texts import read_ids, read_titles
@@ -64,6 +64,8 @@ def read_catalogue(options: ReadOptions, account: Account) -> Listing:
                 gathered.add(
                     [*roles, *["category"] * len(category)], whole, part.name, part.unit, None
                 )
+    if not gathered.rows:
+        raise no_rows("The catalogue")
     ids, codes, _ = read_ids(gathered.pop("item"), "item", set(account.evidence.get("item", ())))
     rows = np.flatnonzero(codes >= 0)
     titles, categories = (_cleaned(gathered.pop(role), rows) for role in ("title", "category"))

@@ -20,7 +20,7 @@ import pyarrow.csv
 from alsoliked.reading.columns import Chooser
 from alsoliked.reading.layout import DOUBLE_COLON, Layout, cells_of, find_layout
 from alsoliked.reading.options import MAX_LINE_BYTES, ReadOptions
-from alsoliked.reading.parts import Block, Part, malformed
+from alsoliked.reading.parts import Block, Part, malformed, quoted
 from alsoliked.reading.streams import lines_of
 
 _QUOTED = r'"(?:[^"]|"")*"'
@@ -54,7 +54,7 @@ def _user_lines(blocks: Iterator[bytes], layout: Layout) -> Iterator[Block]:
     for block in blocks:
         lines = pc.utf8_trim_whitespace(lines_of(block))
         if layout.separator == " " and b'"' not in block:
-            cells = pc.ascii_split_whitespace(lines)
+            cells = pc.utf8_split_whitespace(lines)
         else:
             rows = [cells_of(line, layout.separator) for line in lines.to_pylist()]
             cells = pa.array(rows, pa.list_(pa.string()))
@@ -207,7 +207,7 @@ class _Reader:
         )
         if self._fits(literal) and (unquoted or balanced):
             return [_unquote(cell.strip()) for cell in literal[: self.width]], 1
-        return problem, 1
+        return f"{problem}: {quoted(text(line))}", 1
 
     def _fits(self, cells: list[str]) -> bool:
         return len(cells) >= self.width and not any(cell.strip() for cell in cells[self.width :])

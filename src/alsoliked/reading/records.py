@@ -20,7 +20,7 @@ from alsoliked.errors import DataError, LimitError
 from alsoliked.reading.columns import Chooser
 from alsoliked.reading.objects import as_text, mapping_part, record_block, record_fields
 from alsoliked.reading.options import MAX_JSON_DEPTH, MAX_LINE_BYTES
-from alsoliked.reading.parts import SAMPLE_ROWS, Block, Part, malformed, no_rows
+from alsoliked.reading.parts import SAMPLE_ROWS, Block, Part, malformed, no_rows, quoted
 from alsoliked.reading.streams import line_blocks, lines_of
 
 # Numbers stay as they were written, so that a long id is not rounded.
@@ -30,8 +30,10 @@ _GAP = re.compile(r"[\s,]*")
 _FIELD_RECORDS = 5000
 
 
-def looks_like_json(head: bytes) -> bool:
-    return bool(re.match(rb"""\s*(\{\s*["'}]|\[\s*[\[{\]])""", head))
+def as_json(head: bytes) -> bytes | None:
+    """The start of a file, with any comment lines above it emptied, if it is JSON."""
+    above = re.match(rb"""((?:\s*+(?://|#|```)[^\r\n]*+)*+)\s*+(\{\s*["'}]|\[\s*[\[{\]])""", head)
+    return above and re.sub(rb"[^\r\n]", b"", above[1]) + head[above.end(1) :]
 
 
 def json_part(chunks: Iterator[bytes], name: str, chooser: Chooser, skip_bad_rows: bool) -> Part:
@@ -171,7 +173,7 @@ def _decoded(
             _check_depth(text, f"{name}, line {number}")
             record = _record(text.removesuffix(","))
             if record is None and not skip_bad_rows:
-                raise malformed(name, "line", number, "not a JSON record")
+                raise malformed(name, "line", number, f"not a JSON record: {quoted(text)}")
             yield number, record
 
 

@@ -20,7 +20,7 @@ from alsoliked.reading.matrices import is_matrix, nonzero_rows
 from alsoliked.reading.objects import column_of, mapping_part, records_part
 from alsoliked.reading.options import ReadOptions
 from alsoliked.reading.parts import SAMPLE_ROWS, Block, Part, no_rows, sample_of
-from alsoliked.reading.records import json_part, looks_like_json
+from alsoliked.reading.records import as_json, json_part
 
 
 def is_path(data: Any) -> bool:
@@ -130,10 +130,10 @@ def text_part(stream: IO[bytes], name: str, chooser: Chooser, options: ReadOptio
     head = next(chunks, b"")
     if head[:4096].count(0) > len(head[:4096]) // 20 + 4:
         raise streams.not_text(name)
-    chunks = chain([head], chunks)
-    if looks_like_json(head):
-        return json_part(chunks, name, chooser, options.skip_bad_rows)
-    return delimited_part(streams.line_blocks(chunks, name), name, chooser, options)
+    if json_head := as_json(head):
+        return json_part(chain([json_head], chunks), name, chooser, options.skip_bad_rows)
+    blocks = streams.line_blocks(chain([head], chunks), name)
+    return delimited_part(blocks, name, chooser, options)
 
 
 def _parquet_part(stream: IO[bytes], name: str) -> Part:

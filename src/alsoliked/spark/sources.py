@@ -19,7 +19,7 @@ from alsoliked.reading.gathering import Gathered
 from alsoliked.reading.layout import find_layout
 from alsoliked.reading.options import ReadOptions
 from alsoliked.reading.parts import SAMPLE_ROWS, NoRowsError, no_rows
-from alsoliked.reading.records import looks_like_json
+from alsoliked.reading.records import as_json
 from alsoliked.reading.sources import batches_part, text_part
 from alsoliked.reading.streams import utf8_chunks
 from alsoliked.reading.values import distinct, to_text
@@ -84,7 +84,7 @@ def _from_text(text: DataFrame, options: ReadOptions) -> Raw:
         content = b"".join(utf8_chunks(io.BytesIO(b"".join(top)), file))
         skip = (
             0
-            if looks_like_json(content)
+            if as_json(content)
             else find_layout(content, file, chooser, options.item_separator).skip
         )
         tops[file] = b"".join(top[:skip])
