@@ -116,3 +116,9 @@ def test_ctrl_c_ends_a_long_job_without_a_traceback(write, tmp_path):
         assert b"Traceback" not in job.stderr.read()
     assert job.returncode == 130
     assert [path.name for path in tmp_path.iterdir()] == ["data.csv"]
+
+
+def test_a_narrow_table_wraps_and_loses_nothing(five):
+    lines = five.recommend("Asha", 1).to_text(45).splitlines()
+    assert max(map(len, lines)) <= 45
+    assert " ".join(line[26:] for line in lines[2:]) == "because you liked Emma and Dune"

@@ -143,3 +143,30 @@ def test_saving_over_somebody_elses_update_is_refused(five, tmp_path):
         theirs.save(path)
     with pytest.raises(alsoliked.FileError, match="has changed"):
         mine.update({"Hal": ["Dune"]}).save(path)
+
+
+def test_a_sibling_of_an_erasure_cannot_be_saved_over_it(five, tmp_path):
+    path = tmp_path / "model"
+    five.save(path)
+    model = alsoliked.load(path)
+    model.forget("Asha").save(path)
+    with pytest.raises(alsoliked.FileError, match="has changed"):
+        model.update({"Hal": ["Dune"]}).save(path)
+
+
+def test_erasures_outlast_damage_to_the_file_that_a_fit_replaces(five, tmp_path, cli):
+    path = tmp_path / "model"
+    five.forget("Asha").save(path)
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-100])
+    assert cli("fit", FIVE_FILE, "-o", path).status == 0
+    assert b"Asha" not in path.read_bytes()
+    path.write_bytes(whole[:100])
+    assert "erasures cannot be read" in cli.refusal("fit", FIVE_FILE, "-o", path)
+
+
+def test_an_update_with_words_does_not_split_a_numbered_user(write):
+    model = alsoliked.fit(write("user,item\n7.0,x\n8.0,y\n")).update(
+        write("user,item\n7.0,z\nB,z\n")
+    )
+    assert model.info()["users"] == 3

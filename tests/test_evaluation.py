@@ -170,3 +170,12 @@ def test_no_time_still_gives_a_model():
 def test_the_printed_options_reproduce_the_model(cli, tmp_path):
     flags = cli("tune", LIBRARY, "-o", tmp_path / "model").out.split("settings: ")[-1].split()
     assert cli.json("info", LIBRARY, *flags) == cli.json("info", tmp_path / "model")
+
+
+def test_tuning_finds_users_to_measure_where_each_came_only_once():
+    rows = [
+        (user, (user + step) % 30, 1e9 + user * 100 + step)
+        for user in range(300)
+        for step in range(8)
+    ]
+    assert "each user's rows" in split_for_tuning(read_events(rows, ReadOptions()).events).label

@@ -228,3 +228,9 @@ def test_a_used_model_can_be_sent_to_another_process():
     model = alsoliked.fit(LIBRARY, catalogue=BOOKS)
     expected = model.recommend("M001")
     assert pickle.loads(pickle.dumps(model)).recommend("M001") == expected
+
+
+def test_a_tiny_score_is_still_a_neighbour():
+    settings = {"similarity": "rp3beta", "parameters": {"alpha": 2, "beta": 2}}
+    model = alsoliked.fit(scipy.sparse.csr_array(np.ones((1000, 100))), **settings)
+    assert model.similar_items(0)[0].score * 1e13 == pytest.approx(1)

@@ -6,6 +6,8 @@ import gzip
 import io
 import json
 import random
+import re
+import uuid
 import zipfile
 
 import openpyxl
@@ -87,8 +89,6 @@ def test_lists_in_a_cell_are_split_only_when_asked():
     ],
 )
 def test_broken_files_are_refused_with_the_cause(cli, name, message):
-    import re
-
     assert re.search(message, cli.refusal("info", INPUTS / f"refuse-{name}"))
 
 
@@ -131,6 +131,19 @@ FORMS = {
     "JSON columns": json.dumps({"user": [p[0] for p in PAIRS], "item": [p[1] for p in PAIRS]}),
     "a comment above JSON": "// Exported today\n" + json.dumps(FIVE, indent=1),
     "no-break spaces": "".join(f"{user}\u00a0{' '.join(items)} \n" for user, items in FIVE.items()),
+    "a user, a colon and a list": "".join(f"{u}: {', '.join(i)}\n" for u, i in FIVE.items()),
+    "names and likes": CLEAN.replace("user,item", "Name,Likes"),
+    "German": CLEAN.replace("user,item", "Kunde,Artikel"),
+    "a comment, no header": lines("{},{}", "# likes, exported by hand\n"),
+    "a Markdown table": lines("| {} | {} |", "| user | item |\n|---|---|\n"),
+    "a code that is not the item's": lines("{},{},USD", "Customer,Product Name,Currency Code\n"),
+    "sheets in another case": workbook(
+        [["user", "item"], *PAIRS[:5]], [["User", "Item", "Note"], *PAIRS[5:]]
+    ),
+    "sheets with no header": workbook(PAIRS[:5], PAIRS[5:]),
+    "JSON rows": json.dumps([["user", "item"], *PAIRS]),
+    "pandas' JSON": pd.DataFrame(RECORDS).to_json(),
+    "pandas' split JSON": pd.DataFrame(RECORDS).to_json(orient="split"),
     "JSON users": json.dumps(FIVE),
     "JSON lists in records": "\n".join(
         json.dumps({"user": u, "items": i}) for u, i in FIVE.items()
@@ -152,7 +165,7 @@ def test_forms_of_a_file(form, write):
         pa.Table.from_pylist(RECORDS),
         pd.DataFrame(PAIRS),
         pd.DataFrame(RECORDS).astype("category").set_index("user"),
-        pd.DataFrame(RECORDS).assign(other=[1, "x", object()] * 4),
+        pd.DataFrame(RECORDS).assign(other=[{"a": 1}, "x", object()] * 4),
         pl.DataFrame(RECORDS),
         pl.DataFrame(RECORDS).cast(pl.Categorical).lazy(),
         pl.DataFrame({"user": list(FIVE), "items": list(FIVE.values())}),
@@ -161,6 +174,65 @@ def test_forms_of_a_file(form, write):
 )
 def test_frames_and_objects(data):
     assert pairs(data) == PAIRS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Asha,Dune/Ben,Emma/Student,Book/Cai,Emma",
+        "Asha,The Da Vinci Code/Ben,Dune",
+        "Asha,The Mermaid/Ben,Blind Date",
+        "Asha,Blind Date/Ben,Dune",
+        "Asha,Book/Ben,Book",
+        "guest,Dune/u1,Dune/u2,Emma/u3,Emma/u4,Dune",
+    ],
+)
+def test_a_like_is_never_taken_for_a_header(text, write):
+    assert pairs(write(text.replace("/", "\n"))) == [
+        tuple(row.split(",")) for row in text.split("/")
+    ]
+
+
+def test_the_header_option_settles_a_doubt(write):
+    path = write("Asha,Book\nBen,Pen\n")
+    assert pairs(path, header=False) == [("Asha", "Book"), ("Ben", "Pen")]
+    assert pairs(path, header=True) == [("Ben", "Pen")]
+
+
+def test_lists_that_spill_over_columns(write):
+    path = write("Member,Books,,\nAsha,Dune,Emma,\nBen,Dune,Emma,Persuasion\n")
+    assert pairs(path, item_separator=",") == PAIRS[:5]
+
+
+def test_a_part_with_no_header_has_the_columns_of_the_first(write):
+    first, second = write("item,user\nx,A\n"), write("y,B\n", "second.csv")
+    assert pairs([first, second]) == [("A", "x"), ("B", "y")]
+    assert [each.item for each in alsoliked.fit(first).update(second).popular()] == ["x", "y"]
+
+
+def test_what_is_left_unread_is_named(write, cli):
+    path = write(
+        workbook([["Loans"], ["user", "item"], *PAIRS], [["item", "price"], ["Dune", 5]]), "w.xlsx"
+    )
+    said = cli("info", path).err
+    assert "Passed over 1 line above" in said and "Did not read" in said
+
+
+def test_uuids_small_floats_and_periods():
+    user = uuid.UUID(int=7)
+    times = pd.period_range("2024-01-31", periods=1)
+    data = pd.DataFrame({"user": [user], "item": pd.Series([3], dtype="float16"), "time": times})
+    assert pairs(data) == [(str(user), 3)]
+    assert read(data).events.time[0] == 1706659200
+
+
+def test_the_catalogues_id_column_can_be_named(write):
+    path = write("ID,SKU,Name\n1,A-1,Mug\n")
+    with pytest.raises(alsoliked.DataError, match="catalogue_column"):
+        alsoliked.fit({"u": [1]}, catalogue=path)
+    assert (
+        alsoliked.fit({"u": [1]}, catalogue=path, catalogue_column="ID").popular()[0].title == "Mug"
+    )
 
 
 def test_a_folder_of_parts_with_their_own_layouts(tmp_path, write):
@@ -222,12 +294,18 @@ def test_bad_rows_are_skipped_one_by_one_and_every_row_is_accounted_for(write):
         ("user,item,date\na,x,13/02/2024\na,y,02/13/2024\n", "both day-first and month-first"),
         ("user,item,qty\na,x,1.200\na,x,-2\n", "1.2 or 1200"),
         ("user,isbn\na,9.78014E+12\nb,9.78015E+12\n", "spreadsheet has rounded"),
+        ("Asha,Book\nBen,Pen\nBen,Ink\n", "could be a header or a like"),
+        ("user,Maker ID,Title\na,1,x\nb,1,y\n", "'Maker ID' or 'Title'"),
+        ("01/22/2024,Asha,Dune\n01/23/2024,Ben,Dune\n", "which column.*is the user"),
+        (",0,1\n0,Asha,Dune\n1,Ben,Dune\n", "which column.*is the user"),
+        ("Member,Books,,\nAsha,Dune,Emma,\nBen,Emma,Dune,Hamlet\n", "a user's list"),
+        (workbook([[user, *items] for user, items in FIVE.items()]), "a user's list"),
         ("", "no rows"),
         (bytes(range(256)) * 4, "not a model, Parquet, xlsx, or text"),
         (zipped(CLEAN, CLEAN), "holds 2 files"),
         (parquet()[:-20], "damaged"),
     ],
-    ids=lambda value: str(value)[:30],
+    ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
 )
 def test_what_cannot_be_read_one_way_is_refused(content, message, write):
     with pytest.raises(alsoliked.DataError, match=message):

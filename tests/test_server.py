@@ -140,6 +140,46 @@ def test_forgetting_in_the_model_file_purges_the_log_too(path, cli):
         assert b"Asha" not in stored(path.parent)
 
 
+def test_events_dated_ahead_are_erased_too(path, cli):
+    soon = time.time() + 3600
+    with Service(path) as service:
+        service.tell(("Asha", "Hamlet", 5, soon), ("Ben", "Hamlet", 5, soon))
+        service.delete("/users", params={"user": "Ben"})
+        assert service.tell(("Ben", "Hamlet", 5, soon)).json()["erased"] == 1
+        cli("forget", path, "--user", "Asha")
+        wait_for(lambda: sorted(service.ids("/users")) == ["Cai", "Dee", "Eli"])
+
+
+def test_a_refused_replacement_is_purged_all_the_same(path):
+    with Service(path) as service:
+        service.tell(("Fay", "Dune", 5))
+        alsoliked.fit({"Asha": {"Dune": 1, "Emma": 0}, "Ben": {"Dune": 1}}).save(path)
+        wait_for(lambda: "Keeping the earlier model" in service.messages.read_text())
+        assert service.delete("/users", params={"user": "Asha"}).status_code == 200
+        assert b"Asha" not in stored(path.parent)
+        assert "Cai" in service.ids("/users")
+
+
+def test_a_model_that_cannot_be_written_stops_neither_refreshes_nor_restarts(path):
+    obstacle = path.with_name(".model.part")
+    obstacle.mkdir()
+    with Service(path) as service:
+        assert service.delete("/users", params={"user": "Asha"}).status_code == 507
+    with Service(path, refresh=0) as service:
+        service.tell(("Fay", "Dune"))
+        service.settle()
+        assert sorted(service.ids("/users")) == ["Ben", "Cai", "Dee", "Eli", "Fay"]
+        obstacle.rmdir()
+        wait_for(lambda: b"Asha" not in path.read_bytes())
+
+
+def test_a_posted_title_stands_for_its_item(tmp_path):
+    alsoliked.fit({"a": [1, 2]}, catalogue={1: "Dune"}).save(tmp_path / "model")
+    with Service(tmp_path / "model") as service:
+        service.tell(("b", "Dune"))
+        assert service.ids("/recommend", user="b", fill=False) == ["2"]
+
+
 def test_a_data_file_is_never_written_and_erasures_still_hold(write):
     data = write(FIVE_FILE.read_text())
     with Service(data) as service:

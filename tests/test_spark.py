@@ -101,6 +101,12 @@ def test_recommendations(spark, query):
     assert rows(found) == rows(alsoliked.fit(events, **settings).all_recommendations(**query))
 
 
+def test_a_stranger_among_integer_users(spark):
+    table, users = pa.table({"user": [1, 1, 2], "item": [5, 6, 5]}), [2, "guest"]
+    found = alsoliked.spark.recommend(spark.createDataFrame(table), users=users)
+    assert rows(found) == rows(alsoliked.fit(table).all_recommendations(users=users))
+
+
 def test_a_model_fitted_on_spark_is_an_ordinary_one(spark, cli, tmp_path):
     path = tmp_path / "model"
     assert cli("fit", LIBRARY, "--catalogue", BOOKS, "--spark", MASTER, "-o", path).status == 0

@@ -1,10 +1,11 @@
-"""Text for a terminal: harmless, aligned and cut to fit."""
+"""Text for a terminal: harmless, aligned and wrapped to fit."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import zip_longest
 
 # Control characters, line separators, overrides of the writing direction, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -25,20 +26,19 @@ def _width(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in letters)
 
 
-def _cut(text: str, most: int) -> str:
+def _wrapped(text: str, most: int) -> list[str]:
     if _width(text) <= most:
-        return text
-    text = text[:most]
-    while _width(text) > most - 3:
-        text = text[:-1]
-    return text + "..."
+        return [text]
+    import textwrap
+
+    return textwrap.wrap(text, max(most * len(text) // _width(text), 1)) or [""]
 
 
 def table(
     header: Sequence[str], rows: Sequence[Sequence[object]], numeric: Sequence[str] = (),
     fit: int | None = None,
 ) -> str:  # fmt: skip
-    """Aligned columns. To `fit` a width, titles and reasons are cut; ids and numbers never are."""
+    """Aligned columns. To `fit` a width, titles and reasons run on over several lines."""
     cells = [list(header), *([printable(cell) for cell in row] for row in rows)]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     elastic = [at for at, name in enumerate(header) if name.endswith(("title", "because"))]
@@ -50,8 +50,10 @@ def table(
     cells.insert(1, ["-" * width for width in widths])
 
     def padded(cell: str, name: str, width: int) -> str:
-        cell = _cut(cell, width)
         gap = " " * (width - _width(cell))
         return gap + cell if name in numeric else cell + gap
 
-    return "\n".join("  ".join(map(padded, row, header, widths)).rstrip() for row in cells)
+    lines = (
+        line for row in cells for line in zip_longest(*map(_wrapped, row, widths), fillvalue="")
+    )
+    return "\n".join("  ".join(map(padded, line, header, widths)).rstrip() for line in lines)

@@ -26,7 +26,11 @@ def _check_target(target: str) -> None:
     from alsoliked.model.container import is_model
 
     files.check_writable(target)
-    if os.path.isfile(target) and os.path.getsize(target) and not is_model(target):
+    if (
+        os.path.isfile(target)
+        and os.path.getsize(target)
+        and not (is_model(target) or target.endswith(".model"))
+    ):
         raise OptionError(f"{target} exists and is not a model. Choose another name, or delete it.")
 
 
@@ -108,7 +112,9 @@ def forget(
         model = load(path, threads=given.get("threads")).forget(user, item)
         model.save(path)
     erased = [counted(len(set(ids)), noun) for ids, noun in ((user, "user"), (item, "item")) if ids]
-    output.say(f"Erased {' and '.join(erased)} from {path}. Your data files still hold their rows.")
+    output.say(
+        f"{path} no longer holds {' and '.join(erased)}. Your data files still hold their rows."
+    )
     output.say_size(model)
 
 

@@ -35,6 +35,8 @@ READING: Group = {
     "quantity_column": _column("Quantities, negative for returns."),
     "title_column": _column("Titles: the catalogue's column, if there is a catalogue."),
     "category_column": _column("The catalogue's categories."),
+    "catalogue_column": _column("The catalogue's item ids."),
+    "header": Option(bool, "Whether the first row is a header, where that is in doubt."),
     "item_separator": Option(str, "What separates several items in one cell."),
     "time_format": Option(str, "day-first, month-first, seconds, milliseconds, or %d/%m/%Y etc."),
     "skip_bad_rows": Option(bool, "Skip and count malformed rows.", ("--skip-bad-rows",)),

@@ -26,6 +26,11 @@ if TYPE_CHECKING:
 
 def say(message: object) -> None:
     """Tell the user something, naming options as they are typed here."""
+    message = re.sub(
+        "`header`(, true or)? false",
+        lambda found: "--header or " * bool(found[1]) + "--no-header",
+        str(message),
+    )
     text = re.sub(r"`(\w+)`", lambda found: FLAGS.get(found[1], found[0]), str(message))
     print(printable(text), file=sys.stderr)
 
@@ -68,8 +73,8 @@ def say_read(account: Account) -> None:
         sample = account.samples.get(role, "").strip()
         taken.append(f"{role} = {name}" + (f" ({sample[:30]})" if sample else ""))
     say(f"Columns: {', '.join(taken)}.")
-    if account.catalogue_skipped:
-        say(f"Skipped {counted(account.catalogue_skipped, 'malformed row')} of the catalogue.")
+    for note in account.notes:
+        say(note)
 
 
 def say_fitted(model: Model) -> None:

@@ -98,7 +98,8 @@ def page(figures: dict[str, Any], samples: list[Sample], method: str, newcomers:
         ["NDCG on", *(NAMES[row["name"]] for row in results)],
         ([cut["held_out"], *(f"{row['ndcg']:.4f}" for row in cut["results"])] for cut in cuts),
     )
-    settings = ", ".join(f"{name} {value}" for name, value in figures["settings"].items() if value)
+    given = {**figures["settings"], "parameters": None, **figures["settings"]["parameters"]}
+    settings = ", ".join(f"{name} {value}" for name, value in given.items() if value is not None)
     return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><title>alsoliked evaluation</title>
 <meta name="viewport" content="width=device-width,initial-scale=1">

@@ -8,6 +8,7 @@ from typing import Any
 
 from alsoliked import text
 from alsoliked.evaluation.metrics import METRICS
+from alsoliked.evaluation.splits import FEW_USERS
 from alsoliked.files import PathLike, replacing
 from alsoliked.model.results import Recommendation, Results
 from alsoliked.reading.events import Account
@@ -121,4 +122,8 @@ class Report:
                 [cut["held_out"], *(f"{row['ndcg']:.4f}" for row in cut["results"])] for cut in cuts
             ]
             parts.append(text.table(["NDCG on", *names], rows, names))
+        if self._figures["users"] < FEW_USERS:
+            parts.append(
+                "So few users make for wide intervals. A split by last rows may have more."
+            )
         return "\n\n".join([*parts, self._newcomers(), self.verdict])

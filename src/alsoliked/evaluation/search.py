@@ -53,7 +53,7 @@ class Search:
         # These often matter more than the similarity, and cost no new fit, so they are set first.
         timing = [name for name in ("trend", *["half_life"] * self.timed) if name not in self.fixed]
         leaders = [self._climb(start, timing) for start in starts]
-        for leader in sorted(leaders, key=self._value, reverse=True)[:3]:
+        for leader in sorted(leaders, key=lambda each: (each.learned, self._value(each)))[:-4:-1]:
             names = [*timing, *self._parameters(leader), *self._others(leader)]
             while (better := self._leap(leader := self._climb(leader, names), names)) is not None:
                 leader = better

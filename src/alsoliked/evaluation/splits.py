@@ -19,6 +19,7 @@ from alsoliked.reading.fingerprints import pair_draws
 from alsoliked.reading.times import read_times
 
 SPLIT_OPTIONS = ("split", "cuts", "days", "holdout", "seed")
+FEW_USERS = 150
 _MOST_CUTS = 50
 _SORTED = 0.1
 
@@ -76,17 +77,28 @@ def _known_times(events: Events) -> Array:
 
 
 def _last_pairs(events: Events, holdout: float, draws: Array) -> Array:
-    """Marks the pairs that each user came to last, by row order. Draws round each user's share."""
+    """Marks the pairs that each user came to last, by time and row. Draws round their share."""
     _, first_row, pair = np.unique(
         events.user.astype(np.int64) << 32 | events.item, return_index=True, return_inverse=True
     )
     user = events.user[first_row]
-    order, firsts = np.lexsort((first_row, user)), changes(user)
+    first_time = np.full(len(user), np.inf)
+    if events.time is not None:
+        np.minimum.at(first_time, pair, events.time)
+    order, firsts = np.lexsort((first_row, first_time, user)), changes(user)
     sizes = np.diff(firsts, append=len(user))
     kept = firsts + sizes - np.floor(holdout * sizes + draws[first_row[firsts]])
     held = np.empty(len(user), bool)
     held[order] = np.arange(len(user)) >= np.repeat(kept, sizes)
     return held[pair]
+
+
+def _on_both_sides(events: Events, split: Split) -> int:
+    counts = (
+        np.bincount(events.user[side], minlength=len(events.users))
+        for side in (split.train, split.test)
+    )
+    return int(np.count_nonzero(np.minimum(*counts)))
 
 
 def split_for_tuning(events: Events, **options: Any) -> Split:
@@ -103,7 +115,13 @@ def split_for_tuning(events: Events, **options: Any) -> Split:
         variance = share * (1 - share)
         if spread - variance * sizes.sum() < _SORTED * variance * (sizes * (sizes - 1)).sum():
             return last
-    return splits_of(events, **options)[0]
+    (split,) = splits_of(events, **options)
+    # Where people come, rate and leave, few are on both sides of one moment.
+    by_time = "split" not in options and len(_known_times(events)) > 0
+    if by_time and (few := _on_both_sides(events, split)) < FEW_USERS:
+        (last,) = splits_of(events, "last", **options)
+        return last if _on_both_sides(events, last) > 2 * few else split
+    return split
 
 
 def _windows(

@@ -48,17 +48,13 @@ class Tuning:
 
     n: int
     held_out: str
+    options: dict[str, Any]  # The winner's settings that differ from the defaults, for `fit`.
     leaderboard: list[dict[str, Any]]  # NDCG among the users who chose, best first.
     reserved_users: int
     reserved: dict[str, dict[str, Any]]  # NDCG among the others, with the winner's lead over each.
 
-    @property
-    def options(self) -> dict[str, Any]:
-        """The winner's settings that differ from the defaults, to pass to `fit`."""
-        return self.leaderboard[0]["options"]
-
     def to_dict(self) -> dict[str, Any]:
-        return {**asdict(self), "options": self.options}
+        return asdict(self)
 
     def rows(self) -> list[dict[str, Any]]:
         return [
@@ -72,6 +68,10 @@ class Tuning:
             f"Tried {text.counted(len(self.leaderboard), 'setting')} on {self.held_out}.\n",
             text.table(["rank", f"NDCG@{self.n}", "settings"], rows, ["rank", f"NDCG@{self.n}"]),
         ]
+        if self.options != self.leaderboard[0]["options"]:
+            lines.append(
+                "\nThe leader is not clearly ahead of the best learned weights, so those win."
+            )
         if self.reserved:
             ours = self.reserved["winner"]["ndcg"]
             lines.append(
@@ -81,7 +81,7 @@ class Tuning:
             for name, row in list(self.reserved.items())[1:]:
                 rival = NAMES.get(name, "the untuned model")
                 lines.append(
-                    f"  {comparison(ours, row['ndcg'], row['lead'], rival)} ({row['ndcg']:.4f})"
+                    f"  {comparison(ours, row['ndcg'], row['lead'], rival)}, at {row['ndcg']:.4f}"
                 )
         lines.append(f"\nTo reuse these settings: {as_flags(self.options)}")
         return "\n".join(lines)
@@ -113,12 +113,20 @@ class _Bench:
     deadline: float
     advance: progress.Advance
     scores: dict[str, tuple[float, Settings]] = field(default_factory=dict)
+    best: dict[bool, tuple[Array, Settings]] = field(default_factory=dict)  # By `learned`.
     tables: dict[str, tuple[int, Rows]] = field(default_factory=dict)  # The leader's and the last.
     seconds: dict[bool, tuple[float, int]] = field(default_factory=dict)  # By `learned`: last fit.
 
     @property
     def leader(self) -> Settings:
-        return max(self.scores.values(), key=lambda trial: trial[0])[1]
+        """Learned weights, unless something else is clearly better.
+
+        Among hundreds of trials a small lead is mostly luck, and extreme settings of the other
+        similarities spoil similar items and reasons.
+        """
+        if len(self.best) < 2:
+            return next(iter(self.best.values()))[1]
+        return self.best[metrics.interval(self.best[False][0] - self.best[True][0])[0] <= 0][1]
 
     def score(self, settings: Settings) -> float | None:
         if repr(settings) not in self.scores:
@@ -136,6 +144,11 @@ class _Bench:
                     raise
                 return None
             self.scores[repr(settings)] = float(values.mean()), settings
+            if (
+                settings.learned not in self.best
+                or values.mean() > self.best[settings.learned][0].mean()
+            ):
+                self.best[settings.learned] = values, settings
             self.advance(time.monotonic() - started)
         return self.scores[repr(settings)][0]
 
@@ -231,6 +244,7 @@ def tuned(data: Any, seconds: float, options: dict[str, Any], erasures: Erasures
     tuning = Tuning(
         query.n,
         split.label,
+        _unusual(bench.leader),
         [{"ndcg": score, "options": _unusual(settings)} for score, settings in ranked],
         len(reserved.users),
         _gains(bench, untuned, reserved) if len(reserved.users) else {},

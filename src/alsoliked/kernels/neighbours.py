@@ -43,7 +43,8 @@ def _set_needs(
 @step
 def _make_keys(
     found: Array, total: int, own: int, base: int, counts: Array, sums: Array,
-    link_weight: Array | None, norms: Array, terms: Terms, blocked: Array, keys: Array,
+    link_weight: Array | None, norms: Array, terms: Terms, least_score: float,
+    blocked: Array, keys: Array,
 ) -> int:  # fmt: skip
     """Score `found[:total]`, and return how many are allowed and so went in `keys`."""
     kept = 0
@@ -55,7 +56,7 @@ def _make_keys(
         keys[unsigned(kept)] = make_key(score, item)
         allowed = item != own
         if link_weight is not None:
-            allowed &= score > LEAST_SCORE
+            allowed &= score > least_score
         if len(blocked):
             allowed &= not blocked[item]
         kept += allowed
@@ -114,8 +115,8 @@ def best_neighbours(
                 needs, shift, steps[r] > 2 * len(sizes), counts, sums, found,
             )  # fmt: skip
             total = _make_keys(
-                found, total, selves[r], base, counts, sums, link_weight, norms, terms, blocked,
-                keys,
+                found, total, selves[r], base, counts, sums, link_weight, norms, terms,
+                0.0 if list_weight is None else LEAST_SCORE, blocked, keys,
             )  # fmt: skip
             kept = sort_best(keys, total, k)
             reached = float(key_score(keys[k - 1])) if kept == k else 0.0

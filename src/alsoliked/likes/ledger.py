@@ -53,7 +53,7 @@ class Ledger:
         if self.catalogue is None and len(known) and not (places < len(known)).any():
             raise DataError(
                 f"No id in the catalogue (such as {quoted(*example or [''])}) is an item of the "
-                f"data (such as {quoted(known[0])}). Is it the right catalogue, and `item_column`?"
+                f"data (such as {quoted(known[0])}). Check it, and `catalogue_column`."
             )
         catalogue = labels.catalogue_of(places[np.asarray(coded.indices)], titles, categories)
         if self.catalogue:

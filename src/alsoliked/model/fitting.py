@@ -67,7 +67,7 @@ def with_catalogue(books: Books, options: ReadOptions) -> Books:
         _, erased = books.erasures.barred(ledger.events)
         erased[ledger.events.item] = False  # Liked again since.
         ledger = ledger.without(np.zeros(len(ledger.events), bool), erased)
-    account = replace(books.account, catalogue_skipped=listing.skipped)
+    account = replace(books.account, notes=(*books.account.notes, *listing.notes))
     return replace(books, ledger=ledger, account=account)
 
 
@@ -90,7 +90,8 @@ def check_suits(settings: Settings, rated: bool, timed: bool) -> None:
 
 
 def check_scale(settings: Settings, least_rating: float) -> None:
-    if settings.similarity == "weighted-jaccard" and least_rating < 0:
+    counted = settings.min_rating is None or settings.min_rating < 0
+    if settings.similarity == "weighted-jaccard" and least_rating < 0 and counted:
         raise OptionError(
             "weighted-jaccard needs ratings of 0 or more. Try pearson, or `min_rating` 0."
         )

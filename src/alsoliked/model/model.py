@@ -72,7 +72,9 @@ def load(path: files.PathLike, *, threads: int | None = None, mapped: bool = Tru
     if not isinstance(path, str | os.PathLike):
         raise OptionError(f"A model is loaded from a path, not a {type(path).__name__}.")
     fitted, checksum = storage.load(path, checked_threads(threads), mapped)
-    return Model(fitted, {os.path.realpath(path): checksum})
+    model = Model(fitted)
+    model._files[0][os.path.realpath(path)] = checksum
+    return model
 
 
 class Model:
@@ -82,13 +84,11 @@ class Model:
     recent. An item may be given by its exact, unique title.
     """
 
-    def __init__(
-        self, fitted: Fitted, read_from: dict[str, int] | None = None, edited: bool = False
-    ) -> None:
+    def __init__(self, fitted: Fitted, forebears: tuple[dict[str, int], ...] = ()) -> None:
         self._fitted = fitted
-        # Each file's checksum when a model of this line last read or wrote it.
-        self._read_from = {} if read_from is None else read_from
-        self._edited = edited
+        # The checksum of each file that this model was read from or written to; then the same for
+        # each model that it was derived from.
+        self._files: tuple[dict[str, int], ...] = ({}, *forebears)
         self.tuning: Any = None  # On the model that `tune` returns, how it was chosen.
 
     def __repr__(self) -> str:
@@ -220,7 +220,9 @@ class Model:
     def _refit(self, books: Books) -> Model:
         from alsoliked.model import editing
 
-        return Model(editing.refit(self._fitted, books), self._read_from, edited=True)
+        return Model(
+            editing.refit(self._fitted, books), (self._files[0], *filter(None, self._files[1:]))
+        )
 
     def info(self) -> dict[str, Any]:
         """What was read, what was dropped and why, the columns taken, and the settings."""
@@ -248,14 +250,15 @@ class Model:
         """Write the model to one file, which is replaced whole or not at all."""
         real = os.path.realpath(path)
         with files.locked(path):
-            read = self._read_from.get(real)
-            if (
-                self._edited
-                and read is not None
-                and container.stated_checksum(path) not in (read, None)
-            ):
+            derived = any(real in each for each in self._files[1:])
+            if derived and os.path.exists(path) and not self._came_from(path):
                 raise FileError(
                     f"{path} has changed since this model was loaded from it, and saving would "
                     "lose that change. Load it again and repeat the update."
                 )
-            self._read_from[real] = storage.save(self._fitted, path)
+            self._files[0][real] = storage.save(self._fitted, path)
+
+    def _came_from(self, path: files.PathLike) -> bool:
+        """Whether a file is as this model, or one that it was derived from, read or wrote it."""
+        real, checksum = os.path.realpath(path), container.stated_checksum(path)
+        return checksum is not None and any(each.get(real) == checksum for each in self._files)

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from alsoliked.errors import FileError, OptionError
@@ -29,10 +33,23 @@ def open_source(source: str, options: Mapping[str, Any], mapped: bool = True) ->
 
 def erasures_in(path: PathLike) -> Erasures:
     """Those of the model that a fit is about to replace, so that the erased stay erased."""
+    if not container.is_model(path):
+        return Erasures()
     try:
         return Erasures(container.read(path)[0]["erasures"])
-    except FileError:
-        return Erasures()
+    except FileError as error:
+        # The facts are written twice, near each end of the file, so one copy usually survives.
+        copies = re.findall(rb'"erasures": (\{[{}\w\s":,.+]*\}), "arrays"', Path(path).read_bytes())
+        found = []
+        for copy in copies:
+            with suppress(ValueError):
+                found.append(Erasures(json.loads(copy)))
+        if not found:
+            raise FileError(
+                f"{error} Its erasures cannot be read, so it is not replaced: delete it first, "
+                "and forget those users again."
+            ) from None
+        return found[0] | found[-1]
 
 
 def save_keeping_erasures(model: Model, path: PathLike) -> None:

@@ -108,11 +108,7 @@ class Results(Sequence[Record]):
 
     def to_rows(self) -> tuple[list[str], list[list[Any]]]:
         """A header and rows of plain values, with ranks, and with reasons in words."""
-        kind: Any = self._kind
-        records: list[Any] = self._records
-        header: list[str] = [name for name in kind._fields if name != "rest"]
-        rows = [[rank, *_cells(each, header)] for rank, each in enumerate(records, self._first)]
-        return ["rank", *header], rows
+        return _rows(self._kind, self._records, self._first)
 
     def to_text(self, width: int | None = None) -> str:
         return as_text(*self.to_rows(), width)
@@ -155,7 +151,11 @@ def as_text(header: list[str], rows: list[list[Any]], width: int | None) -> str:
 
     def cell(value: Any) -> Any:
         if isinstance(value, float):
-            return f"{value:.0f}" if value.is_integer() and value > 1 else f"{value:.4f}"
+            return (
+                f"{value:.0f}"
+                if value >= 1000 or (value.is_integer() and value > 1)
+                else f"{value:.4f}"
+            )
         return "" if value is None else value
 
     shown = [place for place, name in enumerate(header) if says_something(place, name)]
@@ -167,8 +167,13 @@ def as_text(header: list[str], rows: list[list[Any]], width: int | None) -> str:
     )
 
 
-def _cells(record: Any, header: list[str]) -> list[Any]:
-    return [_in_words(record) if name == "because" else getattr(record, name) for name in header]
+def _rows(kind: Any, records: list[Any], first: int) -> tuple[list[str], list[list[Any]]]:
+    header = [name for name in kind._fields if name != "rest"]
+    rows = [
+        [rank, *(_in_words(each) if name == "because" else getattr(each, name) for name in header)]
+        for rank, each in enumerate(records, first)
+    ]
+    return ["rank", *header], rows
 
 
 def _in_words(record: Any) -> str:

@@ -212,4 +212,5 @@ def search(fitted: Fitted, text: str, query: Query) -> Results[Match]:
         Match(side.ids.values.at(item), fitted.likes.title_at(item), len(side.rows.row(item)))
         for item in found[query.offset : query.depth].tolist()
     ]
-    return Results(Match, records, rules.notices, query.offset + 1)
+    notices = [*rules.notices, *["No id or title holds all of those words."] * (not len(found))]
+    return Results(Match, records, notices, query.offset + 1)

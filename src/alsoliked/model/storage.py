@@ -68,7 +68,9 @@ def _rebuilt(arrays: dict[str, Array], members: dict[str, Any], prefix: str = ""
 def save(fitted: Fitted, path: PathLike) -> int:
     histories, account = fitted.likes.histories, fitted.account
     # Samples hold an id, and a file's name may.
-    account = replace(account, samples={}, fingerprints=dict.fromkeys(account.fingerprints, ""))
+    account = replace(
+        account, samples={}, notes=(), fingerprints=dict.fromkeys(account.fingerprints, "")
+    )
     facts = {
         "settings": asdict(fitted.settings),
         "account": asdict(account),

@@ -20,6 +20,7 @@ from alsoliked.reading.sources import parts_of
 from alsoliked.reading.streams import reported_as_damage
 from alsoliked.reading.texts import read_ids, read_titles
 from alsoliked.reading.values import is_list, to_text
+from alsoliked.text import counted
 
 _BAR = pa.scalar("|", pa.large_string())
 
@@ -31,7 +32,7 @@ class Listing:
     items: pa.Array
     titles: pa.Array
     categories: pa.Array
-    skipped: int = 0
+    notes: tuple[str, ...]
 
 
 def read_catalogue(options: ReadOptions, account: Account) -> Listing:
@@ -40,12 +41,14 @@ def read_catalogue(options: ReadOptions, account: Account) -> Listing:
         role: column for role, column in options.given.items() if role in ("title", "category")
     }
     item = account.columns.get("item")
+    given |= {"item": options.given["catalogue"]} if "catalogue" in options.given else {}
     chooser = Chooser(given, {"item": item} if isinstance(item, str) else {}, catalogue=True)
-    gathered = Gathered()
+    gathered, notes = Gathered(), list[str]()
     for _, part in parts_of(
         options.catalogue, chooser, ReadOptions(skip_bad_rows=options.skip_bad_rows)
     ):
         chosen = chooser.choose(part)
+        notes += part.notes
         groups = [chosen.pop("category")] if "category" in chosen else _categories(part, given)
         if "title" not in chosen and not groups:
             raise DataError(
@@ -68,8 +71,12 @@ def read_catalogue(options: ReadOptions, account: Account) -> Listing:
         raise no_rows("The catalogue")
     ids, codes, _ = read_ids(gathered.pop("item"), "item", set(account.evidence.get("item", ())))
     rows = np.flatnonzero(codes >= 0)
+    if unread := gathered.skipped + len(codes) - len(rows):
+        notes.append(
+            f"Dropped {counted(unread, 'row')} of the catalogue: malformed, or with no id."
+        )
     titles, categories = (_cleaned(gathered.pop(role), rows) for role in ("title", "category"))
-    return Listing(ids.take(codes[rows]), titles, categories, gathered.skipped)
+    return Listing(ids.take(codes[rows]), titles, categories, tuple(notes))
 
 
 def _categories(part: Part, given: dict[str, str | int]) -> list[int]:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from alsoliked.errors import DataError, OptionError
 from alsoliked.reading import names, shapes
+from alsoliked.reading.events import Account
 from alsoliked.reading.options import ReadOptions
 from alsoliked.reading.parts import Part, quoted
 
@@ -22,13 +23,16 @@ class Chooser:
     settled: dict[str, str | int]
     catalogue: bool = False
     ids_only: bool = False  # A list of ids, which may well be one column with commas in it.
+    header: bool | None = None
+    positions: dict[str, int] = field(default_factory=dict)  # As in an Account.
 
     @staticmethod
-    def for_events(options: ReadOptions) -> Chooser:
+    def for_events(options: ReadOptions, earlier: Account | None = None) -> Chooser:
         given = {role: column for role, column in options.given.items() if role in _EVENT_ROLES}
         if options.catalogue is not None:
             given.pop("title", None)  # It names the catalogue's column.
-        return Chooser(given, options.settled)
+        earlier = earlier or Account()
+        return Chooser(given, earlier.columns, header=options.header, positions=earlier.positions)
 
     @property
     def roles(self) -> tuple[str, ...]:
@@ -38,13 +42,20 @@ class Chooser:
     def required(self) -> tuple[str, ...]:
         return ("item",) if self.catalogue else ("user", "item")
 
-    def knows(self, name: str) -> bool:
+    def _is_named(self, name: str) -> bool:
         named = (*self.given.values(), *self.settled.values())
         wanted = {names.plain(each) for each in named if isinstance(each, str) and each != UNREAD}
-        word = names.plain(name)
-        return bool(word) and (
-            (word in wanted and not word.isdigit()) or names.is_known(name, self.catalogue)
-        )
+        return names.plain(name) in wanted - {""} and not name.strip().isdigit()
+
+    def knows(self, name: str) -> bool:
+        return self._is_named(name) or names.is_known(name, self.catalogue)
+
+    def is_surely_a_name(self, name: str) -> bool:
+        """Whether a known word could hardly be the title of an item."""
+        return self.catalogue or self._is_named(name) or names.is_surely_a_name(name)
+
+    def option(self, role: str) -> str:
+        return "`catalogue_column`" if self.catalogue and role == "item" else f"`{role}_column`"
 
     def is_header(self, cells: Sequence[str]) -> bool:
         """Whether a row is surely the header, even below a title."""
@@ -65,7 +76,8 @@ class Chooser:
             chosen[role] = _position(part, column)
             if chosen[role] is None and (role in self.required or column != UNREAD):
                 raise OptionError(
-                    f"{part.name} has no column {quoted(column)} (`{role}_column`). {listing(part)}"
+                    f"{part.name} has no column {quoted(column)} ({self.option(role)}). "
+                    f"{listing(part)}"
                 )
         self._take_settled(part, chosen)
         if part.header is None:
@@ -74,11 +86,13 @@ class Chooser:
             self._by_name(part, part.header, chosen)
         taken = {role: place for role, place in chosen.items() if place is not None}
         if missing := [role for role in self.required if role not in taken]:
-            options = " and ".join(f"`{role}_column`" for role in missing)
+            options = " and ".join(map(self.option, missing))
             raise DataError(
                 f"Cannot tell which column of {part.name} is the {' and which the '.join(missing)}."
                 f" {listing(part)} Choose with {options}."
             )
+        if not self.catalogue and "item" not in self.given:
+            _refuse_spread_items(part, taken)
         if taken.get("user") == taken["item"]:
             raise OptionError("`user_column` and `item_column` name the same column.")
         return {role: taken[role] for role in (*self.roles, "category") if role in taken}
@@ -88,10 +102,12 @@ class Chooser:
         return taken | {role: UNREAD for role in self.given if role not in taken}
 
     def _take_settled(self, part: Part, chosen: dict[str, int | None]) -> None:
+        if part.header is None and self.positions.get("width") == part.width:
+            for role in self.positions.keys() - {"width", *chosen}:
+                if self.positions[role] not in chosen.values():
+                    chosen[role] = self.positions[role]
         for role, column in self.settled.items():
-            if role in chosen or (
-                column != UNREAD and isinstance(column, int) == bool(part.header)
-            ):
+            if role in chosen or isinstance(column, int) or not (part.header or column == UNREAD):
                 continue
             place = _position(part, column)
             if column == UNREAD or (place is not None and place not in chosen.values()):
@@ -114,7 +130,7 @@ class Chooser:
                     none = "" if role in self.required else f' ("{UNREAD}" reads no {role})'
                     raise DataError(
                         f"In {part.name} the {role} could be {either}. {listing(part)} "
-                        f"Choose with `{role}_column`{none}."
+                        f"Choose with {self.option(role)}{none}."
                     )
                 if free:
                     chosen[role] = free[0]
@@ -125,11 +141,18 @@ class Chooser:
                 settle(role, names.candidates(role, header, self.catalogue))
             if role == "item" and role not in chosen and (self.catalogue or "user" in chosen):
                 ids = [place for place, name in enumerate(header) if names.like_an_id(name)]
-                settle(role, [ids, *names.candidates("title", header, self.catalogue)[:3]])
+                titles = names.candidates("title", header, self.catalogue)[:3]
+                ids = [place for place in ids if place not in chosen.values()]
+                # An id that does not go with the title is some other thing's, such as its author's.
+                for title in next(filter(None, titles), [])[: len(ids) == 1]:
+                    ids += [] if shapes.go_together(part.sample, ids[0], title) else [title]
+                settle(role, [ids, *titles])
         if "rating" not in chosen and not self.catalogue:
             votes = [place for place, name in enumerate(header) if names.is_yes_no(name)]
             settle("rating", [[place for place in votes if shapes.are_yes_no(part.values(place))]])
         named = [place for place, name in enumerate(header) if name.strip()]
+        if len(named) == 2 and not chosen and names.plain(header[named[0]]) == "name":
+            chosen["user"] = named[0]
         if len(named) == 2 and ("user" in chosen) != ("item" in chosen) and not self.catalogue:
             role = "item" if "user" in chosen else "user"
             settle(role, [[place for place in named if not names.names_no_item(header[place])]])
@@ -153,13 +176,29 @@ class Chooser:
                 )
             if fitting:
                 chosen.setdefault(role, fitting[0])
-        if "item" not in self.given and "item" in chosen and chosen["item"] is not None:
-            item = part.values(chosen["item"])
-            dated = shapes.are_times(item) and not item[0].isalnum()
-            if dated or (
-                part.width > 2 and shapes.are_times(part.values(0)) and "-" in part.values(0)[0]
-            ):
-                del chosen["item"]  # A date stands where an id should.
+        numbered = part.width > 2 and shapes.are_row_numbers(part.values(0))
+        numbered &= 2 not in (chosen.get("rating"), chosen.get("time"))
+        for role in {"user", "item"} - self.given.keys():
+            place = chosen.get(role)
+            if place is not None and (numbered or shapes.are_dates(part.values(place))):
+                del chosen[role]  # A date or a row number stands where an id should.
+
+
+def _refuse_spread_items(part: Part, taken: dict[str, int]) -> None:
+    """Unnamed columns that hold the same values as the item column go on with a user's list."""
+    spare = [
+        place
+        for place in range(taken["item"] + 1, part.width)
+        if place not in taken.values() and not (part.header and part.header[place].strip())
+    ]
+    users = part.values(taken["user"])
+    values = [set(part.values(place)) for place in (taken["item"], *spare)]
+    if len(set(users)) == len(users) and len(set().union(*values)) < sum(map(len, values)):
+        raise DataError(
+            f"Each row of {part.name} could be one like or a user's list of items. For the first, "
+            f"pass `item_column` {taken['item'] + 1}. For the second, save it as CSV and pass "
+            "its separator as `item_separator`."
+        )
 
 
 def labels(part: Part, chosen: dict[str, int]) -> dict[str, str | int]:

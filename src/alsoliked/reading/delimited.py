@@ -10,6 +10,7 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -20,7 +21,7 @@ import pyarrow.csv
 from alsoliked.reading.columns import Chooser
 from alsoliked.reading.layout import DOUBLE_COLON, Layout, cells_of, find_layout
 from alsoliked.reading.options import MAX_LINE_BYTES, ReadOptions
-from alsoliked.reading.parts import Block, Part, malformed, quoted
+from alsoliked.reading.parts import Block, Part, malformed, quoted, titles_passed
 from alsoliked.reading.streams import lines_of
 
 _QUOTED = r'"(?:[^"]|"")*"'
@@ -33,26 +34,27 @@ def delimited_part(
     head = next(blocks, b"")
     layout = find_layout(head, name, chooser, options.item_separator)
     body = chain([head.split(b"\n", layout.skip)[-1]], blocks)
-    if layout.width is None:
-        sample = [row[:2] for row in layout.sample]
-        return Part(
-            name, None, sample, lambda _: _user_lines(body, layout), "line", ("user", "item")
-        )
-    reader = _Reader(name, layout.separator, layout.width, options.skip_bad_rows)
-    return Part(
+    part = partial(
+        Part,
         name,
         layout.header,
         layout.sample,
-        lambda at: reader.read(body, layout.skip + 1, at),
-        "line",
+        unit="line",
+        notes=titles_passed(name, layout.titles),
     )
+    if layout.width is None:
+        return part(lambda _: _user_lines(body, layout), roles=("user", "item"))
+    reader = _Reader(name, layout.separator, layout.width, options.skip_bad_rows)
+    return part(lambda wanted: reader.read(body, layout.skip + 1, wanted))
 
 
 def _user_lines(blocks: Iterator[bytes], layout: Layout) -> Iterator[Block]:
     """A user, then that user's items, on each line."""
     first = layout.skip + 1
     for block in blocks:
-        lines = pc.utf8_trim_whitespace(lines_of(block))
+        lines = pc.utf8_rtrim(pc.utf8_trim_whitespace(lines_of(block)), f"{layout.separator} ")
+        if layout.colon:
+            lines = pc.replace_substring(lines, ":", layout.separator, max_replacements=1)
         if layout.separator == " " and b'"' not in block:
             cells = pc.utf8_split_whitespace(lines)
         else:
@@ -101,7 +103,7 @@ class _Reader:
             return False
         data, cuts = np.frombuffer(block, np.uint8), _offsets(lines)
         edge = np.zeros(256, bool)
-        edge[list(f" \t\n{self.separator}".encode())] = True
+        edge[list(f" \t\n-{self.separator}".encode())] = True
         return not (edge[data[cuts[:-1]]] & edge[data[cuts[1:] - 2]]).any()
 
     def _parse(self, block: bytes, lines: pa.Array, wanted: list[int]) -> pa.Table | None:
@@ -136,7 +138,7 @@ class _Reader:
         if self.separator == " ":
             cell = f'(?:{_QUOTED}|[^" \\n][^ ]*)'
         whole = pc.match_substring_regex(lines, f"^{mark.join([cell] * self.width)}\\n$")
-        blank = pc.match_substring_regex(lines, f'^(?:[\\s{mark}\\x1a]|"")*$').to_numpy(False)
+        blank = pc.match_substring_regex(lines, f'^(?:[\\s{mark}\\x1a]|""|---+)*$').to_numpy(False)
         kept, cuts = ~blank, _offsets(lines)
         pieces, done, skipped, end = [], 0, 0, len(lines)
         for line in np.flatnonzero(blank | ~whole.to_numpy(False)).tolist():

@@ -55,7 +55,9 @@ class Account:
     evidence: dict[str, list[str]] = field(default_factory=dict)
     item_separator: str | None = None
     time_format: str | None = None
-    catalogue_skipped: int = 0
+    # The first table's width and each role's position, for later tables that have no header.
+    positions: dict[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()  # What was left unread. Never saved: they name files.
     fingerprints: dict[str, str] = field(
         default_factory=dict
     )  # Of each file's events, to its name.
@@ -80,6 +82,7 @@ class Account:
             rows=self.rows + later.rows,
             columns={**later.columns, **self.columns},
             samples=later.samples,
+            notes=later.notes,
             evidence={**later.evidence, **self.evidence},
             fingerprints={**self.fingerprints, **later.fingerprints},
         )

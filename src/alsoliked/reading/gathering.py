@@ -124,6 +124,10 @@ def _plain(column: Any) -> Any:
         kind = column.type.value_type
         kind = pa.large_string() if pa.types.is_string_view(kind) else kind
         column = column.cast(pa.dictionary(column.type.index_type, kind)).cast(kind)
+    if column.type == pa.uuid():
+        return pa.array([each and str(each) for each in column.to_pylist()], pa.string())
+    if pa.types.is_float16(column.type):
+        return column.cast(pa.float32())
     if pa.types.is_string_view(column.type) or pa.types.is_decimal(column.type):
         return column.cast(pa.large_string())
     return column

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import csv
+import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
-from alsoliked.errors import DataError, LimitError
+from alsoliked.errors import LimitError
 from alsoliked.reading import shapes
 from alsoliked.reading.columns import Chooser
+from alsoliked.reading.headers import MOST_TITLE_ROWS, find_header
 from alsoliked.reading.options import MAX_COLUMNS, MAX_LINE_BYTES
 from alsoliked.reading.parts import SAMPLE_ROWS, no_rows
 
 # Parsers want a separator of one character, so this stands in for "::".
 DOUBLE_COLON = "\x1f"
 _SEPARATORS = ("\t", ",", ";", "|", DOUBLE_COLON, " ")
-_MOST_TITLE_ROWS = 50
+_REMARK = re.compile(r'"?sep=.|# ', re.I)  # Excel's hint, or a comment.
+_NAME_AND_LIST = re.compile(r"[^,;\t:\"]+: ")
 
 # The limit is the process's own, so it is only ever raised.
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
@@ -29,6 +32,8 @@ class Layout:
     skip: int  # The lines before the first row of data.
     sample: list[list[str]]
     width: int | None  # None for a line per user.
+    titles: int = 0  # How many of the skipped lines say something, the header aside.
+    colon: bool = False  # Whether a line is "user: item, item".
 
 
 def cells_of(line: str, separator: str) -> list[str]:
@@ -38,46 +43,28 @@ def cells_of(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
-def find_header(rows: Sequence[Sequence[str]], chooser: Chooser) -> int | None:
-    """The row that names the columns, if one does."""
-    filled = [place for place, row in enumerate(rows) if any(cell.strip() for cell in row)]
-    for place in filled[:_MOST_TITLE_ROWS]:
-        if chooser.is_header(rows[place]):
-            return place
-    wide = [place for place in filled if sum(bool(cell.strip()) for cell in rows[place]) > 1]
-    if not wide:
-        return None
-    first, rest = rows[wide[0]], [rows[place] for place in wide[1:]]
-    # A single known word may be a value, such as a product called "Book": then it recurs below.
-    known = [cell for cell in first if chooser.knows(cell) and not any(cell in row for row in rest)]
-    numeric = any(shapes.are_ratings([cell]) or shapes.are_times([cell]) for cell in first)
-    return wide[0] if (known and not numeric) or shapes.heads_its_columns(first, rest) else None
-
-
 def find_layout(head: bytes, name: str, chooser: Chooser, item_separator: str | None) -> Layout:
     """Work out the layout from the first block of lines."""
-    lines = head.decode().split("\n", SAMPLE_ROWS + _MOST_TITLE_ROWS)[:-1]
-    if lines and lines[0].strip('"').lower().startswith("sep="):  # Excel's hint.
-        lines[0] = ""
+    lines = head.decode().split("\n", SAMPLE_ROWS + MOST_TITLE_ROWS)[:-1]
     if not any(line.strip() for line in lines):
         raise no_rows(name)
-    separator = _separator(lines, chooser)
+    separator = _separator([line for line in lines if not _REMARK.match(line)], chooser)
     rows = [cells_of(line, separator) for line in lines]
-    top = None if separator == item_separator and separator == " " else find_header(rows, chooser)
-    skip = int(not lines[0]) if top is None else top + 1
+    remarks = len(list(takewhile(_REMARK.match, lines)))
+    rows[:remarks] = [row if chooser.is_header(row) else [] for row in rows[:remarks]]
+    listed = not chooser.catalogue and separator == item_separator
+    top = None if listed and separator == " " else find_header(rows, chooser, name)
+    skip = remarks if top is None else top + 1
+    titles = sum(bool(line.strip(f' "{separator}')) for line in lines[: skip - (top is not None)])
     sample = [row for row in rows[skip:] if any(cell.strip() for cell in row)]
-    if (
-        top is None
-        and not chooser.catalogue
-        and (
-            separator == item_separator
-            or (
-                not {"user", "item"} & chooser.given.keys()
-                and _is_line_per_user(sample, separator, name)
-            )
-        )
-    ):
-        return Layout(separator, None, skip, sample, None)
+    # Under a header, a list is in one cell unless it spills past the named columns.
+    listed &= top is None or any(any(row[sum(map(bool, rows[top])) :]) for row in sample)
+    if top is None and not chooser.catalogue and not {"user", "item"} & chooser.given.keys():
+        if all(_NAME_AND_LIST.match(line) for line in lines[skip:] if line.strip()):
+            return Layout(item_separator or ",", None, skip, sample, None, titles, colon=True)
+        listed = listed or _is_line_per_user(sample, separator)
+    if listed:
+        return Layout(separator, None, skip, sample, None, titles)
     widths = Counter(map(len, sample))
     width = max(widths, key=lambda each: (widths[each], each), default=0)
     header = None
@@ -90,14 +77,16 @@ def find_layout(head: bytes, name: str, chooser: Chooser, item_separator: str | 
         header = (header + [""] * width)[:width]
     if width > MAX_COLUMNS:
         raise LimitError(f"{name} has {width:,} columns; the limit is {MAX_COLUMNS:,}.")
-    return Layout(separator, header, skip, [row for row in sample if len(row) == width], width)
+    return Layout(
+        separator, header, skip, [row for row in sample if len(row) == width], width, titles
+    )
 
 
 def _separator(lines: list[str], chooser: Chooser) -> str:
     """The separator that reveals a header we know; without one, the sniffer's choice."""
     short = [line[:20_000].replace("::", DOUBLE_COLON) for line in lines if line.strip()]
     for separator in _SEPARATORS[:-1]:
-        tops = (line for line in short[:_MOST_TITLE_ROWS] if separator in line)
+        tops = (line for line in short[:MOST_TITLE_ROWS] if separator in line)
         if any(chooser.is_header(cells_of(line, separator)) for line in tops):
             return separator
     import clevercsv
@@ -112,7 +101,7 @@ def _separator(lines: list[str], chooser: Chooser) -> str:
     return dialect.delimiter if dialect and dialect.delimiter in likely else likely[0]
 
 
-def _is_line_per_user(rows: list[list[str]], separator: str, name: str) -> bool:
+def _is_line_per_user(rows: list[list[str]], separator: str) -> bool:
     """Whether rows without a header each list a user's items, as opposed to one like."""
     if not rows:
         return False
@@ -124,10 +113,4 @@ def _is_line_per_user(rows: list[list[str]], separator: str, name: str) -> bool:
         ragged = alike <= 0.8 * len(rows) or (separator == " " and not repeated)
         rated = bool(fits) and all(fits) and 2 * alike > len(rows) and max(map(len, rows)) == width
         return ragged and not rated and (separator == " " or not repeated)
-    if width > 2 and not all(fits) and not repeated and set(columns[1]) & set(columns[2]):
-        raise DataError(
-            f"{name} has no header, and each line could be one like or a user's list of items. "
-            f"For the first pass `user_column` 1 and `item_column` 2; for the second, "
-            f"`item_separator` {separator!r}."
-        )
     return separator == " " and width > 2 and not repeated and not any(fits)

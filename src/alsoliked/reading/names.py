@@ -9,14 +9,15 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-_ID = "(id|ids|no|nr|num|number|code|key|ref|uuid|idx|index)"
+_ID = "(id|ids|no|nr|num|number|code|key|ref|uuid|idx|index|barcode)"
 _USER = (
     "(user|customer|cust|client|member|reviewer|household|patron|borrower|reader|visitor|shopper"
-    "|buyer|subscriber|listener|viewer|player|person|student|cardholder|account)"
+    "|buyer|subscriber|listener|viewer|player|person|student|cardholder|account"
+    "|kunden?|klant|cliente|usuario|utilisateur)"
 )
 _ITEM = (
     "(item|product|prod|book|movie|film|artist|track|song|album|article|game|stock|video|show"
-    "|anime|business|venue|course|recipe|lineitem)"
+    "|anime|business|venue|course|recipe|lineitem|artikel|produkt|produit|producto)"
 )
 _EVENT = (
     "(order|invoice|purchase|loan|review|event|transaction|created?|rating|rated|checkout|borrow"
@@ -29,24 +30,32 @@ _OTHER_DATE = (
 )
 _OTHER_ID = (
     "(order|invoice|transaction|review|basket|cart|store|shop|branch|session|loan|row|line|event"
-    "|receipt|manufacturer|category|seller|vendor|supplier|zip|post|postal|country|phone|serial)"
+    "|receipt|manufacturer|category|seller|vendor|supplier|zip|post|postal|country|phone|serial"
+    "|currency|payment|location|discount|coupon|promo|tax|author|publisher|status|staff|employee"
+    "|order(item|line))"
 )
 
 _EVENT_TIERS = {
-    "user": [f"{_USER}{_ID}|uid|id{_USER}", f"{_USER}s?", f"{_USER}(name|email)|email(address)?"],
+    "user": [
+        f"{_USER}{_ID}|uid|id{_USER}",
+        f"{_USER}s?",
+        f"{_USER}(name|email)|email(address)?|(library)?card(no|number)",
+    ],
     "item": [
         "parentasin",
         f"{_ITEM}({_ID}|sku)|id{_ITEM}|iid|sku(id|code)?|asin|isbn|isbn13",
-        "isbn10|upc|ean|gtin",
+        "isbn10|upc|ean|gtin|barcode",
         f"{_ITEM}s?",
     ],
     "rating": ["ratings?|stars?|starrating|overall|(user|my|book|review)(rating|score)", "score"],
     "time": [
         "(unix|epoch)(review)?(time|timestamp)?|timestamp(ms|utc)?",
-        f"{_EVENT}{_WHEN}|(date|time)(of)?{_EVENT}|date|time|datetime|ts|when",
+        f"{_EVENT}{_WHEN}|(date|time)(of)?{_EVENT}|date|time|datetime|ts|when|datum|fecha",
         f"(?!.*({_OTHER_DATE})).*(date|timestamp|datetime)",
     ],
-    "quantity": [f"({_ITEM}|order)?(quantity|qty)(ordered|sold|purchased)?|units(sold)?"],
+    "quantity": [
+        f"({_ITEM}|order)?(quantity|qty)(ordered|sold|purchased)?|units(sold)?|menge|cantidad|quantite"
+    ],
     "title": [f"{_ITEM}(title|name)", "title", f"{_ITEM}s?", f"{_ITEM}?desc(ription)?"],
 }
 # In a catalogue a bare `id` or `name` is the item's. Among events it may well be the customer's.
@@ -55,6 +64,7 @@ _CATALOGUE_TIERS = {
     "title": [*_EVENT_TIERS["title"][:2], "name|label", *_EVENT_TIERS["title"][2:], "producttype"],
     "category": [f"({_ITEM}|main|sub)?(categor(y|ies)|genres?|department|subjects?|section)"],
 }
+_OTHER_NAMES = "name|like[sd]|favou?rites?|borrowed|bought|purchases"
 _REVIEW_TEXT = "text|body|review|review(text|body)"
 
 
@@ -82,16 +92,26 @@ def is_usual(role: str, name: str) -> bool:
 
 def is_known(name: str, catalogue: bool) -> bool:
     roles = _CATALOGUE_TIERS if catalogue else _EVENT_TIERS
-    return any(any(candidates(role, [name], catalogue)) for role in roles) or like_an_id(name)
+    usual = any(any(candidates(role, [name], catalogue)) for role in roles)
+    return usual or like_an_id(name) or bool(re.fullmatch(_OTHER_NAMES, plain(name)))
+
+
+def is_surely_a_name(name: str) -> bool:
+    return is_usual("user", name) or bool(re.search(r"(_|\b|[a-z])I[dD]$|_id$", name.strip()))
 
 
 def like_an_id(name: str) -> bool:
     """Whether a name ends as ids do, and is not that of an order, a store or the like."""
     word = plain(name)
     marked = re.search(
-        r"([a-z]I[dD]|[\W_](?i:id|code|sku)|[a-z]Code|[a-z]{4}id|[A-Z]{3}ID)\W*$", name
+        r"([a-z]I[dD]|[\W_](?i:id|code|sku)|[a-z]Code|^[a-z]{4,}id|^[A-Z]{3,}ID)\W*$", name
     )
-    return bool(marked) and not names_no_item(name) and not word.endswith(("paid", "valid"))
+    return (
+        bool(marked)
+        and not names_no_item(name)
+        and not word.endswith(("paid", "valid"))
+        and len(name.split()) < 4
+    )
 
 
 def names_no_item(name: str) -> bool:

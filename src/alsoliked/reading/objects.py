@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -86,7 +87,21 @@ def record_block(
     return Block([column_of(column) for column in columns], lines)
 
 
-def records_part(records: list[Any], name: str) -> Part:
+def with_header(records: list[Any], chooser: Chooser) -> list[Any]:
+    """Plain rows that start with a header, as records."""
+    first = records[0] if records and chooser.header is not False else None
+    if not isinstance(first, list | tuple) or not all(
+        isinstance(row, list | tuple) for row in records
+    ):
+        return records
+    header = list(map(as_text, first))
+    if chooser.header or chooser.is_header(header):
+        return [dict(zip(header, row, strict=False)) for row in records[1:]]
+    return records
+
+
+def records_part(records: list[Any], name: str, chooser: Chooser) -> Part:
+    records = with_header(records, chooser)
     header, sample = record_fields(records, name)
     lines = range(1, len(records) + 1)
     return Part(
@@ -100,21 +115,34 @@ def mapping_part(mapping: Mapping[Any, Any], name: str, chooser: Chooser) -> Par
     values = [_listed(value) for value in mapping.values()]
     lists = [value for value in values if isinstance(value, list)]
     if len(lists) == 1 and lists[0] and isinstance(lists[0][0], Mapping):
-        return records_part(lists[0], name)  # Such as {"data": [...]}.
-    if len(mapping) <= MAX_COLUMNS and chooser.is_header(header := list(map(as_text, mapping))):
-        if len(lists) < len(values):
-            return records_part([dict(zip(header, values, strict=True))], name)
+        return records_part(lists[0], name, chooser)  # Such as {"data": [...]}.
+    if len(lists) == len(values) and set(mapping) - {"index"} == {"columns", "data"}:
+        rows = [mapping["columns"], *mapping["data"]]  # As pandas writes with orient="split".
+        return records_part(rows, name, replace(chooser, header=True))
+    header = list(map(as_text, mapping)) if len(mapping) <= MAX_COLUMNS else []
+    if chooser.header or (chooser.header is None and chooser.is_header(header)):
+        if all(isinstance(value, Mapping) for value in values):  # Each is index -> value.
+            index = dict.fromkeys(chain(*values))
+            lists = [[value.get(key) for key in index] for value in values]
+        elif len(lists) < len(values):
+            lists = [[value] for value in values]  # A single record.
         if len(set(map(len, lists))) > 1:
-            raise DataError(f"The columns of {name} differ in length.")
-        records = [dict(zip(header, row, strict=True)) for row in zip(*lists, strict=True)]
-        return records_part(records, name)
+            raise DataError(
+                f"The columns of {name} differ in length. If they are users, pass `header` false."
+            )
+        return records_part(
+            [header, *zip(*lists, strict=True)], name, replace(chooser, header=True)
+        )
     columns: list[Any] = [list(mapping), values]
     roles: tuple[str, ...] = ("item", "title") if chooser.catalogue else ("user", "item")
     if any(isinstance(value, Mapping) for value in values):
         if chooser.catalogue:
-            rows = zip(*columns, strict=True)
-            fields = [(k, v if isinstance(v, Mapping) else {"title": v}) for k, v in rows]
-            return records_part([{**record, "item_id": key} for key, record in fields], name)
+            fields = [
+                (k, v if isinstance(v, Mapping) else {"title": v}) for k, v in mapping.items()
+            ]
+            return records_part(
+                [{**record, "item_id": key} for key, record in fields], name, chooser
+            )
         rated = [
             (user, *pair)
             for user, items in zip(*columns, strict=True)

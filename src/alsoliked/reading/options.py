@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from typing import Any
 
 from alsoliked.errors import OptionError
@@ -13,7 +13,7 @@ MAX_JSON_DEPTH = 64
 MAX_COLUMNS = 1000
 MAX_ROWS = 2**31 - 1
 
-ROLES = ("user", "item", "rating", "time", "quantity", "title", "category")
+ROLES = ("user", "item", "rating", "time", "quantity", "title", "category", "catalogue")
 
 
 @dataclass(frozen=True)
@@ -28,16 +28,18 @@ class ReadOptions:
     title_column: str | int | None = None
     category_column: str | int | None = None
     catalogue: Any = None
+    catalogue_column: str | int | None = None  # The catalogue's item ids.
+    header: bool | None = None
     item_separator: str | None = None
     time_format: str | None = None
     skip_bad_rows: bool = False
-    # The columns that an earlier fit took, by role.
-    settled: dict[str, str | int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for role, column in self.given.items():
             if isinstance(column, bool) or not isinstance(column, str | int):
                 raise OptionError(f"`{role}_column` is a name or a position from 1: {column!r}.")
+        if self.header not in (None, True, False):
+            raise OptionError("`header` is true or false.")
         for name in ("item_separator", "time_format"):
             value = getattr(self, name)
             if value is not None and not (isinstance(value, str) and value):
@@ -50,4 +52,4 @@ class ReadOptions:
         return {role: column for role, column in columns.items() if column is not None}
 
 
-READ_OPTIONS = tuple(each.name for each in fields(ReadOptions) if each.name != "settled")
+READ_OPTIONS = tuple(each.name for each in fields(ReadOptions))

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from alsoliked.arrays import Array
 from alsoliked.errors import DataError
+from alsoliked.text import counted
 
 SAMPLE_ROWS = 200
 SKIP_HINT = "Mend it, or pass `skip_bad_rows` to skip and count such rows."
@@ -31,6 +32,7 @@ class Part:
     unit: str = "row"
     # Where the layout itself says what each column is, the roles in order.
     roles: tuple[str, ...] | None = None
+    notes: tuple[str, ...] = ()  # What of the file was left unread, for the summary.
 
     @property
     def width(self) -> int:
@@ -53,6 +55,10 @@ class NoRowsError(DataError):
 
 def no_rows(name: str) -> DataError:
     return NoRowsError(f"{name} has no rows of data.")
+
+
+def titles_passed(name: str, lines: int) -> tuple[str, ...]:
+    return (f"Passed over {counted(lines, 'line')} above the table in {name}.",) * bool(lines)
 
 
 def sample_of(table: pa.Table | pa.RecordBatch) -> list[list[str]]:

@@ -37,15 +37,17 @@ def read_events(
     if earlier is not None:
         options = replace(
             options,
-            settled=earlier.columns,
             item_separator=options.item_separator or earlier.item_separator,
             time_format=options.time_format or earlier.time_format,
         )
-    chooser = Chooser.for_events(options)
+    chooser = Chooser.for_events(options, earlier)
     gathered = Gathered(options.item_separator)
-    name = "The data"
+    name, notes = "The data", list[str]()
     for file, part in parts_of(data, chooser, options):
         chosen = chooser.choose(part)
+        notes += part.notes
+        if not chooser.positions and not part.roles:
+            chooser = replace(chooser, positions={"width": part.width, **chosen})
         gathered.labels = labels(part, chosen) | gathered.labels
         with reported_as_damage(part.name):
             for block in ahead(part.blocks(list(chosen.values())), threads):
@@ -58,7 +60,13 @@ def read_events(
     with progress.task("Reading values"):
         reading = convert(gathered, options, earlier.evidence if earlier else {}, threads)
     check_evidence(reading.account)
-    return replace(reading, account=replace(reading.account, columns=chooser.kept(gathered.labels)))
+    account = replace(
+        reading.account,
+        columns=chooser.kept(gathered.labels),
+        positions=chooser.positions,
+        notes=tuple(notes),
+    )
+    return replace(reading, account=account)
 
 
 def check_evidence(account: Account) -> None:

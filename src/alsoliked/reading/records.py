@@ -18,7 +18,13 @@ import pyarrow.json
 
 from alsoliked.errors import DataError, LimitError
 from alsoliked.reading.columns import Chooser
-from alsoliked.reading.objects import as_text, mapping_part, record_block, record_fields
+from alsoliked.reading.objects import (
+    as_text,
+    mapping_part,
+    record_block,
+    record_fields,
+    records_part,
+)
 from alsoliked.reading.options import MAX_JSON_DEPTH, MAX_LINE_BYTES
 from alsoliked.reading.parts import SAMPLE_ROWS, Block, Part, malformed, no_rows, quoted
 from alsoliked.reading.streams import line_blocks, lines_of
@@ -40,7 +46,7 @@ def json_part(chunks: Iterator[bytes], name: str, chooser: Chooser, skip_bad_row
     head = next(chunks)
     chunks = chain([head], chunks)
     if head.lstrip().startswith(b"["):
-        return _list_part(_elements(chunks, name), name)
+        return _list_part(_elements(chunks, name), name, chooser)
     first, *rest = re.split(rb"\s*[\r\n]\s*", head.strip()[:MAX_LINE_BYTES], maxsplit=1)
     follows = bool(rest) and rest[0].startswith(b"{") and not first.endswith((b"[", b":"))
     whole = bool(rest) and first.endswith(b"}") and first.count(b"{") == first.count(b"}")
@@ -97,8 +103,10 @@ def _elements(chunks: Iterator[bytes], name: str) -> Iterator[Any]:
         yield element
 
 
-def _list_part(elements: Iterator[Any], name: str) -> Part:
+def _list_part(elements: Iterator[Any], name: str, chooser: Chooser) -> Part:
     head = list(islice(elements, _FIELD_RECORDS))
+    if head and isinstance(head[0], list):
+        return records_part([*head, *elements], name, chooser)
     header, sample = record_fields(head, name)
 
     def blocks(wanted: list[int]) -> Iterator[Block]:

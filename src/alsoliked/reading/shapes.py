@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from alsoliked.reading.numbers import MISSING
 
 _NUMBER = r"[-+]?\d+([.,]\d+)?(e[-+]?\d+)?"
-_TIME = (
-    r"\d{9,19}(\.\d+)?|(19|20)\d\d[01]\d[0-3]\d"
-    r"|(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}|[a-z]{3,9} \d\d?, \d{4})\b.*"
-    r"|\d{4}[-/]\d\d[-/]\d\dT.*"
+_DATE = (
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?"
+    r"|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}|[a-z]{3,9} \d\d?, \d{4})([T ,]+\d\d?:.*)?"
 )
+_TIME = rf"\d{{9,19}}(\.\d+)?|(19|20)\d\d[01]\d[0-3]\d|{_DATE}"
 _ASIN = r"B[0-9A-Z]{9}|\d{9}[\dX]"
 _REVIEWER = r"A[0-9A-Z]{7,30}(_\d+)*"
 
@@ -25,6 +25,25 @@ def _mostly(pattern: str, values: Sequence[str]) -> bool:
 
 def are_times(values: Sequence[str]) -> bool:
     return _mostly(_TIME, values)
+
+
+def are_dates(values: Sequence[str]) -> bool:
+    return _mostly(_DATE, values)
+
+
+def is_value(cell: str) -> bool:
+    return bool(re.fullmatch(f"{_NUMBER}|{_DATE}", cell.strip(), re.I))
+
+
+def are_row_numbers(values: Sequence[str]) -> bool:
+    counting = [str(number) for number in range(len(values) + 1)]
+    return len(values) > 1 and list(values) in (counting[:-1], counting[1:])
+
+
+def go_together(rows: Sequence[Sequence[str]], one: int, other: int) -> bool:
+    """Whether two columns stand for the same things, give or take a renamed one."""
+    pairs = {(row[one], row[other]) for row in rows if row[one].strip() and row[other].strip()}
+    return all(len({pair[side] for pair in pairs}) >= 0.9 * len(pairs) for side in (0, 1))
 
 
 def are_ratings(values: Sequence[str]) -> bool:
@@ -49,14 +68,12 @@ def is_item_first(first: Sequence[str], second: Sequence[str]) -> bool:
     return _mostly(_ASIN, first) and _mostly(_REVIEWER, second)
 
 
-def heads_its_columns(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:
-    """Whether a row of unknown words is a header: it has no digit where every later row has."""
-    if not rest or any(re.fullmatch(_NUMBER, cell.strip()) for cell in first):
-        return False
+def heads_its_columns(first: Sequence[str], rest: Sequence[Sequence[str]], likely: bool) -> bool:
+    """Whether a row of words is a header: it has no digit where every later row has."""
     for place, cell in enumerate(first):
         below = [row[place] for row in rest if place < len(row) and row[place].strip()]
         if below and cell.strip().lower() not in MISSING and not re.search(r"\d", cell):
             numbered = all(re.search(r"\d", value) for value in below)
-            if numbered and (len(below) > 3 or place > 1):
+            if numbered and (likely or len(below) > 3 or place > 1):
                 return True
     return False

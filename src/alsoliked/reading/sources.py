@@ -15,9 +15,8 @@ from alsoliked.errors import DataError
 from alsoliked.reading import streams
 from alsoliked.reading.columns import Chooser
 from alsoliked.reading.delimited import delimited_part
-from alsoliked.reading.layout import find_header
 from alsoliked.reading.matrices import is_matrix, nonzero_rows
-from alsoliked.reading.objects import column_of, mapping_part, records_part
+from alsoliked.reading.objects import as_text, column_of, mapping_part, records_part
 from alsoliked.reading.options import ReadOptions
 from alsoliked.reading.parts import SAMPLE_ROWS, Block, Part, no_rows, sample_of
 from alsoliked.reading.records import as_json, json_part
@@ -51,7 +50,7 @@ def _object_part(data: Any, chooser: Chooser) -> Part:
     if isinstance(data, Mapping):
         return mapping_part(data, name, chooser)
     if isinstance(data, list | tuple):
-        return records_part(list(data), name)
+        return records_part(list(data), name, chooser)
     if is_matrix(data):
         rows = nonzero_rows(data)
         columns = [pa.array(each.astype(np.int64)) for each in (rows.owners(), rows.indices)]
@@ -80,10 +79,13 @@ def _pandas_part(frame: Any, name: str) -> Part:
 
     def column(position: int, rows: int | None = None) -> pa.Array:
         series = frame.iloc[:rows, position]
+        if str(series.dtype).startswith("period"):
+            series = series.dt.to_timestamp()
         try:
             return pa.array(series, from_pandas=True)
         except (pa.ArrowException, OverflowError, UnicodeError):
-            return column_of(series.astype(object).where(series.notna(), None).tolist())
+            values = series.astype(object).where(series.notna(), None).tolist()
+            return column_of(list(map(as_text, values)) if rows else values)
 
     header = [str(label) for label in frame.columns]
     head = pa.table([column(place, SAMPLE_ROWS) for place in range(len(header))], header)
@@ -117,11 +119,13 @@ def _numbered(batches: Iterator[pa.RecordBatch]) -> Iterator[Block]:
 def _file_parts(stream: Any, name: str, chooser: Chooser, options: ReadOptions) -> list[Part]:
     magic = stream.peek(4)[:4]
     if magic == b"\x89als":
-        raise DataError(f"{name} is a saved model, and data is needed here. In Python, use load.")
+        raise DataError(f"{name} is a saved model. This needs the data that it was fitted on.")
     if magic == b"PAR1":
         return [_parquet_part(stream if stream.seekable() else io.BytesIO(stream.read()), name)]
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        return _sheet_parts(stream.read(), name, chooser)
+        from alsoliked.reading.workbooks import sheet_parts
+
+        return sheet_parts(stream.read(), name, chooser)
     return [text_part(stream, name, chooser, options)]
 
 
@@ -149,47 +153,3 @@ def _parquet_part(stream: IO[bytes], name: str) -> Part:
         return _numbered(batch.select(names) for batch in batches)
 
     return Part(name, header, [] if first is None else sample_of(first), blocks)
-
-
-def _sheet_parts(content: bytes, name: str, chooser: Chooser) -> list[Part]:
-    """The sheets with the same header as the first that has one; without any, the first sheet."""
-    import fastexcel
-
-    try:
-        book = fastexcel.read_excel(content)
-        sheets = {
-            sheet: book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_arrow()
-            for sheet in book.sheet_names
-        }
-    except fastexcel.FastExcelError as error:
-        raise DataError(f"{name} is not a workbook that can be read ({error}).") from None
-    parts = [_sheet_part(rows, f"{name} [{sheet}]", chooser) for sheet, rows in sheets.items()]
-    parts = [part for part in parts if part.sample]
-    if not parts:
-        raise no_rows(name)
-    known = [part for part in parts if part.header and chooser.is_header(part.header)]
-    for lead in known:
-        try:
-            chooser.choose(lead)
-        except DataError:
-            continue  # A sheet of customers or of prices, say.
-        return [part for part in known if set(part.header or ()) == set(lead.header or ())]
-    return (known or parts)[:1]
-
-
-def _sheet_part(rows: pa.RecordBatch, name: str, chooser: Chooser) -> Part:
-    filled = np.zeros(len(rows), bool)
-    used = [place for place, column in enumerate(rows.columns) if column.null_count < len(rows)]
-    rows = rows.select(used)
-    for column in rows.columns:
-        filled |= column.fill_null("").to_numpy(False) != ""
-    head = sample_of(rows)
-    top = find_header(head, chooser)
-    filled[: 0 if top is None else top + 1] = False
-    body = rows.filter(filled)
-    return Part(
-        name,
-        None if top is None else head[top],
-        sample_of(body),
-        lambda wanted: iter([Block(body.select(wanted).columns, np.flatnonzero(filled) + 1)]),
-    )

@@ -12,6 +12,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import IO, Any
 
@@ -157,8 +158,10 @@ def not_text(name: str) -> DataError:
 def line_blocks(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
     """Blocks of whole lines, each ending in a line feed."""
     rest, lines = b"", 0
-    for chunk in chunks:
-        text, held = rest + chunk, b""
+    for chunk, following in pairwise(chain(chunks, [None])):
+        text, held = rest + (chunk or b""), b""
+        if following is None and text and not text.endswith(b"\n"):
+            text += b"\n"
         if b"\r" in text:
             held = b"\r" * text.endswith(b"\r")  # Its line feed may open the next chunk.
             text = text.removesuffix(held).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -169,8 +172,6 @@ def line_blocks(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
         if end:
             lines += int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
             yield text[:end]
-    if rest:
-        yield rest.removesuffix(b"\r") + b"\n"
 
 
 def too_long(name: str, line: int) -> LimitError:

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import html
+import unicodedata
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -43,9 +46,10 @@ def read_ids(column: Any, role: str, known: set[str]) -> tuple[pa.Array, Array, 
         gap = pc.is_in(pc.ascii_lower(ids), pa.array(MISSING, ids.type)).to_numpy(False)
         evidence = {"numbers"} if whole.any() else set()
         evidence |= set() if (whole | gap).all() else {"words"}
-        if "words" not in evidence | known:
+        # What an earlier fit read as numbers must stay the same ids when words turn up.
+        if "words" not in (known or evidence):
             absent = gap
-            ids = pc.replace_substring_regex(ids, r"\.0+$", "")
+            ids = pc.replace_substring_regex(ids, r"^(-?[0-9]+)\.0+$", r"\1")
     elif not absent.all():
         evidence = {"words"}
     if "words" in evidence:
@@ -78,8 +82,15 @@ def _from_floats(ids: pa.Array, role: str) -> pa.Array:
 
 def _composed(texts: pa.Array) -> pa.Array:
     """An accent is the same whether it is stored with its letter or after it."""
-    plain = pc.string_is_ascii(texts)
-    return texts if pc.all(plain).as_py() else pc.utf8_normalize(texts, "NFC")
+    # Not by Arrow's `utf8_normalize`, whose "NFC" decomposes in older versions.
+    return _changed(
+        texts, pc.invert(pc.string_is_ascii(texts)), partial(unicodedata.normalize, "NFC")
+    )
+
+
+def _changed(texts: pa.Array, marked: pa.Array, change: Callable[[str], str]) -> pa.Array:
+    changed = [change(text) for text in texts.filter(marked).to_pylist()]
+    return pc.replace_with_mask(texts, marked, pa.array(changed, texts.type)) if changed else texts
 
 
 def _merged(values: pa.Array, codes: Array) -> tuple[pa.Array, Array]:
@@ -95,9 +106,11 @@ def read_titles(column: Any) -> tuple[pa.Array, Array]:
     titles, codes = distinct(column)
     titles = to_text(titles).cast(pa.large_string()).fill_null("")
     # Amazon's catalogues write "&amp;" for "&".
-    escaped = pc.match_substring_regex(titles, r"&#?\w+;")
-    plain = [html.unescape(title[:5000]) for title in titles.filter(escaped).to_pylist()]
-    titles = pc.replace_with_mask(titles, escaped, pa.array(plain, titles.type))
+    titles = _changed(
+        titles,
+        pc.match_substring_regex(titles, r"&#?\w+;"),
+        lambda title: html.unescape(title[:5000]),
+    )
     titles = pc.replace_substring_regex(titles, r"[\s\x00\x{a0}]{2,}|[\t\n\r\x00\x{a0}]", " ")
     titles = pc.utf8_slice_codeunits(pc.utf8_trim_whitespace(titles), 0, _LONGEST_TITLE)
     return _merged(pc.if_else(pc.equal(titles, ""), None, _composed(titles)), codes)

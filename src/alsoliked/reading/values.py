@@ -35,8 +35,6 @@ def is_list(column: Any) -> bool:
 def to_text(column: Any) -> Any:
     if is_text(column):
         return column
-    if column.type == pa.uuid() or column.type == pa.binary(16):
-        return pa.array([None if value is None else str(value) for value in column.to_pylist()])
     try:
         return column.cast(pa.large_string())
     except pa.ArrowException:

@@ -32,7 +32,8 @@ class Batch(NamedTuple):
 
 
 def checked_id(kind: str, given: Any) -> str:
-    text = id_text(given) if isinstance(given, str | int | float) and given == given else ""
+    usable = isinstance(given, str | int) or (isinstance(given, float) and abs(given) < 2**53)
+    text = id_text(given) if usable else ""
     if not text or isinstance(given, bool):
         raise DataError(f"The {kind} must be some text or a number, not {quoted(given)}.")
     if len(text) > MAX_ID_LENGTH:

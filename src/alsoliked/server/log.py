@@ -13,9 +13,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from alsoliked.arrays import INDEX
+from alsoliked.arrays import INDEX, Array
 from alsoliked.errors import Error, FileError
 from alsoliked.likes import merging
+from alsoliked.likes.histories import DAY
 from alsoliked.model.erasures import Erasures
 from alsoliked.reading.events import Events
 
@@ -28,7 +29,9 @@ BEGIN;
 CREATE TABLE events (
     number INTEGER PRIMARY KEY AUTOINCREMENT, user TEXT NOT NULL, item TEXT NOT NULL,
     rating REAL, time REAL NOT NULL, rated_at REAL NOT NULL, count INTEGER NOT NULL);
-CREATE TABLE batches (key BLOB NOT NULL UNIQUE, content BLOB NOT NULL, time REAL NOT NULL);
+CREATE TABLE batches (
+    number INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE, content BLOB NOT NULL,
+    time REAL NOT NULL);
 CREATE INDEX batches_by_time ON batches (time);
 CREATE TABLE hidden (item TEXT PRIMARY KEY);
 CREATE TABLE erasures (salt TEXT, hash TEXT, time REAL NOT NULL, PRIMARY KEY (salt, hash));
@@ -139,10 +142,10 @@ class Log:
                     return None
                 now = time.time()
                 newest = db.execute(
-                    "INSERT INTO batches VALUES (?, ?, ?)", [key, content, now]
+                    "INSERT INTO batches VALUES (NULL, ?, ?, ?)", [key, content, now]
                 ).lastrowid
-                db.execute("DELETE FROM batches WHERE time < ?", [now - RETRY_DAYS * 86400])
-                db.execute("DELETE FROM batches WHERE rowid <= ? - ?", [newest, MOST_BATCHES_KEPT])
+                db.execute("DELETE FROM batches WHERE time < ?", [now - RETRY_DAYS * DAY])
+                db.execute("DELETE FROM batches WHERE number <= ? - ?", [newest, MOST_BATCHES_KEPT])
             db.executemany("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)", rows)
             return self._last_number()
 
@@ -155,6 +158,12 @@ class Log:
         with self._using() as db:
             numbered, last = db.execute("SELECT * FROM events").fetchall(), self._last_number()
         return as_events([row[1:] for row in numbered]) if numbered else None, last
+
+    def rating_range(self) -> Array:
+        with self._using() as db:
+            return np.array(
+                db.execute("SELECT min(rating), max(rating) FROM events").fetchone(), float
+            )
 
     def compact(self, through: int) -> None:
         """Merge the events up to a number into one row per pair."""
@@ -202,10 +211,9 @@ class Log:
             for kind in ("user", "item") if user is None else ():
                 ids = [each for (each,) in db.execute(f"SELECT DISTINCT {kind} FROM events")]
                 for each, until in zip(ids, erasures.times(kind, ids).tolist(), strict=True):
-                    if not np.isnan(until):
-                        db.execute(
-                            f"DELETE FROM events WHERE {kind} = ? AND time <= ?", [each, until]
-                        )
+                    if not np.isnan(until):  # An event may be dated up to a day ahead.
+                        barred = f"DELETE FROM events WHERE {kind} = ? AND time <= ?"
+                        db.execute(barred, [each, until + DAY])
             for salt, times in erasures.by_salt.items():
                 marks = ((salt, *mark) for mark in times.items())
                 db.executemany("INSERT OR REPLACE INTO erasures VALUES (?, ?, ?)", marks)

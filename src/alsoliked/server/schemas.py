@@ -48,7 +48,7 @@ INFO = _record(
     settings="object",
 )
 HEALTH = _record(status="string", pending="integer")
-HIDING = _record(item="string", hidden="boolean")
+HIDING = _record(item="string", hidden="boolean", found="boolean")
 ERASURE = _record(user="string", found="boolean")
 RECEIPT = _record(accepted="integer", erased="integer", repeated="boolean")
 PROBLEM = _record(detail="string")

@@ -43,17 +43,21 @@ class View:
         kinds = {"item": (likes.items, self.hidden), "user": (likes.users, self.erasing)}
         return {kind: _blocking(ids, given) for kind, (ids, given) in kinds.items() if given}
 
-    def known_as(self, kind: str, given: str) -> str:
+    def user_id(self, given: str) -> str:
         """An id in the model's own spelling, so that 7.0 is logged as 7."""
-        ids = self.fitted.likes.users if kind == "user" else self.fitted.likes.items
-        index = ids.find(given)
-        return id_text(given) if index < 0 else str(ids.values.at(index))
+        users = self.fitted.likes.users
+        return id_text(given) if (index := users.find(given)) < 0 else str(users.values.at(index))
+
+    def item_id(self, given: str) -> str:
+        """The same for an item, which may be given by its title."""
+        index = lookup.find(self.fitted, self.fitted.items, given)
+        return id_text(given) if index < 0 else str(self.fitted.likes.items.values.at(index))
 
     def _live(self, user: str) -> tuple[Histories, int] | None:
         """A user's one row and index, where the model's own row is out of date."""
         if not self.pending and not self.erasing:
             return None
-        user = self.known_as("user", user)
+        user = self.user_id(user)
         waiting = self.pending.get(user, ())
         if not waiting and user not in self.erasing:
             return None
@@ -95,7 +99,7 @@ class View:
     def _known(self, user: str) -> tuple[Rows, int]:
         """A user's row of likes and index, or an error that names nobody else."""
         live, index = self._live(user), self.fitted.likes.users.find(user)
-        if live and self.known_as("user", user) in self.pending:
+        if live and self.user_id(user) in self.pending:
             return live[0].counted, index
         if live or index < 0:
             raise UnknownIdError(f"There is no user {lookup.shown(user)}.")
@@ -110,7 +114,7 @@ class View:
             found = recommending.for_basket(self.fitted, basket, query)
         elif (live := self._live(user)) is None:
             found = recommending.for_user(self.fitted, user, query)
-        elif self.known_as("user", user) in self.pending:
+        elif self.user_id(user) in self.pending:
             found = recommending.recommend(self.fitted, live[0], 0, query, [], np.array([live[1]]))
         else:
             found = recommending.for_stranger(self.fitted, user, query)
@@ -136,7 +140,7 @@ class View:
         side, rows = self.fitted.users, [self._known(each)[0] for each in (a, b)]
         two = Rows.stacked(rows)
         score, shared, union = compare(side.similarity, two, side.lists, side.totals)
-        return SimilarUser(self.known_as("user", b), None, score, "users", shared, union)
+        return SimilarUser(self.user_id(b), None, score, "users", shared, union)
 
     def predict(self, user: str, item: str) -> tuple[dict[str, Any], list[str]]:
         live = self._live(user)

@@ -52,6 +52,9 @@ class Spread:
     scale: Scale | None
     partitions: int
 
+    def schema_of(self, table: pa.Table) -> Any:
+        return self.pairs.sparkSession.createDataFrame(table).schema
+
 
 @dataclass(frozen=True)
 class _Survey:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame
-from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql import DataFrame, is_remote
 
 from alsoliked.arrays import INDEX, Array, Rows
 from alsoliked.errors import OptionError
@@ -92,7 +91,7 @@ class Job:
             )
         if threads:
             raise OptionError("`threads` does not apply on Spark, where each task takes one core.")
-        if spark is None and not hasattr(getattr(data, "_jdf", None), "rdd"):
+        if spark is None and (not isinstance(data, DataFrame) or is_remote()):
             raise OptionError(
                 "Give a DataFrame of a classic Spark session; Spark Connect cannot broadcast."
             )
@@ -131,7 +130,7 @@ class Job:
         example = similar_table(
             Neighbours(nothing, nothing.indices), nothing.start[:0], outline.names, kind, 0
         )
-        schema = from_arrow_schema(example.schema)
+        schema = self.spread.schema_of(example)
         return neighbours(
             self.spread, outline, asked, depth, rules.blocked, self.task_bytes, finish, schema
         )
@@ -140,12 +139,14 @@ class Job:
         asked, pairs = None, self.spread.pairs
         if given is not None:
             ids = pa.array(dict.fromkeys(map(id_text, as_list(given))), pa.string())
-            if pairs.schema["user"].dataType.simpleString() == "bigint":
-                if not are_integers(ids).all():
-                    raise OptionError(
-                        "The users in this data are integers, and some in `users` are not."
-                    )
+            integers = pairs.schema["user"].dataType.simpleString() == "bigint"
+            if integers and are_integers(ids).all():
                 ids = ids.cast(pa.int64())
+            elif integers:
+                as_text = replace(
+                    self.spread, pairs=pairs.withColumn("user", pairs.user.cast("string"))
+                )
+                return replace(self, spread=as_text).recommend(given, query)
             asked = pairs.sparkSession.createDataFrame(pa.table({"user": ids}))
         users = (
             self.outline("user") if query.method == "users" and query.repeats != "only" else None

@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as f
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from alsoliked.arrays import INDEX, Array, Rows, starts
 from alsoliked.kernels.formula import Table, as_table
@@ -149,7 +148,7 @@ def recommendations(
     source = "repeat" if query.repeats == "only" else query.method
     example = portable(picks_table(picks, empty.start[:0], source, nobody, items.names, 0))
     sides = (frame.repartition(groups, "group").groupBy("group") for frame in (mine, needed))
-    return next(sides).cogroup(next(sides)).applyInArrow(score, from_arrow_schema(example.schema))
+    return next(sides).cogroup(next(sides)).applyInArrow(score, spread.schema_of(example))
 
 
 def portable(table: pa.Table) -> pa.Table:
