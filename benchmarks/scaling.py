@@ -17,6 +17,7 @@ from harness import alone, best_time, heading, peak_megabytes, per_call, row
 from service import fetch, serving
 
 import alsoliked
+from alsoliked.reading.coding import Coder
 
 SIZES = (10_000, 1_000_000, 10_000_000)
 
@@ -44,6 +45,8 @@ def time_everything(likes, similarity, folder):
     """Milliseconds for each job, and the peak memory of the fit."""
     data, path, times = folder / "events.csv", folder / "model", {}
     options = {"similarity": similarity, "catalogue": folder / "catalogue.csv"}
+    # Loading the kernels is timed in commands.py, not here.
+    Coder().codes(pa.array(["a"]))
     alsoliked.fit({"a": {1: 5, 2: 3}, "b": {1: 2}}, similarity=similarity).recommend("b")
     models = []
     times["fit"] = best_time(lambda: models.append(alsoliked.fit(data, **options)), 1)

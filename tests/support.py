@@ -8,6 +8,9 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
+from alsoliked.reading.options import ReadOptions
+from alsoliked.reading.read import read_events
+
 ROOT = Path(__file__).parent.parent
 INPUTS = ROOT / "tests" / "inputs"
 FIVE_FILE = ROOT / "examples" / "five-members.csv"
@@ -86,3 +89,13 @@ def answers(model):
         model.all_recommendations(50, repeats="only"),
     ]
     return facts, [table.to_pylist() for table in tables], list(model.popular(50))
+
+
+def read(data, **options):
+    return read_events(data, ReadOptions(**options))
+
+
+def pairs(data, **options):
+    events = read(data, **options).events
+    users, items = events.users.take(events.user), events.items.take(events.item)
+    return list(zip(users.to_pylist(), items.to_pylist(), strict=True))

@@ -119,6 +119,15 @@ def test_a_fault_while_writing_leaves_the_earlier_file_and_a_rerun_clears_up(
     assert (tmp_path / name).read_bytes() != before
 
 
+def test_json_lines_keep_awkward_text(cli, tmp_path):
+    titles = {"a": 'say "x" \\', "b": "\u00e9\x1b", "c": None}
+    alsoliked.fit({"u": list(titles), "v": ["a"]}, catalogue=titles).save(tmp_path / "model")
+    for n, expected in ((1, titles), (0, {})):
+        cli("similar-items", tmp_path / "model", "--all", "-n", n, "-o", tmp_path / "out.jsonl")
+        lines = map(json.loads, (tmp_path / "out.jsonl").read_text("ascii").splitlines())
+        assert {line["item"]: line["title"] for line in lines} == expected
+
+
 def test_every_export_format_holds_the_table(cli, tmp_path):
     expected = alsoliked.fit(LIBRARY, catalogue=BOOKS).all_recommendations(2, reasons=1).to_pylist()
     for name in ("out.csv", "out.jsonl", "out.parquet"):

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from alsoliked import progress, text
+from alsoliked import progress
 from alsoliked.arrays import Array, Rows, spans
 from alsoliked.errors import LimitError
 from alsoliked.evaluation import metrics, trials
 from alsoliked.evaluation.evaluating import evaluation_query, trained
-from alsoliked.evaluation.report import NAMES, comparison
+from alsoliked.evaluation.leaderboard import Tuning
 from alsoliked.evaluation.search import Search
 from alsoliked.evaluation.splits import split_for_tuning
 from alsoliked.likes.histories import Histories
@@ -40,62 +40,6 @@ _HOLDOUT = 0.15
 _RESERVED = 0.3  # The share of the held-out users who have no say in the choice.
 _MOST_USERS = 50_000
 _NDCG = metrics.METRICS.index("ndcg")
-
-
-@dataclass(frozen=True)
-class Tuning:
-    """How a model's settings were chosen. It prints as a leaderboard and a verdict."""
-
-    n: int
-    held_out: str
-    options: dict[str, Any]  # The winner's settings that differ from the defaults, for `fit`.
-    leaderboard: list[dict[str, Any]]  # NDCG among the users who chose, best first.
-    reserved_users: int
-    reserved: dict[str, dict[str, Any]]  # NDCG among the others, with the winner's lead over each.
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    def rows(self) -> list[dict[str, Any]]:
-        return [
-            {"rank": rank, "ndcg": row["ndcg"], "settings": as_flags(row["options"])}
-            for rank, row in enumerate(self.leaderboard, 1)
-        ]
-
-    def __repr__(self) -> str:
-        rows = [[row["rank"], f"{row['ndcg']:.4f}", row["settings"]] for row in self.rows()[:10]]
-        lines = [
-            f"Tried {text.counted(len(self.leaderboard), 'setting')} on {self.held_out}.\n",
-            text.table(["rank", f"NDCG@{self.n}", "settings"], rows, ["rank", f"NDCG@{self.n}"]),
-        ]
-        if self.options != self.leaderboard[0]["options"]:
-            lines.append(
-                "\nThe leader is not clearly ahead of the best learned weights, so those win."
-            )
-        if self.reserved:
-            ours = self.reserved["winner"]["ndcg"]
-            lines.append(
-                f"\nFor {text.counted(self.reserved_users, 'user')} who played no part in the "
-                f"choice, the winner has NDCG@{self.n} {ours:.4f}. It"
-            )
-            for name, row in list(self.reserved.items())[1:]:
-                rival = NAMES.get(name, "the untuned model")
-                lines.append(
-                    f"  {comparison(ours, row['ndcg'], row['lead'], rival)}, at {row['ndcg']:.4f}"
-                )
-        lines.append(f"\nTo reuse these settings: {as_flags(self.options)}")
-        return "\n".join(lines)
-
-
-def as_flags(options: dict[str, Any]) -> str:
-    flags = []
-    for name, value in options.items():
-        if name == "parameters":
-            flags += [f"--parameter {key}={each:g}" for key, each in value.items()]
-        else:
-            shown = "all" if value is None else value if isinstance(value, str) else f"{value:g}"
-            flags.append(f"--{name.replace('_', '-')} {shown}")
-    return " ".join(flags) or "(the defaults)"
 
 
 def _unusual(settings: Settings) -> dict[str, Any]:

@@ -14,6 +14,8 @@ import pyarrow.compute as pc
 
 from alsoliked.errors import OptionError
 from alsoliked.files import PathLike, check_writable, replacing
+from alsoliked.likes.ids import Column
+from alsoliked.machine import in_order
 
 _ENDINGS = {
     ".csv": "csv",
@@ -45,23 +47,36 @@ def write_file(tables: Iterable[pa.Table], path: PathLike) -> int:
 
 
 def write(tables: Iterable[pa.Table], file: IO[bytes], kind: str) -> int:
-    tables = iter(map(for_spreadsheets, tables) if kind == "csv" else tables)
+    tables = iter(tables)
     first, rows = next(tables), 0
-    writer: Any = _JsonLines(file)
+    tables = chain([first], tables)
     if kind == "parquet":
         from pyarrow.parquet import ParquetWriter
 
-        writer = ParquetWriter(file, first.schema)
-    elif kind == "csv":
-        from pyarrow.csv import CSVWriter, WriteOptions
-
-        file.write(",".join(first.schema.names).encode() + b"\n")
-        writer = CSVWriter(file, first.schema, write_options=WriteOptions(include_header=False))
-    with writer:
-        for table in chain([first], tables):
-            writer.write_table(table)
-            rows += len(table)
+        with ParquetWriter(file, first.schema) as writer:
+            for table in tables:
+                writer.write_table(table)
+                rows += len(table)
+        return rows
+    if kind == "csv":
+        file.write(",".join(for_spreadsheets(first[:0]).schema.names).encode() + b"\n")
+    encode = _as_csv if kind == "csv" else _as_json_lines
+    for count, content in in_order(lambda table: (len(table), encode(table)), tables, None):
+        file.write(content)
+        rows += count
     return rows
+
+
+def _as_csv(table: pa.Table) -> Any:
+    from pyarrow.csv import WriteOptions, write_csv
+
+    sink = pa.BufferOutputStream()
+    write_csv(for_spreadsheets(table), sink, WriteOptions(include_header=False))
+    return sink.getvalue()
+
+
+def _as_json_lines(table: pa.Table) -> Any:
+    return Column.of(pc.binary_join_element_wise(json_lines(table), "\n", "")).data
 
 
 def with_reasons_in_words(table: pa.Table) -> pa.Table:
@@ -115,21 +130,10 @@ def _json_values(name: str, column: pa.Array) -> pa.Array:
         return pc.binary_join_element_wise("[", joined, "]", "")
     if name in _IDS or not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
         coded = column.cast(pa.string()).dictionary_encode()
-        texts = pa.array(map(json.dumps, coded.dictionary.to_pylist()), pa.string())
-        column = texts.take(coded.indices)
+        texts = pc.binary_join_element_wise('"', coded.dictionary, '"', "")
+        special = pc.match_substring_regex(coded.dictionary, r'[^ -~]|["\\]')
+        escaped = map(json.dumps, coded.dictionary.filter(special).to_pylist())
+        column = pc.replace_with_mask(texts, special, pa.array(escaped, pa.string())).take(
+            coded.indices
+        )
     return column.cast(pa.string()).fill_null("null")
-
-
-class _JsonLines:
-    def __init__(self, file: IO[bytes]) -> None:
-        self.file = file
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, *failure: object) -> None:
-        pass
-
-    def write_table(self, table: pa.Table) -> None:
-        if len(table):
-            self.file.write(("\n".join(json_lines(table).to_pylist()) + "\n").encode())

@@ -12,7 +12,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from alsoliked import __version__
 from alsoliked.errors import DataError, Error, FileError, LimitError, UnknownIdError
@@ -65,6 +65,23 @@ def _endpoint(live: Live, route: Route) -> Endpoint:
         return _json(await run_in_threadpool(route.answer, live, given))
 
     return endpoint
+
+
+def _with_shortcuts(app: ASGIApp, endpoints: dict[str, Endpoint]) -> ASGIApp:
+    """The busiest routes skip FastAPI's layers, which would take a third of their time."""
+
+    async def shortcut(scope: Scope, receive: Receive, send: Send) -> None:
+        endpoint = endpoints.get(scope["path"]) if scope.get("method") == "GET" else None
+        if endpoint is None:
+            return await app(scope, receive, send)
+        request = Request(scope)
+        try:
+            response = await endpoint(request)
+        except Error as error:
+            response = await _problem(request, error)
+        await response(scope, receive, send)
+
+    return shortcut
 
 
 async def _body(request: Request) -> bytes:
@@ -136,7 +153,10 @@ def application(live: Live, key: str | None, origins: Sequence[str]) -> ASGIApp:
     if key:
         scheme = {"key": {"type": "http", "scheme": "bearer"}}
         app.openapi().setdefault("components", {})["securitySchemes"] = scheme
-    guarded = Guard(app, key, origins, {"/health", *_PAGE_FILES}, metrics.count)
+    quick = {route.path: _endpoint(live, route) for route in ROUTES if route.quick}
+    guarded = Guard(
+        _with_shortcuts(app, quick), key, origins, {"/health", *_PAGE_FILES}, metrics.count
+    )
     if not origins:
         return guarded
     return CORSMiddleware(guarded, origins, allow_methods=["*"], allow_headers=["*"])

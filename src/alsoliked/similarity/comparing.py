@@ -57,9 +57,14 @@ def _with_room(steps: Array, most: Array, k: int) -> tuple[list[tuple[slice, int
     """Blocks of rows, each with where its results may start; and the room that all may need."""
     if len(steps) == 1:
         return [(slice(0, 1), 0)], min(int(most[0]), k)
-    most = np.minimum(most, k)
-    room, blocks = starts(most), blocks_of(steps + 20 * most + 50)
-    return [(slice(first, last), int(room[first])) for first, last in blocks], int(room[-1])
+    # In place where it can be: at millions of rows, the heap keeps what these arrays once took.
+    np.minimum(most, k, out=most)
+    costs = 20 * most
+    costs += steps
+    costs += 50
+    blocks = [slice(*block) for block in blocks_of(costs)]
+    room = starts(np.array([most[block].sum() for block in blocks], np.int64)).tolist()
+    return list(zip(blocks, room, strict=False)), room[-1]
 
 
 @dataclass(frozen=True)
@@ -166,9 +171,7 @@ class Comparer:
         k = width if k is None else min(k, width)
         steps = self.steps(links, rows, threads)
         scored = self.weighted or not lean
-        blocks, entries = _with_room(
-            steps, steps - links.sizes(rows) if selves is None else steps, k
-        )
+        blocks, entries = _with_room(steps, steps - (links.sizes(rows) if selves is None else 0), k)
         self._refuse_too_much(entries, 16 if scored else 8, steps)
         start = np.zeros(len(rows) + 1, np.int64)
         out = np.empty(entries, INDEX), np.empty(entries * scored), np.empty(entries, INDEX)
