@@ -94,14 +94,13 @@ def huge(spark, folder):
 
 
 def shuffle(spark, folder):
-    """The budget shrinks with the data, so that each run is cut up as a far larger one would be."""
+    """The last run has a small budget, so that it is cut up as a far larger one would be."""
     heading("Shuffle written", "likes", "task_memory", "MB", "bytes a like")
     for likes, megabytes in (
         (10**6, 256),
         (4 * 10**6, 256),
         (16 * 10**6, 256),
         (4 * 10**6, 16),
-        (4 * 10**6, 4),
     ):
         frame = stored(
             spark, workloads.synthetic(likes // 10, likes // 40, likes, 1.2, 1.8), folder

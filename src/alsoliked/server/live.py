@@ -56,7 +56,6 @@ class Live:
         except BaseException:
             self.log.close()
             raise
-        self._attempt(self._purge_files)
 
     @property
     def waiting(self) -> int:
@@ -136,6 +135,7 @@ class Live:
                 self._erasures, self._unpurged = self._erasures | new, True
             erasures, erased_at = self._erasures, dict(self._erased_at)
         self._base = opening.without_erased(self._base, erasures)
+        self._attempt(self._purge_files)
         fitted, (events, through) = self._base._fitted, self.log.events()
         repeats = 0
         if events is not None:
