@@ -79,7 +79,10 @@ def matrix(name):
             from_file(public_file(PUBLIC[name])) if name in PUBLIC else synthetic(*SYNTHETIC[name])
         )
         scipy.sparse.save_npz(path, made, compressed=False)
-    return scipy.sparse.load_npz(path)
+    found = scipy.sparse.load_npz(path)
+    # similaripy 0.7 fails where the last item has no likes.
+    shape = found.shape[0], int(found.indices.max()) + 1
+    return scipy.sparse.csr_matrix((found.data, found.indices, found.indptr), shape)
 
 
 def prepare(name):

@@ -112,7 +112,7 @@ def best_neighbours(
             wanted = _set_needs(bar, last - first, least, base, shift, sizes, norms, terms, needs)
             total = tally(
                 users, (first, last), link_weight, lists, list_weight, smaller, wanted, base,
-                needs, shift, steps[r] > 2 * len(sizes), counts, sums, found,
+                needs, shift, steps[r] > len(sizes), counts, sums, found,
             )  # fmt: skip
             total = _make_keys(
                 found, total, selves[r], base, counts, sums, link_weight, norms, terms,

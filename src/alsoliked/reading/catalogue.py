@@ -22,8 +22,6 @@ from alsoliked.reading.texts import read_ids, read_titles
 from alsoliked.reading.values import is_list, to_text
 from alsoliked.text import counted
 
-_BAR = pa.scalar("|", pa.large_string())
-
 
 @dataclass(frozen=True)
 class Listing:
@@ -61,7 +59,7 @@ def read_catalogue(options: ReadOptions, account: Account) -> Listing:
                 item_ids, *texts = block.columns
                 title = [_joined(texts.pop(0))] if "title" in chosen else []
                 category = (
-                    [pc.binary_join_element_wise(*map(_joined, texts), _BAR)] if texts else []
+                    [pc.binary_join_element_wise(*map(_joined, texts), _bar())] if texts else []
                 )
                 whole = Block([item_ids, *title, *category], block.lines, block.skipped)
                 gathered.add(
@@ -87,10 +85,15 @@ def _categories(part: Part, given: dict[str, str | int]) -> list[int]:
     return names.candidates("category", part.header, catalogue=True)[0]
 
 
+def _bar() -> pa.Scalar:
+    """Not a constant, since making a scalar imports pandas."""
+    return pa.scalar("|", pa.large_string())
+
+
 def _joined(column: pa.Array) -> pa.Array:
     """Text, with the members of a list joined by "|"."""
     if is_list(column):
-        column = pc.binary_join(column.cast(pa.large_list(pa.large_string())), _BAR)
+        column = pc.binary_join(column.cast(pa.large_list(pa.large_string())), _bar())
     return to_text(column).cast(pa.large_string()).fill_null("")
 
 

@@ -81,7 +81,9 @@ class Log:
         try:
             if not os.path.exists(path):
                 os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-            self._db = sqlite3.connect(path, 0.5, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(
+                path, timeout=0.5, isolation_level=None, check_same_thread=False
+            )
         except (OSError, sqlite3.Error) as error:
             raise FileError(
                 f"Cannot open the event log {path} ({error}). Choose with `log`."
