@@ -7,7 +7,7 @@ import sys
 
 from support import ROOT
 
-SCRIPT = "from alsoliked.likes.sorting import numbers_as_text; print(*numbers_as_text(11))"
+SCRIPT = "from alsoliked.likes.numbering import numbers_as_text; print(*numbers_as_text(11))"
 ANSWER = "0 1 10 2 3 4 5 6 7 8 9\n"
 
 

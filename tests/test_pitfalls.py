@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
-from support import BOOKS, FIVE, LIBRARY, scored
+from support import BOOKS, LIBRARY, scored
 
 import alsoliked
 from alsoliked import machine
@@ -90,21 +90,17 @@ def test_matrix_ids_tie_as_text():
     assert items(model.similar_items(0, 119)) == sorted(range(1, 120), key=str)
 
 
-def test_counts_past_sixteen_bits():
-    record = alsoliked.fit(scipy.sparse.csr_array(np.ones((70_000, 2)))).similar_items(0)[0]
-    assert (record.score, record.shared, record.union) == (1, 70_000, 70_000)
-
-
-def test_counters_survive_wrapping_around():
-    model = alsoliked.fit(FIVE)
-    before = model.similar_users("Asha")
-    model._fitted.users.comparer._spare[0][0][:] = 2**32 - 2
-    assert model.similar_users("Asha") == before
+@pytest.mark.parametrize("users", [65_535, 65_536, 70_000])
+def test_counts_past_sixteen_bits(users):
+    model = alsoliked.fit(scipy.sparse.csr_array(np.ones((users, 2))))
+    record = model.similar_items(0)[0]
+    assert (record.score, record.shared, record.union) == (1, users, users)
+    assert model.all_similar_items()["shared"].to_pylist() == [users, users]
 
 
 def test_a_table_too_large_for_memory_is_refused_at_once(monkeypatch):
     monkeypatch.setattr(machine, "memory", lambda: 16e9)
-    with pytest.raises(alsoliked.LimitError, match=r"3,599,940,000 neighbours.*28.8 GB.*fewer"):
+    with pytest.raises(alsoliked.LimitError, match=r"3,600,000,000 neighbours.*21.6 GB.*fewer"):
         alsoliked.fit(scipy.sparse.csr_array(np.ones((1, 60_000))), neighbours=None)
 
 

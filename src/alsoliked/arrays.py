@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -91,8 +92,32 @@ def spans(firsts: Array, sizes: Array) -> tuple[Array, Array]:
     return start, np.repeat(firsts - start[:-1], sizes) + np.arange(start[-1])
 
 
+def cut_evenly(done: Array, size: float) -> list[tuple[int, int]]:
+    """Runs of rows that cost about `size` each, given the `starts` of the rows' costs."""
+    cuts = np.searchsorted(done, np.arange(size, done[-1], size).astype(np.int64)).tolist()
+    return list(pairwise(sorted({0, *cuts, len(done) - 1})))
+
+
+def blocks_of(costs: Array, least: float = 3e5, most: float = 5e7) -> list[tuple[int, int]]:
+    """Cut rows into runs of about equal cost: short enough for progress and Ctrl-C."""
+    done = starts(costs)
+    return cut_evenly(done, min(max(done[-1] / 24, least), most))
+
+
 def pick(values: Array | None, places: Any) -> Array | None:
     return None if values is None else values[places]
+
+
+def cuts_and_data(texts: Any) -> tuple[Array, Array]:
+    """The offsets and bytes of an Arrow array of large strings: read-only, so one kind of array."""
+    _, cuts, data = texts.buffers()
+    both = (
+        np.frombuffer(cuts, np.int64)[texts.offset :][: len(texts) + 1],
+        np.frombuffer(data or b"", np.uint8),
+    )
+    for each in both:
+        each.flags.writeable = False
+    return both
 
 
 def changes(*columns: Array) -> Array:

@@ -9,17 +9,17 @@ from __future__ import annotations
 import numpy as np
 
 from alsoliked.arrays import Array
-from alsoliked.kernels.jit import signed, step, unsigned
+from alsoliked.kernels.jit import inline_step, signed, step, unsigned
+from alsoliked.kernels.processor import sort_network
 
 _LOW = 0xFFFFFFFF
 _LARGEST = 2**63 - 1
-_PADDING = 32
-_MOST_TO_RANK = 1024
+_NETWORK = 128  # The most keys that are sorted at once.
 
 
 def key_space(candidates: int) -> int:
     """The length of `keys` that these steps need for so many candidates."""
-    return 2 * (candidates + _PADDING)
+    return 2 * candidates + _NETWORK
 
 
 @step
@@ -39,14 +39,14 @@ def key_score(key: int) -> float:
 
 
 @step
-def narrow(keys: Array, count: int, k: int) -> tuple[int, int]:
-    """Drop most of `keys[:count]` that are not among the best k.
+def narrow(keys: Array, count: int, kept: int, k: int) -> tuple[int, int]:
+    """Drop most of `keys[:count]` that are not among the best k. All but `kept` of them are 0.
 
     Returns how many are left, and a floor at or below which no key is among the best k.
     Counting runs on vector units and moving does not, so this tries pivots and moves once.
     """
-    enough = k + k // 8 + 4
-    kept, floor, ceiling, draw = count, 0, _LARGEST, 0
+    enough = k + k // 4 + 3
+    floor, ceiling, draw = 0, _LARGEST, 0
     while kept > enough:
         draw = (draw * 1664525 + 1013904223) & _LOW
         pivot = keys[unsigned(draw * count >> 32)]
@@ -67,56 +67,53 @@ def narrow(keys: Array, count: int, k: int) -> tuple[int, int]:
     return kept, floor
 
 
-@step
-def sort_best(keys: Array, count: int, k: int) -> int:
-    """Put the best k of `keys[:count]` first, in order, and return how many there are."""
-    count, _ = narrow(keys, count, k)
-    if count > _MOST_TO_RANK:
-        _heap_sort(keys, count)
-    elif count > 1:
-        _rank_sort(keys, count)
-    return min(count, k)
+@inline_step
+def sort_best(keys: Array, count: int, kept: int, k: int) -> int:
+    """Put the best k of `keys[:count]` first, in order, and return how many there are.
+
+    All but `kept` of the keys are 0, which stands for no candidate.
+    """
+    if count > min(_NETWORK, 3 * k + 2):
+        count, _ = narrow(keys, count, kept, k)
+    sort_keys(keys, count)
+    return min(kept, k)
 
 
 @step
-def _rank_sort(keys: Array, count: int) -> None:
-    """A key's place is the number of larger ones: quadratic, but with no branch to mispredict."""
-    width = (count + 3) & -4 if count <= 8 else (count + _PADDING - 1) & -_PADDING
-    copy = keys[width : 2 * width]
-    for place in range(unsigned(width)):
-        copy[place] = keys[place] if place < unsigned(count) else 0
-    for first in range(0, count, 4):
-        a, b = copy[unsigned(first)], copy[unsigned(first + 1)]
-        c, d = copy[unsigned(first + 2)], copy[unsigned(first + 3)]
-        over_a = over_b = over_c = over_d = 0
-        for place in range(unsigned(width)):
-            key = copy[place]
-            over_a += key > a
-            over_b += key > b
-            over_c += key > c
-            over_d += key > d
-        keys[unsigned(over_a)], keys[unsigned(over_b)] = a, b
-        keys[unsigned(over_c)], keys[unsigned(over_d)] = c, d
+def sort_keys(keys: Array, count: int) -> None:
+    """Sort `keys[:count]` from the largest down. See `sort_network` for what a key may be."""
+    if count <= 1:
+        return
+    if count <= 8:
+        _pad(keys, count, signed(8))
+        sort_network(keys, 0, 8)
+    elif count <= 32:
+        _pad(keys, count, signed(32))
+        sort_network(keys, 0, 32)
+    else:
+        _pad(keys, count, signed(_NETWORK))
+        for first in range(0, count, _NETWORK):
+            sort_network(keys, first, _NETWORK)
+        run = _NETWORK
+        while run < count:
+            for first in range(0, count - run, 2 * run):
+                _merge(keys, first, first + run, min(first + 2 * run, count), count)
+            run *= 2
 
 
 @step
-def _heap_sort(keys: Array, count: int) -> None:
-    for root in range(count // 2 - 1, -1, -1):
-        _sink(keys, root, count)
-    for last in range(count - 1, 0, -1):
-        keys[0], keys[last] = keys[last], keys[0]
-        _sink(keys, signed(0), last)
+def _pad(keys: Array, count: int, size: int) -> None:
+    for place in range(unsigned(size)):
+        keys[unsigned(count) + place] = 0
 
 
 @step
-def _sink(keys: Array, parent: int, count: int) -> None:
-    key = keys[parent]
-    while 2 * parent + 1 < count:
-        child = 2 * parent + 1
-        if child + 1 < count and keys[child + 1] < keys[child]:
-            child += 1
-        if keys[child] > key:
-            break
-        keys[parent] = keys[child]
-        parent = child
-    keys[parent] = key
+def _merge(keys: Array, first: int, middle: int, last: int, spare: int) -> None:
+    """Merge two sorted runs that meet at `middle`, with `keys[spare:]` to work in."""
+    for place in range(unsigned(middle - first)):
+        keys[unsigned(spare) + place] = keys[unsigned(first) + place]
+    left, end, right = spare, spare + middle - first, middle
+    while left < end:
+        one, other = keys[unsigned(left)], keys[unsigned(right)] if right < last else 0
+        keys[unsigned(first)] = max(one, other)
+        first, left, right = first + 1, left + (one >= other), right + (one < other)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from alsoliked.arrays import INDEX, Array, Rows
+from alsoliked.arrays import Array, Rows
 
 Terms = tuple[float, float, float, float]
 # Loop 2's table: starts, items, scores, counts, each item's offset, scale and norm (3 x items),
 # and the slope and damping. Without scores they follow from the counts; without either they are 1.
 Table = tuple[Array, Array, Array, Array, Array, tuple[float, float]]
 _NO_SCORES = np.zeros(0)
-_NO_COUNTS = np.zeros(0, INDEX), np.zeros((3, 0)), (0.0, 0.0)
+_NO_COUNTS = np.zeros(0, np.uint16), np.zeros((3, 0)), (0.0, 0.0)
 
 # Sums of centred ratings that are zero on paper come out as about 1e-16.
 LEAST_SCORE = 1e-12

@@ -9,9 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from llvmlite import ir
-from numba.core import cgutils, event
-from numba.extending import intrinsic
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -42,42 +40,16 @@ def step(function: Function) -> Function:
     return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
+def inline_step(function: Function) -> Function:
+    """A step that runs for every row, where passing its arrays would cost as much as its work."""
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+
+
 def vector_step(function: Function) -> Function:
     """A step whose sums may be regrouped, so that they run on vector units."""
     return numba.njit(no_cpython_wrapper=True, fastmath={"reassoc", "contract"}, **_OPTIONS)(
         function
     )
-
-
-def _prefetch(typing_context: Any, array: Any, place: Any) -> Any:
-    """Ask the processor for `array[place]` ahead of its use. Any place is safe."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        flag = cgutils.int32_t
-        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
-        hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-        builder.call(hint, [address, flag(0), flag(3), flag(1)])
-        return context.get_dummy_value()
-
-    return numba.void(array, numba.uint64), generate
-
-
-def _word(typing_context: Any, data: Any, place: Any) -> Any:
-    """The eight bytes `data[place:place + 8]` as one number."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.gep(
-            context.make_array(data)(context, builder, arguments[0]).data, [arguments[1]]
-        )
-        return builder.load(builder.bitcast(first, ir.IntType(64).as_pointer()), align=1)
-
-    return numba.uint64(data, numba.int64), generate
-
-
-prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
-word: Callable[[Any, Any], Any] = intrinsic(_word)
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -1,46 +1,34 @@
 """The walk inside loop 1: how much one row has in common with every other.
 
-Named for items: a row's links are its users, and `lists` holds each user's items in ascending
-order. Counters are never cleared. Each walk counts up from a `base` that no earlier one reached.
+Named for items: a row's links are its users, and `lists` holds each user's items, both in
+ascending order. `counts` and `sums` have a value per item. They are zero before a walk, and
+`clear` makes them so again.
 """
 
 from __future__ import annotations
 
-import numpy as np
-
 from alsoliked.arrays import Array
-from alsoliked.kernels.jit import kernel, prefetch, signed, step, unsigned
+from alsoliked.kernels.jit import inline_step, kernel, signed, step, unsigned
+from alsoliked.kernels.processor import RUN, copy_run, prefetch
 
 Sparse = tuple[Array, Array]
 
-_AHEAD = 6
-_LINE = 16  # Indices in a cache line.
-_MOST_LINES = 32
-_LONG_LIST = 48
+_AHEAD = 8
+_MOST_FETCHED = 512
 
 
 @kernel
-def count_steps(rows: Array, links: Sparse, list_start: Array, steps: Array) -> None:
-    """Set `steps[r]` to the total length of the lists that `rows[r]` walks."""
+def count_steps(rows: Array, links: Sparse, list_start: Array, lone: int, steps: Array) -> None:
+    """Set `steps[r]` to the total length of the lists that `rows[r]` walks. See `tally`."""
     start, users = links
     for r in range(len(rows)):
         total = 0
         for place in range(unsigned(start[rows[r]]), unsigned(start[rows[r] + 1])):
-            user = unsigned(users[place])
-            total += list_start[user + unsigned(1)] - list_start[user]
+            user = signed(users[place])
+            if user >= lone:
+                break
+            total += list_start[unsigned(user + 1)] - list_start[unsigned(user)]
         steps[r] = total
-
-
-@step
-def next_base(counts: Array, most: int) -> int:
-    """Reserve room to count up to `most`. The last counter remembers the highest value in use."""
-    base = signed(counts[-1])
-    if base + most >= 1 << 32:
-        for item in range(len(counts)):
-            counts[item] = 0
-        base = signed(0)
-    counts[-1] = base + most
-    return base
 
 
 @step
@@ -54,7 +42,7 @@ def _seek(items: Array, first: int, last: int, item: int) -> int:
     return first + (items[unsigned(first)] < item)
 
 
-@step
+@inline_step
 def tally(
     users: Array,
     links: tuple[int, int],
@@ -62,57 +50,69 @@ def tally(
     lists: Sparse,
     list_weight: Array | None,
     smaller: bool,
-    wanted: tuple[int, int],
-    base: int,
-    needs: Array,
-    shift: int,
+    lone: int,
+    below: int | None,
     dense: bool,
     counts: Array,
     sums: Array,
-    found: Array,
+    met: Array,
 ) -> int:
-    """Count the users `users[links]` of each item in the range `wanted`, and sum their weights.
+    """Count each item's users among `users[links]`, and sum their weights.
 
-    Items whose count reaches `needs[item >> shift] - base` go in `found`; returns how many.
-    `dense` says that most items will be met often, so that one scan at the end is cheaper.
+    Users from `lone` on are passed over, as they have no other item; so are items from `below` on.
+    Unless the walk is `dense`, the items that it met go in `met`, which has room for all its steps
+    and `RUN` more. Returns how many.
     """
     start, items = lists
-    low, high = wanted
-    end, width, total = len(users) - 1, len(counts) - 1, 0
-    if dense:
-        for item in range(unsigned(low), unsigned(high)):
-            counts[item] = base
-            if link_weight is not None:
-                sums[item] = 0
+    end, steps = len(users) - 1, signed(0)
     for link in range(links[0], links[1]):
-        prefetch(start, users[unsigned(min(link + 2 * _AHEAD, end))])
-        user = unsigned(users[unsigned(min(link + _AHEAD, end))])
-        first, last = start[user], start[user + unsigned(1)]
+        prefetch(start, min(signed(users[unsigned(min(link + 2 * _AHEAD, end))]), lone))
+        user = max(min(signed(users[unsigned(min(link + _AHEAD, end))]), lone - 1), 0)
+        first, last = start[unsigned(user)], start[unsigned(user + 1)]
         prefetch(items, first)
-        prefetch(items, last - 1)
-        for place in range(first + _LINE, min(last, first + _MOST_LINES * _LINE), _LINE):
+        prefetch(items, first + RUN)
+        for place in range(first + 2 * RUN, min(last, first + _MOST_FETCHED), RUN):
             prefetch(items, place)
 
-        user = unsigned(users[unsigned(link)])
-        first, last = start[user], start[user + unsigned(1)]
-        if last - first > _LONG_LIST:
-            stop = _seek(items, first, last, high) if high < width else last
-            first, last = _seek(items, first, last, low) if low > 0 else first, stop
-        for place in range(unsigned(first), unsigned(last)):
-            item = items[place]
-            count = counts[item] if dense else max(counts[item], np.uint32(base))
-            counts[item] = count + 1
-            if not dense:
-                found[unsigned(total)] = item
-                total += count + 1 == needs[unsigned(item) >> unsigned(shift)]
-            if link_weight is not None:
+        user = signed(users[unsigned(link)])
+        if user >= lone:
+            break
+        first, last = start[unsigned(user)], start[unsigned(user + 1)]
+        if below is not None:
+            last = _seek(items, first, last, below)
+        if link_weight is not None:
+            for place in range(unsigned(first), unsigned(last)):
                 weight = link_weight[link]
                 if list_weight is not None:
                     other = list_weight[place]
                     weight = min(weight, other) if smaller else weight * other
-                sums[item] = sums[item] * (dense or count != base) + weight
-    if dense:
-        for item in range(unsigned(low), unsigned(high)):
-            found[unsigned(total)] = item
-            total += counts[item] >= needs[item >> unsigned(shift)]
+                sums[items[place]] += weight
+        if dense:
+            for place in range(unsigned(first), unsigned(last)):
+                counts[items[place]] += 1
+        elif last + RUN <= len(items):
+            # Short lists are laid end to end first, so that no loop's length is hard to predict.
+            for place in range(first, last, RUN):
+                copy_run(items, place, met, steps + place - first)
+            steps += last - first
+        else:
+            for place in range(first, last):
+                met[steps] = items[place]
+                steps += 1
+    total = signed(0)
+    for place in range(unsigned(steps)):
+        item = met[unsigned(total)] = met[place]
+        total += counts[item] == 0
+        counts[item] += 1
     return total
+
+
+@inline_step
+def clear(values: Array, dense: bool, met: Array, total: int) -> None:
+    """Zero what `tally` left in `counts` or `sums`."""
+    if dense:
+        for item in range(unsigned(len(values))):
+            values[item] = 0
+    else:
+        for place in range(unsigned(total)):
+            values[met[place]] = 0

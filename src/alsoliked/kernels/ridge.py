@@ -7,8 +7,9 @@ their co-occurrences, row after row, in float32, and starts at `block_start[targ
 from __future__ import annotations
 
 from alsoliked.arrays import Array
-from alsoliked.kernels.jit import kernel, signed, unsigned, vector_step
-from alsoliked.kernels.overlap import Sparse, next_base, tally
+from alsoliked.kernels.jit import kernel, unsigned, vector_step
+from alsoliked.kernels.neighbours import Scratch
+from alsoliked.kernels.overlap import Sparse, clear, tally
 
 _TOLERANCE = 1e-7  # The blocks hold no more digits than this.
 
@@ -23,37 +24,33 @@ def gather_blocks(
     uses: tuple[Array, Array, Array],
     chosen: Sparse,
     block_start: Array,
-    scratch: tuple[Array, ...],
+    scratch: Scratch,
     blocks: Array,
 ) -> None:
     """Work out each of `rows`' co-occurrences once, and copy them to every block that needs them.
 
     uses: the transpose of `chosen`, as starts, targets and places in `chosen`.
-    scratch: counts, sums, found and needs as for loop 1, and float32 zeros, one per item.
     """
-    counts, sums, found, needs, overlap = scratch
+    counts, sums, met = scratch.counts, scratch.sums, scratch.met
+    users = len(lists[0]) - 1
     use_start, use_target, use_place = uses
     chosen_start, chosen_item = chosen
     for r in range(len(rows)):
         item = rows[r]
-        first, last = links[0][item], links[0][item + 1]
-        base = next_base(counts, last - first + 1)
-        needs[0] = base + 1
+        dense = steps[r] * 16 > item
         total = tally(
-            links[1], (first, last), link_weight, lists, None, first < 0, (signed(0), item + 1),
-            base, needs, signed(32), steps[r] > 4 * item, counts, sums, found,
+            links[1], (links[0][item], links[0][item + 1]), link_weight, lists, None, False, users,
+            item + 1, dense, counts, sums, met,
         )  # fmt: skip
-        for place in range(unsigned(total)):
-            overlap[found[place]] = sums[found[place]]
         for use in range(unsigned(use_start[item]), unsigned(use_start[item + 1])):
             target = use_target[use]
             row = use_place[use] - chosen_start[target]
             others = chosen_item[chosen_start[target] :]
             block_row = blocks[block_start[target] + row * (row + 1) // 2 :]
             for column in range(unsigned(row + 1)):
-                block_row[column] = overlap[others[column]]
-        for place in range(unsigned(total)):
-            overlap[found[place]] = 0
+                block_row[column] = sums[others[column]]
+        clear(counts[: item + 1], dense, met, total)
+        clear(sums[: item + 1], dense, met, total)
 
 
 @vector_step

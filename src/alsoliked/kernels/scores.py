@@ -14,9 +14,10 @@ import numpy as np
 from alsoliked.arrays import Array
 from alsoliked.kernels.best import key_index, key_score, make_key, narrow, sort_best
 from alsoliked.kernels.formula import Table
-from alsoliked.kernels.jit import kernel, prefetch, signed, step, unsigned
+from alsoliked.kernels.jit import kernel, signed, step, unsigned
 from alsoliked.kernels.neighbours import compiled_formula
 from alsoliked.kernels.overlap import Sparse
+from alsoliked.kernels.processor import prefetch
 
 Weighted = tuple[Any, ...]  # Starts, indices and values.
 
@@ -158,11 +159,11 @@ def best_scores(
                     if score > bar and (len(blocked) == 0 or not blocked[item]):
                         keys[unsigned(kept)] = make_key(score, item)
                         kept += 1
-                if kept > (3 * k + 2 if bar else k + k // 8 + 4):
-                    kept, floor = narrow(keys, kept, k)
+                if kept > (3 * k + 2 if bar else k + k // 4 + 3):
+                    kept, floor = narrow(keys, kept, kept, k)
                     bar = key_score(floor) * (1 - 1e-6)
                 begin = stop
-        for place in range(sort_best(keys, kept, k)):
+        for place in range(sort_best(keys, kept, kept, k)):
             out_item[unsigned(written)] = key_index(keys[place])
             out_score[unsigned(written)] = key_score(keys[place])
             written += 1

@@ -1,11 +1,16 @@
-"""Counting sorts, which put the likes in the order that the two loops need."""
+"""The sorts that put the likes in the order that the two loops need."""
 
 from __future__ import annotations
 
 from alsoliked.arrays import Array
-from alsoliked.kernels.jit import kernel, prefetch, unsigned
+from alsoliked.kernels.best import sort_keys
+from alsoliked.kernels.jit import kernel, signed, unsigned
+from alsoliked.kernels.overlap import Sparse
+from alsoliked.kernels.processor import prefetch
 
 _AHEAD = 16
+_BITS = 31  # Enough for a column's number or an entry's place.
+_MOST = 2**_BITS - 1
 
 
 @kernel
@@ -25,10 +30,16 @@ def sort_by_key(members: Array, keys: Array, cursor: Array, out: Array) -> None:
 
 
 @kernel
+def invert(order: Array, out: Array) -> None:
+    for place in range(unsigned(len(order))):
+        out[order[place]] = place
+
+
+@kernel
 def decimal_order(out: Array) -> None:
     """Fill `out` with the numbers below its length, sorted as text: 0, 1, 10, 100, 11, ..."""
     number = 1
-    for place in range(1, len(out)):
+    for place in range(unsigned(1), unsigned(len(out))):
         out[place] = number
         if number * 10 < len(out):
             number *= 10
@@ -39,25 +50,62 @@ def decimal_order(out: Array) -> None:
 
 
 @kernel
-def transpose(
-    start: Array, columns: Array, order: Array, first: int, last: int, cursor: Array, out: Array,
+def starts_in_order(sizes: Array, order: Array, out: Array) -> None:
+    """Where each row starts once the rows are in `order`, and where the last one ends."""
+    total = out[0] = 0
+    for place in range(len(order)):
+        total += sizes[order[unsigned(place)]]
+        out[unsigned(place + 1)] = total
+
+
+@kernel
+def renumber(
+    rows: Sparse, order: Array, renamed: Array, first: int, last: int, keys: Array, out: Sparse,
     origin: Array,
 ) -> None:  # fmt: skip
-    """Write each row `order[r]`, as the number r, into its columns, from r = first to before last.
+    """For r in `first:last`, make row r of `out` from row `order[r]`, renamed and ascending.
+
+    keys: see `key_space`, for the longest row. out: its starts are given.
+    origin: beside the entries of `out`, the place each came from; may be empty.
+    """
+    start, columns = rows
+    out_start, out_columns = out
+    end = len(order) - 1
+    for r in range(first, last):
+        prefetch(start, order[unsigned(min(r + 2 * _AHEAD, end))])
+        prefetch(columns, start[order[unsigned(min(r + _AHEAD, end))]])
+        source, target = start[order[unsigned(r)]], out_start[unsigned(r)]
+        size = out_start[unsigned(r + 1)] - target
+        for step in range(size):
+            column = signed(renamed[columns[unsigned(source + step)]])
+            keys[unsigned(step)] = (_MOST - column) << _BITS | source + step
+        if size > 1:
+            sort_keys(keys, size)
+        for step in range(size):
+            key = keys[unsigned(step)]
+            out_columns[unsigned(target + step)] = _MOST - (key >> _BITS)
+            if len(origin):
+                origin[unsigned(target + step)] = key & _MOST
+
+
+@kernel
+def transpose(
+    rows: Sparse, first: int, last: int, cursor: Array, out: Array, origin: Array
+) -> None:
+    """Write the number of each row, from `first` to before `last`, into its columns.
 
     With `last` below `first` it goes down, and so do the cursors. Two threads can thus fill each
     column from both ends.
     cursor: where in `out` each column's next entry goes.
     origin: beside `out`, the place each entry came from; may be empty.
     """
-    way, end = 1 if first <= last else -1, len(order) - 1
-    for number in range(first, last, way):
-        prefetch(columns, start[order[unsigned(max(min(number + way * _AHEAD, end), 0))]])
-        row = unsigned(order[unsigned(number)])
-        for place in range(unsigned(start[row]), unsigned(start[row + unsigned(1)])):
+    start, columns = rows
+    way = 1 if first <= last else -1
+    for row in range(first, last, way):
+        for place in range(unsigned(start[unsigned(row)]), unsigned(start[unsigned(row + 1)])):
             column = columns[place]
             target = cursor[column]
             cursor[column] = target + way
-            out[target] = number
+            out[target] = row
             if len(origin):
                 origin[target] = place

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from alsoliked.arrays import Array
+from alsoliked.arrays import Array, cuts_and_data
 from alsoliked.errors import OptionError
 
 Id = str | int
@@ -35,11 +35,8 @@ class Column:
         """From int64 or string values without nulls."""
         if pa.types.is_integer(values.type):
             return Column(numbers(values, np.int64))
-        values = values.cast(pa.large_string())
-        _, cuts, data = values.buffers()
-        offsets = np.frombuffer(cuts, np.int64)[values.offset : values.offset + len(values) + 1]
-        text = np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
-        return Column(text, offsets - offsets[0])
+        cuts, data = cuts_and_data(values.cast(pa.large_string()))
+        return Column(data[cuts[0] : cuts[-1]], cuts - cuts[0])
 
     def __len__(self) -> int:
         return len(self.data) if self.offsets is None else len(self.offsets) - 1

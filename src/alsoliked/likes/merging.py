@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from alsoliked.arrays import INDEX, Array, changes
 from alsoliked.likes.sorting import pair_order
@@ -89,6 +88,8 @@ def joined(one: Events, other: Events) -> tuple[Events, Array, Array]:
 
 def united(known: pa.Array, more: pa.Array) -> tuple[pa.Array, Array]:
     """`known` and then what is new in `more`, which is distinct; and where each of those is."""
+    import pyarrow.compute as pc
+
     known, more = (
         each.cast(pa.int64()) if each.type == pa.int32() else each for each in (known, more)
     )
@@ -107,6 +108,8 @@ def united(known: pa.Array, more: pa.Array) -> tuple[pa.Array, Array]:
 
 def are_integers(ids: pa.Array) -> Array:
     """Which text ids are the spelling of an integer id."""
+    import pyarrow.compute as pc
+
     return pc.match_substring_regex(ids, r"^(0|-?[1-9][0-9]{0,17})$").to_numpy(False)
 
 

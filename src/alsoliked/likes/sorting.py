@@ -1,18 +1,15 @@
-"""Ordering and transposing, on the counting-sort kernels."""
+"""Ordering, renumbering and transposing sparse rows."""
 
 from __future__ import annotations
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from alsoliked.arrays import INDEX, Array, Rows, pick, starts
+from alsoliked.arrays import INDEX, Array, Rows, cut_evenly, pick, starts
 from alsoliked.kernels import sorting
-from alsoliked.likes.ids import Column, numbers
+from alsoliked.kernels.best import key_space
 from alsoliked.machine import in_order
 
 _WORTH_A_THREAD = 300_000
-_LONGEST_BY_PIECES = 48
 _NOTHING = np.zeros(0, INDEX)
 
 
@@ -22,10 +19,10 @@ def key_counts(keys: Array, distinct: int) -> Array:
     return counts
 
 
-def sorted_by(members: Array, keys: Array, distinct: int) -> Array:
+def sorted_by(members: Array, keys: Array, distinct: int, descending: bool = False) -> Array:
     """All the places of `keys`, given in some order, stably sorted by key."""
-    out = np.empty_like(members)
-    sorting.sort_by_key(members, keys, starts(key_counts(keys, distinct)), out)
+    out, start = np.empty_like(members), starts(key_counts(keys, distinct))
+    sorting.sort_by_key(members, keys, len(keys) - start[1:] if descending else start, out)
     return out
 
 
@@ -34,77 +31,64 @@ def pair_order(user: Array, users: int, item: Array, items: int) -> Array:
     return sorted_by(sorted_by(np.arange(len(user), dtype=INDEX), item, items), user, users)
 
 
-def numbers_as_text(count: int) -> Array:
-    order = np.zeros(count, INDEX)
-    sorting.decimal_order(order)
-    return order
-
-
-def text_order(ids: pa.Array) -> Array:
-    """The order of ids as text. For short ones, sorting numbers four bytes at a time is quicker."""
-    column = Column.of(ids.cast(pa.large_string()))
-    assert column.offsets is not None
-    sizes = np.diff(column.offsets)
-    longest = int(sizes.max(initial=0))
-    if longest > _LONGEST_BY_PIECES:
-        return numbers(pc.sort_indices(column.arrow), np.uint64).astype(INDEX)
-    padded = np.zeros((len(sizes), (longest + 3) // 4 * 4), np.uint8)
-    padded[np.arange(padded.shape[1]) < sizes[:, None]] = column.data
-    order = places = np.arange(len(sizes), dtype=INDEX)
-    for piece in (sizes, *padded.view(">u4").T[::-1]):
-        if len(piece) and piece.min() < piece.max():
-            keys = piece.astype(np.uint64)[order] << np.uint64(32) | places
-            keys.sort()
-            order = order[keys.astype(INDEX)]
-    return order
-
-
-def largest_first(sizes: Array, as_text: Array) -> Array:
-    """The tie order: by size from the largest down, and then by id as text."""
-    largest = int(sizes.max(initial=0))
-    return sorted_by(as_text, (largest - sizes).astype(INDEX, copy=False), largest + 1)
-
-
 def inverse(order: Array) -> Array:
     rank = np.empty_like(order)
-    rank[order] = np.arange(len(order), dtype=order.dtype)
+    sorting.invert(order, rank)
     return rank
 
 
-def transposed(
-    rows: Rows,
-    start: Array,
-    renamed: Array | None,
-    order: Array | None,
-    traced: bool,
-    threads: int | None,
-) -> tuple[Array, Array]:
-    """The entries of the transpose and, if `traced`, the place that each came from.
+def starts_in_order(sizes: Array, order: Array) -> Array:
+    start = np.empty(len(order) + 1, np.int64)
+    sorting.starts_in_order(sizes, order, start)
+    return start
 
-    Column c becomes row `renamed[c]`, which starts at `start`. Row `order[r]` becomes column r.
+
+def _runs(start: Array, most: int) -> list[tuple[int, int]]:
+    """Up to `most` runs of rows, with about as much work in each. A row costs as two entries do."""
+    stride = len(start) // 4096 + 1
+    done = start[::stride] + 2 * np.arange(0, len(start), stride)
+    runs = cut_evenly(done, max(done[-1] // most + 1, _WORTH_A_THREAD // 2))
+    cuts = [stride * first for first, _ in runs] or [0]
+    return list(zip(cuts, [*cuts[1:], len(start) - 1], strict=True))
+
+
+def renumbered(
+    rows: Rows, order: Array, start: Array, renamed: Array, traced: bool, threads: int | None
+) -> tuple[Rows, Array]:
+    """Row `order[r]` as row r, starting at `start[r]`, with column c as `renamed[c]`, ascending.
+
+    Also returns, if `traced`, the place that each entry came from.
     """
+    out = Rows(start, np.empty(len(rows.indices), INDEX))
+    origin = np.empty(len(out.indices), INDEX) if traced else _NOTHING
+
+    def fill(run: tuple[int, int]) -> None:
+        keys = np.empty(key_space(start[run[1]] - start[run[0]]), np.int64)
+        sorting.renumber(rows[:2], order, renamed, *run, keys, out[:2], origin)
+
+    list(in_order(fill, _runs(start, 16), threads))
+    return out, origin
+
+
+def transposed(
+    rows: Rows, start: Array, traced: bool = False, threads: int | None = None
+) -> tuple[Rows, Array]:
+    """`transpose`, where it is known where each column starts."""
     out = np.empty(len(rows.indices), INDEX)
-    origin = np.empty(len(out), INDEX) if traced else _NOTHING
-    middle = rows.height
-    if len(out) > _WORTH_A_THREAD:
-        stride = rows.height // 1000 + 1
-        sample = np.arange(0, rows.height, stride) if order is None else order[::stride]
-        costs = starts(rows.sizes(sample) + 2)
-        middle = min(stride * int(np.searchsorted(costs, costs[-1] // 2)), rows.height)
-    listed = np.arange(rows.height, dtype=INDEX) if order is None else order
+    origin = np.empty(len(out), INDEX) if traced or rows.value is not None else _NOTHING
+    middle = _runs(rows.start, 2)[0][1]
 
     def fill(half: tuple[int, int]) -> None:
-        cursor = (start[:-1] if half[0] <= half[1] else start[1:] - 1).astype(INDEX)
-        cursor = cursor if renamed is None else cursor[renamed]
-        sorting.transpose(rows.start, rows.indices, listed, *half, cursor, out, origin)
+        up = half[0] <= half[1]
+        cursor = (start[:-1] if up else start[1:]).astype(INDEX)
+        cursor -= INDEX(not up)
+        sorting.transpose(rows[:2], *half, cursor, out, origin)
 
     halves = [(0, middle), (rows.height - 1, middle - 1)]
     list(in_order(fill, halves[: 1 + (middle < rows.height)], threads))
-    return out, origin
+    return Rows(start, out, pick(rows.value, origin)), origin
 
 
 def transpose(rows: Rows, width: int, traced: bool = False) -> tuple[Rows, Array]:
     """The transpose, and the place that each entry came from if traced or there are values."""
-    start = starts(key_counts(rows.indices, width))
-    indices, origin = transposed(rows, start, None, None, traced or rows.value is not None, None)
-    return Rows(start, indices, pick(rows.value, origin)), origin
+    return transposed(rows, starts(key_counts(rows.indices, width)), traced)

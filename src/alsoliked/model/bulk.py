@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from alsoliked import progress
-from alsoliked.arrays import Array
+from alsoliked.arrays import Array, blocks_of
 from alsoliked.likes.ids import id_text
 from alsoliked.likes.merging import united
 from alsoliked.machine import in_order, require_memory
@@ -18,7 +18,6 @@ from alsoliked.model.fitted import Fitted, Side
 from alsoliked.model.rules import as_list, rules_for
 from alsoliked.model.settings import Query
 from alsoliked.model.tables import Names, picks_table, similar_table
-from alsoliked.similarity.comparing import blocks_of
 
 Result = TypeVar("Result")
 

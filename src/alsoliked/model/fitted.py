@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from alsoliked.arrays import Array, Rows, starts
+from alsoliked.arrays import Array, Rows, blocks_of, starts
 from alsoliked.kernels.formula import Table, as_table
 from alsoliked.likes.ids import Ids
 from alsoliked.likes.matrix import Likes
@@ -16,7 +17,7 @@ from alsoliked.machine import in_order
 from alsoliked.model.erasures import Erasures
 from alsoliked.model.settings import Settings
 from alsoliked.reading.events import Account
-from alsoliked.similarity.comparing import Comparer, Neighbours, blocks_of
+from alsoliked.similarity.comparing import Comparer, Neighbours
 from alsoliked.similarity.formulas import Totals, stats_of
 from alsoliked.similarity.names import Similarity
 
@@ -40,7 +41,11 @@ class Side:
     @cached_property
     def comparer(self) -> Comparer:
         stats = stats_of(self.similarity, self.rows)
-        return Comparer(self.similarity, self.lists, stats, self.totals)
+        start = self.lists.start.data  # The lists are in order of length.
+        lone = bisect_left(
+            range(self.lists.height), True, key=lambda r: start[r + 1] - start[r] < 2
+        )
+        return Comparer(self.similarity, self.lists, stats, self.totals, lone=lone)
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,9 @@ from alsoliked.machine import memory
 from alsoliked.model.erasures import Erasures
 from alsoliked.model.fitted import Fitted
 from alsoliked.model.settings import Settings
-from alsoliked.reading.catalogue import read_catalogue
 from alsoliked.reading.events import Account, Reading
 from alsoliked.reading.matrices import is_matrix, nonzero_rows
 from alsoliked.reading.options import ReadOptions
-from alsoliked.reading.read import read_events
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,8 @@ def prepare(
         likes = arranging.from_matrix(nonzero_rows(data), data.shape[1], threads)
         account = Account(len(likes.by_item.indices), columns={"user": "user", "item": "item"})
         return _with_likes(Fitted(settings, likes, account, erasures, threads=threads))
+    from alsoliked.reading.read import read_events  # The readers take memory that a matrix spares.
+
     reading = without_erased(read_events(data, options, threads=threads), erasures)
     return first_fit(open_books(reading, options, erasures), settings, threads)
 
@@ -61,6 +61,8 @@ def without_erased(reading: Reading, erasures: Erasures) -> Reading:
 def with_catalogue(books: Books, options: ReadOptions) -> Books:
     if options.catalogue is None:
         return books
+    from alsoliked.reading.catalogue import read_catalogue
+
     listing = read_catalogue(options, books.account)
     ledger = books.ledger.listing(listing.items, listing.titles, listing.categories)
     if books.erasures:

@@ -70,7 +70,7 @@ def similar_table(
             "rank": arrow(ranks),
             f"similar_{kind}": other.pop(f"similar_{kind}"),
             "score": _unless(fillers, scores),
-            "shared": _unless(fillers, found.shared[places].view(np.int32)),
+            "shared": _unless(fillers, found.shared[places].astype(np.int32)),
             **own,
             **other,
         }

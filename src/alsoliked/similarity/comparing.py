@@ -6,21 +6,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from alsoliked import progress
-from alsoliked.arrays import INDEX, Array, Rows, pick, starts
+from alsoliked.arrays import INDEX, Array, Rows, blocks_of, pick
 from alsoliked.errors import LimitError
+from alsoliked.kernels.bands import Norms
 from alsoliked.kernels.formula import formula
 from alsoliked.machine import in_order, require_memory
 from alsoliked.similarity import formulas
 from alsoliked.similarity.formulas import Stats, Totals
 from alsoliked.similarity.names import Similarity
 
+if TYPE_CHECKING:
+    from alsoliked.kernels.neighbours import Scratch
+
 NOTHING_BLOCKED = np.zeros(0, bool)
+_SAMPLED = 64  # One row in so many stands for the others when work is shared out.
 _STEPS_A_SECOND = 1e9
 _MOST_STEPS_FOR_ONE_LIST = 5e11
 
@@ -45,26 +49,18 @@ class Neighbours(NamedTuple):
         return self._replace(rows=self.rows._replace(value=self.rows.value.astype(np.float32)))
 
 
-def blocks_of(costs: Array, least: float = 3e5, most: float = 5e7) -> list[tuple[int, int]]:
-    """Cut rows into runs of about equal cost: short enough for progress and Ctrl-C."""
-    done = starts(costs)
-    size = min(max(done[-1] / 24, least), most)
-    cuts = np.searchsorted(done, np.arange(size, done[-1], size)).tolist()
-    return list(pairwise(sorted({0, *cuts, len(costs)})))
-
-
-def _with_room(steps: Array, most: Array, k: int) -> tuple[list[tuple[slice, int]], int]:
-    """Blocks of rows, each with where its results may start; and the room that all may need."""
+def _blocks(steps: Array, k: int) -> list[tuple[slice, int]]:
+    """Blocks of rows, each with the most neighbours that it can have."""
     if len(steps) == 1:
-        return [(slice(0, 1), 0)], min(int(most[0]), k)
-    # In place where it can be: at millions of rows, the heap keeps what these arrays once took.
-    np.minimum(most, k, out=most)
-    costs = 20 * most
-    costs += steps
-    costs += 50
-    blocks = [slice(*block) for block in blocks_of(costs)]
-    room = starts(np.array([most[block].sum() for block in blocks], np.int64)).tolist()
-    return list(zip(blocks, room, strict=False)), room[-1]
+        return [(slice(0, 1), min(int(steps[0]), k))]
+    # In place, as fresh memory costs more than this arithmetic.
+    work = np.minimum(steps, k)
+    work *= 100  # Weighted so that a block's results fit the memory of an earlier block's.
+    work += steps
+    work += 100
+    blocks = [slice(*block) for block in blocks_of(work, 1e6, 2.5e7)]
+    room = np.minimum(steps, k, out=work)
+    return [(block, int(room[block].sum())) for block in blocks]
 
 
 @dataclass(frozen=True)
@@ -76,11 +72,12 @@ class Comparer:
     stats: Stats
     totals: Totals
     activity: Array | None = None  # Each user's likes, where `lists` holds only some of them.
+    lone: int | None = None  # The users from this one on are known to have one item at most.
     _spare: list[Any] = field(default_factory=list)
 
     @cached_property
-    def _norms(self) -> Array:
-        return formulas.norms(self.similarity, self.stats, self.totals)
+    def _norms(self) -> Norms:
+        return Norms.of(formulas.norms(self.similarity, self.stats, self.totals))
 
     @cached_property
     def _list_weights(self) -> Array | None:
@@ -96,7 +93,7 @@ class Comparer:
     def terms(self) -> tuple[Array, tuple[float, float]]:
         """All that turns counts into scores, as the kernels' `Table` ends."""
         own = formulas.row_terms(self.similarity, self.stats, self.totals)
-        return np.stack([*own, self._norms]), formulas.shape(self.similarity)[:2]
+        return np.stack([*own, self._norms.each]), formulas.shape(self.similarity)[:2]
 
     def scores(self, rows: Any, others: Array, shared: Array) -> Array:
         """The scores that a stored table left out."""
@@ -112,42 +109,40 @@ class Comparer:
             formula(c, c, each[2, other], terms) for other, c in zip(others, shared, strict=True)
         ]
 
+    @cached_property
+    def _count_type(self) -> Any:
+        return np.uint16 if self.stats.size.max(initial=0) < 2**16 else INDEX
+
     @contextmanager
-    def scratch(self) -> Iterator[tuple[Array, ...]]:
+    def scratch(self) -> Iterator[Scratch]:
         """Working arrays, kept between calls so that a small query pays for no large array."""
-        from alsoliked.kernels.best import key_space
-        from alsoliked.kernels.neighbours import MOST_BANDS
+        from alsoliked.kernels.neighbours import Scratch
 
         try:
             arrays = self._spare.pop()
         except IndexError:
-            size = len(self.stats.size) + 1
-            arrays = (
-                np.zeros(size, INDEX),
-                np.zeros(size),
-                np.empty(size, INDEX),
-                np.empty(MOST_BANDS, INDEX),
-                np.empty(key_space(size), np.int64),
-            )
+            arrays = Scratch.of(len(self._norms.least))
         yield arrays
         self._spare.append(arrays)
 
-    def steps(self, links: Rows, rows: Array, threads: int | None) -> Array:
-        """The work in each row."""
+    def _lone(self, members: bool) -> int:
+        """A user with one item adds nothing to that item's row, but may to a row from elsewhere."""
+        return self.lone if members and self.lone is not None else self.lists.height
+
+    def steps(self, links: Rows, rows: Array, threads: int | None, members: bool = True) -> Array:
+        """The work in each row. `members` says that the rows are items of `lists`."""
         from alsoliked.kernels.overlap import count_steps
 
-        steps = np.empty(len(rows), np.int64)
+        steps, lone = np.empty(len(rows), np.int64), self._lone(members)
 
-        def count(block: tuple[int, int]) -> None:
-            part = slice(*block)
-            count_steps(rows[part], links[:2], self.lists.start, steps[part])
+        def count(run: tuple[int, int]) -> None:
+            part = slice(_SAMPLED * run[0], _SAMPLED * run[1])
+            count_steps(rows[part], links[:2], self.lists.start, lone, steps[part])
 
-        whole = [(0, len(rows))]
-        list(
-            in_order(
-                count, blocks_of(links.sizes(rows), 2e6) if len(rows) > 1e5 else whole, threads
-            )
-        )
+        if len(rows) < 100 * _SAMPLED:
+            count((0, len(rows)))
+        else:
+            list(in_order(count, blocks_of(links.sizes(rows[::_SAMPLED]), 2e3), threads))
         return steps
 
     def best(
@@ -169,17 +164,20 @@ class Comparer:
 
         width = len(self.stats.size)
         k = width if k is None else min(k, width)
-        steps = self.steps(links, rows, threads)
+        steps = self.steps(links, rows, threads, selves is None)
         scored = self.weighted or not lean
-        blocks, entries = _with_room(steps, steps - (links.sizes(rows) if selves is None else 0), k)
-        self._refuse_too_much(entries, 16 if scored else 8, steps)
+        blocks = _blocks(steps, k)
+        entries = sum(room for _, room in blocks)
+        self._refuse_too_much(entries, 14 if scored else 6, steps)
         start = np.zeros(len(rows) + 1, np.int64)
-        out = np.empty(entries, INDEX), np.empty(entries * scored), np.empty(entries, INDEX)
         own = rows if selves is None else selves
         shape = formulas.shape(self.similarity)
 
-        def run(block: tuple[slice, int]) -> int:
+        def run(block: tuple[slice, int]) -> list[Array]:
             (part, room), asked, weights = block, links, None
+            out = np.empty(room, INDEX), np.empty(room * scored), np.empty(room, INDEX)
+            if not room:
+                return list(out)
             numbers = rows[part]
             if self.weighted or selves is not None:
                 asked, numbers = links.take(numbers), np.arange(len(numbers))
@@ -190,27 +188,29 @@ class Comparer:
             if self.weighted:
                 weights = self._link_weights(asked, stats)
             with self.scratch() as scratch:
-                return best_neighbours(
+                size = best_neighbours(
                     numbers, own[part], steps[part],
                     *formulas.row_terms(self.similarity, stats, self.totals),
                     asked[:2], weights, self.lists[:2], self._list_weights,
-                    self.stats.size, self._norms, shape, self.similarity.min_shared, blocked, k,
-                    scratch, (start[1:][part], *(array[room:] for array in out)),
+                    self._lone(selves is None), self._norms, shape, self.similarity.min_shared,
+                    blocked, k, scratch, (start[1:][part], *out),
                 )  # fmt: skip
+            return [array[:size] for array in out]
 
-        written = 0
-        if entries and len(blocks) == 1:
-            written = run(blocks[0])
-        elif entries:
+        if len(blocks) == 1:
+            items, scores, shared = run(blocks[0])
+        else:
             _ready = self._norms, self._list_weights  # Once, before the threads want them.
+            items, scores = np.empty(entries, INDEX), np.empty(entries * scored)
+            shared, written = np.empty(entries, self._count_type), 0
             with progress.task("Finding neighbours", len(blocks)) as advance:
-                for (_, room), count in zip(blocks, in_order(run, blocks, threads), strict=True):
-                    # Each block wrote from the start of its room; close the gap before it.
-                    for array in out:
-                        array[written : written + count] = array[room : room + count]
-                    written += count
+                for pieces in in_order(run, blocks, threads):
+                    for array, piece in zip((items, scores, shared), pieces, strict=True):
+                        array[written : written + len(piece)] = piece
+                    written += len(pieces[0])
                     advance(1)
-        items, scores, shared = (array[:written] for array in out)
+            items, scores, shared = items[:written], scores[:written], shared[:written]
+        shared = shared.astype(self._count_type, copy=False)
         return Neighbours(Rows(start.cumsum(out=start), items, scores if scored else None), shared)
 
     def _refuse_too_much(self, entries: int, entry_bytes: int, steps: Array) -> None:
@@ -219,8 +219,10 @@ class Comparer:
             f"A table of up to {entries:,} neighbours",
             "Ask for fewer with `neighbours` or `n`; a query still finds more when it needs them.",
         )
-        if len(steps) > 1e5 and (longest := float(self.lists.sizes().max())) ** 2 > max(
-            _MOST_STEPS_FOR_ONE_LIST, steps.sum() / 2
+        if (total := steps.sum()) < _MOST_STEPS_FOR_ONE_LIST:
+            return
+        if (longest := float(self.lists.sizes().max())) ** 2 > max(
+            _MOST_STEPS_FOR_ONE_LIST, total / 2
         ):
             raise LimitError(
                 f"One user has {longest:,.0f} items, and comparing them all would take about "

@@ -11,13 +11,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from alsoliked import progress
-from alsoliked.arrays import Array, Rows, starts
+from alsoliked.arrays import Array, Rows, blocks_of, starts
 from alsoliked.errors import LimitError
 from alsoliked.kernels.ridge import gather_blocks, solve_blocks
 from alsoliked.likes.sorting import transpose
 from alsoliked.machine import in_order, memory, require_memory
 from alsoliked.similarity import formulas
-from alsoliked.similarity.comparing import Comparer, blocks_of
+from alsoliked.similarity.comparing import Comparer
 from alsoliked.similarity.formulas import Stats, Totals
 from alsoliked.similarity.names import Similarity
 
@@ -130,7 +130,7 @@ def _gather(
             gather_blocks(
                 rows, steps[rows], by_item[:2], link_weight, comparer.lists[:2],
                 (*uses[:2], places), batch[:2], block_start,
-                (*scratch[:4], np.zeros(by_item.height, np.float32)), blocks,
+                scratch, blocks,
             )  # fmt: skip
 
     list(in_order(gather, blocks_of(steps[needed] + uses.sizes(needed) * (20 + typical)), threads))

@@ -13,12 +13,12 @@ from pyspark.sql import functions as f
 from alsoliked.arrays import INDEX, Array, Rows, starts
 from alsoliked.errors import DataError
 from alsoliked.likes import labels
-from alsoliked.likes.arranging import numbered
 from alsoliked.likes.histories import Histories
 from alsoliked.likes.ids import Column
 from alsoliked.likes.ledger import Ledger
 from alsoliked.likes.matrix import Likes
 from alsoliked.likes.merging import united
+from alsoliked.likes.numbering import numbered
 from alsoliked.likes.popularity import rankings, recent_likes
 from alsoliked.model import fitting
 from alsoliked.model.erasures import Erasures

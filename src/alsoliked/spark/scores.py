@@ -51,7 +51,7 @@ def neighbour_rows(spread: Spread, outline: Outline, task_bytes: int) -> DataFra
         lists = {
             "others": found.rows.indices.view(np.int32),
             "scores": found.rows.value,
-            "shared": found.shared.view(np.int32),
+            "shared": found.shared.astype(np.int32),
         }
         columns = {name: pa.ListArray.from_arrays(start, values) for name, values in lists.items()}
         return pa.table({**ids.value.columns(rows, "key", ""), "index": rows, **columns})
