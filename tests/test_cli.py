@@ -101,7 +101,7 @@ def test_stored_answers_load_nothing_heavy(arguments, cli, tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     loaded = {line.rsplit("|", 1)[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in loaded
-    assert not loaded & {"numba", "pandas", "pyarrow.compute"}
+    assert not loaded & {"numba", "pandas", "pyarrow.compute", "pydantic"}
 
 
 def test_ctrl_c_ends_a_long_job_without_a_traceback(write, tmp_path):

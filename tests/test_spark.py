@@ -170,11 +170,16 @@ def test_an_executor_killed_mid_job_changes_nothing(spark):
             stage and stage.numTasks > 20 and stage.numCompletedTasks > 2 for stage in stages
         )
 
+    def is_executor(process):
+        try:
+            return "CoarseGrainedExecutorBackend" in " ".join(process.cmdline())
+        except psutil.NoSuchProcess:  # Another child, which has just ended.
+            return False
+
     def kill():
         wait_for(midway)
-        ours = psutil.Process().children(recursive=True)
         executor = next(
-            each for each in ours if "CoarseGrainedExecutorBackend" in " ".join(each.cmdline())
+            each for each in psutil.Process().children(recursive=True) if is_executor(each)
         )
         os.kill(executor.pid, signal.SIGKILL)
         killed.append(executor)

@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple
 import typer
 
 from alsoliked import __version__, progress
-from alsoliked.cli import building, output, queries
+from alsoliked.cli import building, output, parsing, queries
 from alsoliked.cli import options as o
 from alsoliked.errors import Error
 
@@ -72,6 +72,7 @@ def _overview(
 def application(arguments: list[str]) -> typer.Typer:
     """Declaring options takes time, so only the command that was asked for gets them."""
     app = typer.Typer(
+        cls=parsing.Group,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["--help", "-h"]},
@@ -81,7 +82,8 @@ def application(arguments: list[str]) -> typer.Typer:
     for command in COMMANDS:
         asked = completing or command.name in arguments
         panels = {"Options": command.own, **command.shared} if asked else {}
-        app.command(command.name, epilog=f"Example: alsoliked {command.name} {command.example}")(
+        example = f"Example: alsoliked {command.name} {command.example}"
+        app.command(command.name, cls=parsing.Command, epilog=example)(
             o.with_options(command.function, panels)
         )
     return app
@@ -106,6 +108,9 @@ def main() -> None:
         sys.stdout.reconfigure(
             errors="replace"
         )  # A title must not stop a terminal that lacks its letters.
+    if not any(argument.startswith("--spark") for argument in sys.argv):
+        # PyArrow imports pandas wherever it is installed, which takes longer than most commands.
+        sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
     gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     status = run(sys.argv[1:])
     gc.freeze()  # Nor need the way out look through them.

@@ -99,7 +99,19 @@ CUTS: Group = {
     "days": Option(float, "Test on this many days after each cut."),
 }
 
-_GROUPS = (READING, THREADS, SETTINGS, ITEM_LIST, FILL, REPEATS, METHOD, REASONS, SPLIT, CUTS)
+_GROUPS = (
+    READING,
+    THREADS,
+    SETTINGS,
+    ITEM_LIST,
+    FILL,
+    REPEATS,
+    METHOD,
+    REASONS,
+    SPLIT,
+    CUTS,
+    TASK_MEMORY,
+)
 FLAGS = {
     name: (option.flags or (f"--{name.replace('_', '-')}",))[0]
     for group in _GROUPS
@@ -125,10 +137,17 @@ class Given(dict[str, Any]):
         return self.of(ITEM_LIST, FILL, REPEATS, METHOD, REASONS)
 
 
+_KINDS = {name: option.kind for group in _GROUPS for name, option in group.items()}
+_READ_HERE = {int: "N", float: "NUMBER", Path: "FILE"}  # Declared as text: see `parsing`.
+
+
 def _given(values: dict[str, Any]) -> Given:
     given = Given({name: value for name, value in values.items() if value not in (None, [])})
+    for name in given.keys() & _KINDS.keys():
+        if _KINDS[name] in _READ_HERE:
+            given[name] = _read(name, given[name], _KINDS[name])
     for name in {"neighbours", "reasons"} & given.keys():
-        given[name] = None if given[name].lower() == "all" else _number(name, given[name], int)
+        given[name] = None if given[name].lower() == "all" else _read(name, given[name], int)
     for name in ("similarity", "method", "repeats", "format", "split"):
         if name in given:
             given[name] = given[name].lower()
@@ -137,7 +156,7 @@ def _given(values: dict[str, Any]) -> Given:
     if "parameters" in given:
         pairs = (pair.partition("=") for pair in given["parameters"])
         given["parameters"] = {
-            name.strip(): _number("parameters", value, float) for name, _, value in pairs
+            name.strip(): _read("parameters", value, float) for name, _, value in pairs
         }
     if len(cuts := given.get("cuts", ())) == 1 and cuts[0].isdecimal() and len(cuts[0]) < 4:
         given["cuts"] = int(cuts[0])
@@ -147,11 +166,13 @@ def _given(values: dict[str, Any]) -> Given:
     return given
 
 
-def _number(name: str, text: str, kind: Callable[[str], float]) -> float:
+def _read(name: str, text: str, kind: Callable[[str], Any]) -> Any:
     try:
         return kind(text)
     except ValueError:
-        form = "NAME=NUMBER" if name == "parameters" else 'a whole number or "all"'
+        form = "a whole number" if kind is int else "a number"
+        form += ' or "all"' * (name in ("neighbours", "reasons"))
+        form = "NAME=NUMBER" if name == "parameters" else form
         raise OptionError(f"`{name}` takes {form}, not {text!r}.") from None
 
 
@@ -164,11 +185,11 @@ def with_options(function: Callable[..., None], panels: dict[str, Group]) -> Cal
             inspect.Parameter.KEYWORD_ONLY,
             default=None,
             annotation=Annotated[
-                option.kind | None,
+                (str if option.kind in _READ_HERE else option.kind) | None,
                 typer.Option(
                     *option.flags,
                     help=option.help,
-                    metavar=option.metavar,
+                    metavar=option.metavar or _READ_HERE.get(option.kind),
                     rich_help_panel=panel,
                     show_default=False,
                 ),

@@ -5,11 +5,13 @@ from __future__ import annotations
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,13 +28,26 @@ _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.g
 _STAMP = zlib.crc32(_SOURCES + bytes([bool(numba.config.BOUNDSCHECK)]))
 
 
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, except that it loads a kernel without readying the whole compiler first.
+
+    That takes as long as importing Numba, and only code that allocates or compiles needs it.
+    """
+
+    if hasattr(FunctionCache, "_load_overload"):
+
+        def load_overload(self, signature: Any, context: Any) -> Any:
+            with suppress(OSError):
+                return self._load_overload(signature, context)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep it on disk where that is possible."""
     function.__qualname__ += f"_{_STAMP:08x}"
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # No folder is writable.
-        return numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # No folder is writable.
+        compiled._cache = _Cache(function)
+    return compiled
 
 
 def step(function: Function) -> Function:
