@@ -82,8 +82,8 @@ def one_row(indices: Any, value: Any = None) -> Rows:
 def starts(sizes: Array) -> Array:
     """Where each of a run of pieces starts, and where the last one ends."""
     result = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=result[1:])
-    return result
+    result[1:] = sizes  # Cast here, as `cumsum` would make a copy to do it.
+    return result.cumsum(out=result)
 
 
 def spans(firsts: Array, sizes: Array) -> tuple[Array, Array]:

@@ -52,6 +52,10 @@ def in_order(
         pool.shutdown(cancel_futures=True)
 
 
+def at_once(jobs: Iterable[Callable[[], Result]], threads: int | None) -> list[Result]:
+    return list(in_order(lambda job: job(), jobs, threads))
+
+
 def ahead(results: Iterator[Result], threads: int | None) -> Iterator[Result]:
     """The same results, none of which is None, each made while the one before is being used."""
     if thread_count(threads) == 1:

@@ -103,14 +103,21 @@ def run(arguments: list[str]) -> int:
     return 1
 
 
+class _WithoutPandas:
+    """PyArrow imports pandas wherever it is installed, which takes longer than most commands."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("Only --spark needs pandas.", name=name)
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(
             errors="replace"
         )  # A title must not stop a terminal that lacks its letters.
     if not any(argument.startswith("--spark") for argument in sys.argv):
-        # PyArrow imports pandas wherever it is installed, which takes longer than most commands.
-        sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
+        sys.meta_path.insert(0, _WithoutPandas())
     gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     status = run(sys.argv[1:])
     gc.freeze()  # Nor need the way out look through them.

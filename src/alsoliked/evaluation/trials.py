@@ -10,8 +10,8 @@ from alsoliked.arrays import INDEX, Array, Rows, changes
 from alsoliked.errors import DataError
 from alsoliked.evaluation import metrics
 from alsoliked.likes import merging
-from alsoliked.likes.arranging import values_of
 from alsoliked.likes.histories import standing
+from alsoliked.likes.merging import values_of
 from alsoliked.likes.sorting import key_counts
 from alsoliked.model import bulk, recommending
 from alsoliked.model.fitted import Fitted

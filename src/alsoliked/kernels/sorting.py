@@ -4,9 +4,14 @@ from __future__ import annotations
 
 from alsoliked.arrays import Array
 from alsoliked.kernels.best import sort_keys
-from alsoliked.kernels.jit import kernel, signed, unsigned
+from alsoliked.kernels.jit import inline_step, kernel, signed, unsigned
 from alsoliked.kernels.overlap import Sparse
 from alsoliked.kernels.processor import prefetch
+
+# Where each run's next entry goes; the runs; and beside them, unless empty, where each came from.
+# With `last` below `first` a kernel goes down, and so do the cursors. Two threads can thus fill
+# each run from both ends.
+Filling = tuple[Array, Array, Array]
 
 _AHEAD = 16
 _BITS = 31  # Enough for a column's number or an entry's place.
@@ -20,13 +25,38 @@ def count_keys(keys: Array, counts: Array) -> None:
         counts[key] += 1
 
 
+@inline_step
+def _place(key: int, value: int, source: int, way: int, filling: Filling) -> None:
+    cursor, out, origin = filling
+    target = cursor[key]
+    cursor[key] = target + way
+    out[target] = value
+    if len(origin):
+        origin[target] = source
+
+
 @kernel
-def sort_by_key(members: Array, keys: Array, cursor: Array, out: Array) -> None:
-    """Stable sort of `members` by `keys[member]`; `cursor` holds where each key's run starts."""
-    for member in members:
-        key = keys[member]
-        out[unsigned(cursor[key])] = member
-        cursor[key] += 1
+def group(keys: Array, values: Array, first: int, last: int, filling: Filling) -> None:
+    """Put the values from `first` to before `last` in the runs of their keys."""
+    cursor, out, origin = filling
+    way, end = 1 if first <= last else -1, len(keys) - 1
+    for place in range(first, last, way):
+        prefetch(cursor, keys[unsigned(min(max(place + way * 2 * _AHEAD, 0), end))])
+        coming = cursor[keys[unsigned(min(max(place + way * _AHEAD, 0), end))]]
+        prefetch(out, coming)
+        if len(origin):
+            prefetch(origin, coming)
+        _place(keys[unsigned(place)], values[unsigned(place)], place, way, filling)
+
+
+@kernel
+def transpose(rows: Sparse, first: int, last: int, filling: Filling) -> None:
+    """Put the numbers of the rows from `first` to before `last` in the runs of their columns."""
+    start, columns = rows
+    way = 1 if first <= last else -1
+    for row in range(first, last, way):
+        for place in range(unsigned(start[unsigned(row)]), unsigned(start[unsigned(row + 1)])):
+            _place(columns[place], row, place, way, filling)
 
 
 @kernel
@@ -78,34 +108,11 @@ def renumber(
         size = out_start[unsigned(r + 1)] - target
         for step in range(size):
             column = signed(renamed[columns[unsigned(source + step)]])
-            keys[unsigned(step)] = (_MOST - column) << _BITS | source + step
+            keys[unsigned(step)] = (_MOST - column) << _BITS | _MOST - source - step
         if size > 1:
             sort_keys(keys, size)
         for step in range(size):
             key = keys[unsigned(step)]
             out_columns[unsigned(target + step)] = _MOST - (key >> _BITS)
             if len(origin):
-                origin[unsigned(target + step)] = key & _MOST
-
-
-@kernel
-def transpose(
-    rows: Sparse, first: int, last: int, cursor: Array, out: Array, origin: Array
-) -> None:
-    """Write the number of each row, from `first` to before `last`, into its columns.
-
-    With `last` below `first` it goes down, and so do the cursors. Two threads can thus fill each
-    column from both ends.
-    cursor: where in `out` each column's next entry goes.
-    origin: beside `out`, the place each entry came from; may be empty.
-    """
-    start, columns = rows
-    way = 1 if first <= last else -1
-    for row in range(first, last, way):
-        for place in range(unsigned(start[unsigned(row)]), unsigned(start[unsigned(row + 1)])):
-            column = columns[place]
-            target = cursor[column]
-            cursor[column] = target + way
-            out[target] = row
-            if len(origin):
-                origin[target] = place
+                origin[unsigned(target + step)] = _MOST - (key & _MOST)

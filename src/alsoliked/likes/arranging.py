@@ -12,11 +12,14 @@ from alsoliked.likes.histories import Histories, Values, standing
 from alsoliked.likes.labels import item_titles
 from alsoliked.likes.ledger import Ledger
 from alsoliked.likes.matrix import Likes
+from alsoliked.likes.merging import taken, values_of
 from alsoliked.likes.numbering import Numbering, numbered
 from alsoliked.likes.popularity import Ranking, rankings, recent_likes
 from alsoliked.likes.ratings import Scale
-from alsoliked.machine import in_order
-from alsoliked.reading.events import VALUES, Events
+from alsoliked.machine import at_once
+from alsoliked.reading.events import Events
+
+_SAMPLED = 101
 
 
 def from_matrix(rows: Rows, items: int, threads: int | None) -> Likes:
@@ -26,17 +29,12 @@ def from_matrix(rows: Rows, items: int, threads: int | None) -> Likes:
 def from_ledger(
     ledger: Ledger, scale: Scale | None, half_life: float | None, rated: bool, threads: int | None
 ) -> Likes:
-    """`rated` keeps the ratings beside the matrix, for a similarity that uses them."""
-    ledger = ledger.merged()
+    """The ledger is merged. `rated` keeps the ratings beside the matrix, for the similarity."""
     events = ledger.events
     rows = Rows(starts(sorting.key_counts(events.user, len(events.users))), events.item)
     return _arranged(
         rows, len(events.items), values_of(events), ledger, scale, half_life, rated, threads
     )
-
-
-def values_of(events: Events) -> Values:
-    return {name: value for name in VALUES if (value := getattr(events, name)) is not None}
 
 
 def _arranged(
@@ -62,13 +60,13 @@ def _arranged(
         items = numbered(ledger and ledger.events.items, sizes)
         return items, sorting.starts_in_order(sizes, items.order)
 
-    (users, user_start), (items, item_start) = in_order(
-        lambda job: job(), (number_users, number_items), threads if raw.height > 10**5 else 1
+    (users, user_start), (items, item_start) = at_once(
+        (number_users, number_items), threads if raw.height > 10**5 else 1
     )
     pairs, origin = sorting.renumbered(
         raw, users.order, user_start, items.index, bool(values), threads
     )
-    values = {name: column[origin] for name, column in values.items()}
+    values = taken(values, origin, threads)
     histories = Histories.of(pairs, values, scale, half_life, rated)
     by_item, _ = sorting.transposed(histories.counted, item_start, threads=threads)
 
@@ -90,8 +88,12 @@ def _popularity(histories: Histories, sizes: Array) -> tuple[Ranking, Ranking]:
         sizes = sorting.key_counts(liked, len(sizes))
     if times is None or not len(times):
         return rankings(sizes, None)
-    older = len(times) - recent_likes(len(times))
-    lately = liked[times >= np.partition(times, older)[older]]
+    # The newest of a sample set a floor, so that few times need be copied and ordered.
+    recent = recent_likes(len(times))
+    floor = np.quantile(times[::_SAMPLED], max(1 - 1.2 * recent / len(times), 0), method="lower")
+    newest = times[times >= floor]
+    newest = newest if len(newest) >= recent else times
+    lately = liked[times >= np.partition(newest, -recent)[-recent]]
     return rankings(sizes, sorting.key_counts(lately, len(sizes)))
 
 

@@ -61,12 +61,12 @@ def joined_votes(one: Votes, other: Votes) -> Votes:
 def merged_votes(votes: Votes, users: int, items: int) -> Votes:
     """One row per item, title and user, in that order, and no title that nobody gave."""
     from alsoliked.likes.merging import used_ids
-    from alsoliked.likes.sorting import pair_order, sorted_by
+    from alsoliked.likes.sorting import by_pair, grouped
 
     titles, title = used_ids(votes.titles.arrow, votes.title)
     votes = replace(votes, title=title[votes.title], titles=Column.of(titles))
-    by_title = pair_order(votes.title, len(titles), votes.user, users)
-    votes = votes.take(sorted_by(by_title, votes.item, items))
+    _, by_title = by_pair(votes.title, len(titles), votes.user, users)
+    votes = votes.take(grouped(by_title, votes.item[by_title], items)[0].indices)
     first = changes(votes.item, votes.title, votes.user)
     return replace(votes.take(first), rows=np.add.reduceat(votes.rows, first, dtype=INDEX))
 

@@ -9,13 +9,17 @@ import numpy as np
 import pyarrow as pa
 
 from alsoliked.arrays import INDEX, Array, changes
-from alsoliked.likes.sorting import pair_order
+from alsoliked.likes.histories import Values
+from alsoliked.likes.sorting import by_pair, key_counts
+from alsoliked.machine import in_order
 from alsoliked.reading.events import NO_TIME, UNIT, VALUES, Events
 
+_WORTH_A_THREAD = 100_000
 
-def merged(events: Events) -> Events:
+
+def merged(events: Events, threads: int | None) -> Events:
     """One row per pair, by user and then item. Merging in stages gives the same as all at once."""
-    events = _by_pair(events)
+    events = _by_pair(events, threads)
     user, item = events.user, events.item
     if events.quantity is None and ((item[1:] != item[:-1]) | (user[1:] != user[:-1])).all():
         return events
@@ -36,19 +40,24 @@ def merged(events: Events) -> Events:
     return Events(events.users, events.items, events.user[first], events.item[first], **values)
 
 
-def _by_pair(events: Events) -> Events:
-    if any(getattr(events, name) is not None for name in VALUES):
-        return events.take(
-            pair_order(events.user, len(events.users), events.item, len(events.items))
-        )
-    pairs = np.left_shift(
-        events.user, 32, dtype=np.int64
-    )  # With nothing to carry along, sort these.
-    pairs |= events.item
-    pairs.sort()
-    item = pairs.astype(INDEX)
-    pairs >>= 32
-    return replace(events, user=pairs.astype(INDEX), item=item)
+def _by_pair(events: Events, threads: int | None) -> Events:
+    values = values_of(events)
+    rows, order = by_pair(
+        events.user, len(events.users), events.item, len(events.items), bool(values), threads
+    )
+    values = taken(values, order, threads)
+    return Events(events.users, events.items, rows.owners(), rows.indices, **values)
+
+
+def values_of(events: Events) -> Values:
+    return {name: value for name in VALUES if (value := getattr(events, name)) is not None}
+
+
+def taken(values: Values, order: Array, threads: int | None) -> Values:
+    threads = threads if len(order) > _WORTH_A_THREAD else 1
+    return dict(
+        zip(values, in_order(lambda column: column[order], values.values(), threads), strict=True)
+    )
 
 
 def column(events: Events, name: str) -> Array:
@@ -115,11 +124,12 @@ def are_integers(ids: pa.Array) -> Array:
 
 def used_ids(ids: pa.Array, codes: Array, keep: Array | None = None) -> tuple[pa.Array, Array]:
     """The ids that occur in `codes` or `keep`, and the new code for each old one."""
-    used = np.zeros(len(ids), bool)
-    used[codes] = True
+    used = key_counts(codes, len(ids)) > 0
     if keep is not None:
         used[keep] = True
-    return ids if used.all() else ids.filter(used), (np.cumsum(used) - 1).astype(INDEX)
+    if used.all():
+        return ids, np.arange(len(ids), dtype=INDEX)
+    return ids.filter(used), (np.cumsum(used) - 1).astype(INDEX)
 
 
 def without_unused_ids(events: Events, keep: Array | None = None) -> tuple[Events, Array, Array]:

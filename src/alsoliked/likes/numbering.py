@@ -11,7 +11,7 @@ from alsoliked.arrays import INDEX, Array, cuts_and_data
 from alsoliked.kernels import texts
 from alsoliked.kernels.sorting import decimal_order
 from alsoliked.likes.ids import Column, Ids, arrow, numbers
-from alsoliked.likes.sorting import inverse, sorted_by
+from alsoliked.likes.sorting import grouped, inverse
 
 _FEW_TEXTS = 20_000
 _LONGEST_HEAD = 64
@@ -27,7 +27,9 @@ class Numbering:
 def numbered(ids: pa.Array | None, sizes: Array) -> Numbering:
     """Without ids, the codes are the ids."""
     as_text = numbers_as_text(len(sizes)) if ids is None else text_order(ids)
-    order = sorted_by(as_text, sizes, int(sizes.max(initial=0)) + 1, descending=True)
+    keys = sizes[as_text]
+    largest = keys.max(initial=0)
+    order = grouped(as_text, np.subtract(largest, keys, out=keys), int(largest) + 1)[0].indices
     index = inverse(order)
     if ids is None:
         return Numbering(Ids(Column(order.view(np.int32)), index), order, index)
@@ -37,7 +39,7 @@ def numbered(ids: pa.Array | None, sizes: Array) -> Numbering:
     cuts, data = cuts_and_data(ids.cast(pa.large_string()))
     out = np.empty_like(cuts), np.empty(cuts[-1] - cuts[0], np.uint8)
     texts.take_texts((cuts, data), order, out)
-    return Numbering(Ids(Column(out[1], out[0]), index.take(as_text)), order, index)
+    return Numbering(Ids(Column(out[1], out[0]), index[as_text]), order, index)
 
 
 def numbers_as_text(count: int) -> Array:
@@ -67,12 +69,12 @@ def _by_heads(ids: pa.Array) -> tuple[Array, Array]:
     source, bits = cuts_and_data(ids), len(ids).bit_length()
     seen = np.zeros((_LONGEST_HEAD, 256), bool)
     texts.mark_letters(source, seen)
-    may_end = np.arange(_LONGEST_HEAD) >= np.diff(source[0]).min()  # An ended text has the digit 0.
+    keys = np.diff(source[0]).view(np.uint64)
+    may_end = np.arange(_LONGEST_HEAD) >= keys.min()  # An ended text has the digit 0.
     digits = seen.cumsum(1) - seen + may_end[:, None]
     bases = seen.sum(1) + may_end
     length = np.searchsorted(np.log2(bases).cumsum(), 63.9 - bits)
     later = np.append(np.cumprod(bases[:length][:0:-1])[::-1], 1)
-    keys = np.empty(len(ids), np.uint64)
     texts.add_letters(source, (digits[:length] * later[:, None]).astype(np.uint64) << bits, keys)
     keys.sort()
     order = keys.astype(INDEX)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from alsoliked.arrays import INDEX, Array, Rows, cut_evenly, pick, starts
 from alsoliked.kernels import sorting
 from alsoliked.kernels.best import key_space
-from alsoliked.machine import in_order
+from alsoliked.machine import at_once, in_order
 
 _WORTH_A_THREAD = 300_000
 _NOTHING = np.zeros(0, INDEX)
@@ -19,16 +22,50 @@ def key_counts(keys: Array, distinct: int) -> Array:
     return counts
 
 
-def sorted_by(members: Array, keys: Array, distinct: int, descending: bool = False) -> Array:
-    """All the places of `keys`, given in some order, stably sorted by key."""
-    out, start = np.empty_like(members), starts(key_counts(keys, distinct))
-    sorting.sort_by_key(members, keys, len(keys) - start[1:] if descending else start, out)
-    return out
+def _filled(
+    fill: Callable[..., None], start: Array, count: int, middle: int, traced: bool,
+    threads: int | None,
+) -> tuple[Array, Array]:  # fmt: skip
+    """Have a kernel fill the runs from `count` sources: up to `middle`, and down to it at once."""
+    out = np.empty(start[-1], INDEX)
+    origin = np.empty(len(out), INDEX) if traced else _NOTHING
+
+    def up() -> None:
+        fill(0, middle, (start[:-1].astype(INDEX), out, origin))
+
+    def down() -> None:
+        cursor = np.subtract(start[1:], 1, dtype=INDEX, casting="unsafe")
+        fill(count - 1, middle - 1, (cursor, out, origin))
+
+    at_once([up, down] if middle < count else [up], threads)
+    return out, origin
 
 
-def pair_order(user: Array, users: int, item: Array, items: int) -> Array:
-    """The order that sorts rows by user and then by item."""
-    return sorted_by(sorted_by(np.arange(len(user), dtype=INDEX), item, items), user, users)
+def grouped(
+    values: Array, keys: Array, distinct: int, traced: bool = False, threads: int | None = None
+) -> tuple[Rows, Array]:
+    """A row per key, of the values beside it in their order; and their places, if traced."""
+    start, count = starts(key_counts(keys, distinct)), len(keys)
+    middle = count // 2 if count > _WORTH_A_THREAD else count
+    out, origin = _filled(
+        partial(sorting.group, keys, values), start, count, middle, traced, threads
+    )
+    return Rows(start, out), origin
+
+
+def by_pair(
+    user: Array,
+    users: int,
+    item: Array,
+    items: int,
+    traced: bool = True,
+    threads: int | None = None,
+) -> tuple[Rows, Array]:
+    """Each user's items in ascending order; and, if traced, the order that sorts the rows so."""
+    rows, places = grouped(item, user, users, traced, threads)
+    same = np.arange(max(users, items), dtype=INDEX)
+    rows, origin = renumbered(rows, same[:users], rows.start, same, traced, threads)
+    return rows, places[origin]
 
 
 def inverse(order: Array) -> Array:
@@ -74,18 +111,9 @@ def transposed(
     rows: Rows, start: Array, traced: bool = False, threads: int | None = None
 ) -> tuple[Rows, Array]:
     """`transpose`, where it is known where each column starts."""
-    out = np.empty(len(rows.indices), INDEX)
-    origin = np.empty(len(out), INDEX) if traced or rows.value is not None else _NOTHING
-    middle = _runs(rows.start, 2)[0][1]
-
-    def fill(half: tuple[int, int]) -> None:
-        up = half[0] <= half[1]
-        cursor = (start[:-1] if up else start[1:]).astype(INDEX)
-        cursor -= INDEX(not up)
-        sorting.transpose(rows[:2], *half, cursor, out, origin)
-
-    halves = [(0, middle), (rows.height - 1, middle - 1)]
-    list(in_order(fill, halves[: 1 + (middle < rows.height)], threads))
+    traced = traced or rows.value is not None
+    fill, middle = partial(sorting.transpose, rows[:2]), _runs(rows.start, 2)[0][1]
+    out, origin = _filled(fill, start, rows.height, middle, traced, threads)
     return Rows(start, out, pick(rows.value, origin)), origin
 
 

@@ -10,6 +10,7 @@ import mmap
 import os
 import struct
 import zlib
+from functools import partial
 from typing import IO, Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from alsoliked.arrays import Array
 from alsoliked.errors import FileError
 from alsoliked.files import PathLike, replacing
 from alsoliked.likes.ids import arrow
+from alsoliked.machine import at_once
 
 FORMAT = 1
 MAGIC = b"\x89alsoliked\r\n"
@@ -36,9 +38,10 @@ class _Summing:
 
     def write(self, data: Any) -> int:
         view = memoryview(data)
-        self.checksum = zlib.crc32(view, self.checksum)
-        self.size += view.nbytes
-        return self.file.write(view)
+        jobs = partial(zlib.crc32, view, self.checksum), partial(self.file.write, view)
+        self.checksum, written = at_once(jobs, 2 if view.nbytes > 2**22 else 1)
+        self.size += written
+        return written
 
 
 def write(path: PathLike, facts: dict[str, Any], arrays: dict[str, Array]) -> int:

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from alsoliked.errors import DataError
-from alsoliked.likes.arranging import ledger_of, values_of
+from alsoliked.likes.arranging import ledger_of
 from alsoliked.likes.histories import Values
 from alsoliked.likes.ids import id_text
 from alsoliked.likes.ledger import Ledger
+from alsoliked.likes.merging import values_of
 from alsoliked.model import fitting, lookup
 from alsoliked.model.erasures import Erasures
 from alsoliked.model.fitted import Fitted

@@ -43,7 +43,10 @@ def prepare(
     from alsoliked.reading.read import read_events  # The readers take memory that a matrix spares.
 
     reading = without_erased(read_events(data, options, threads=threads), erasures)
-    return first_fit(open_books(reading, options, erasures), settings, threads)
+    books = open_books(reading, options, erasures)
+    del reading
+    books = _merged(books, settings, threads)  # Here, so that the rows as read are let go of.
+    return first_fit(books, settings, threads)
 
 
 def open_books(reading: Reading, options: ReadOptions, erasures: Erasures) -> Books:
@@ -99,13 +102,20 @@ def check_scale(settings: Settings, least_rating: float) -> None:
         )
 
 
-def arrange(books: Books, settings: Settings, threads: int | None) -> Fitted:
+def _merged(books: Books, settings: Settings, threads: int | None) -> Books:
+    """With the scale settled by every rating, before repeated pairs are merged."""
     ratings, scale = books.ledger.events.rating, books.scale
     if scale is None and ratings is not None:
         scale = settle_scale(ratings, settings.dislike_below, settings.min_rating)
+    with progress.task("Merging rows"):
+        return replace(books, ledger=books.ledger.merged(threads), scale=scale)
+
+
+def arrange(books: Books, settings: Settings, threads: int | None) -> Fitted:
+    books = _merged(books, settings, threads)
     with progress.task("Arranging likes"):
         likes = arranging.from_ledger(
-            books.ledger, scale, settings.half_life, settings.rated, threads
+            books.ledger, books.scale, settings.half_life, settings.rated, threads
         )
     if likes.by_user.value is not None:
         check_scale(settings, np.fmin.reduce(likes.by_user.value, initial=0))

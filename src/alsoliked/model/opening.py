@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +37,13 @@ def erasures_in(path: PathLike) -> Erasures:
     """Those of the model that a fit is about to replace, so that the erased stay erased."""
     if not container.is_model(path):
         return Erasures()
+    status = os.stat(path)
+    return _erasures_in(path, (status.st_ino, status.st_mtime_ns, container.stated_checksum(path)))
+
+
+@lru_cache(1)
+def _erasures_in(path: PathLike, version: object) -> Erasures:
+    """A fit asks before and after, and checking a large file takes a while."""
     try:
         return Erasures(container.read(path)[0]["erasures"])
     except FileError as error:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +11,11 @@ import pyarrow.compute as pc
 
 from alsoliked.arrays import Array, Rows, spans
 from alsoliked.likes.ids import arrow
-from alsoliked.model.results import Results
-from alsoliked.model.scoring import Picks
-from alsoliked.similarity.comparing import Neighbours
+
+if TYPE_CHECKING:
+    from alsoliked.model.results import Results
+    from alsoliked.model.scoring import Picks
+    from alsoliked.similarity.comparing import Neighbours
 
 
 @dataclass(frozen=True)

@@ -98,13 +98,26 @@ class _Reader:
                 first += used
 
     def _looks_plain(self, block: bytes, lines: pa.Array) -> bool:
-        """No quotes, and no line that may hold nothing but separators."""
-        if b'"' in block or not block:
+        """No quote out of place, and no line that may hold nothing but separators."""
+        if not block:
             return False
         data, cuts = np.frombuffer(block, np.uint8), _offsets(lines)
-        edge = np.zeros(256, bool)
-        edge[list(f" \t\n-{self.separator}".encode())] = True
-        return not (edge[data[cuts[:-1]]] & edge[data[cuts[1:] - 2]]).any()
+        first, last = data[cuts[:-1]], data[cuts[1:] - 2]
+        edge = _byte_set(f" \t\n-{self.separator}")
+        if b'"' not in block:
+            return not (edge.take(first) & edge.take(last)).any()
+        quotes = np.flatnonzero(data == ord('"'))
+        beside = _byte_set(f'"\n{self.separator}')
+        opens_empty = (first == ord('"')) & (data.take(cuts[:-1] + 1, mode="clip") == ord('"'))
+        return (
+            self.separator != " "
+            and not (np.searchsorted(quotes, cuts) & 1).any()
+            and beside.take(data.take(quotes[::2] - 1)).all()
+            and beside.take(data.take(quotes[1::2] + 1)).all()
+            and not (
+                (edge.take(first) | opens_empty) & (edge.take(last) | (last == ord('"')))
+            ).any()
+        )
 
     def _parse(self, block: bytes, lines: pa.Array, wanted: list[int]) -> pa.Table | None:
         names = [str(place) for place in range(self.width)]
@@ -213,6 +226,10 @@ class _Reader:
 
     def _fits(self, cells: list[str]) -> bool:
         return len(cells) >= self.width and not any(cell.strip() for cell in cells[self.width :])
+
+
+def _byte_set(letters: str) -> np.ndarray:
+    return np.isin(np.arange(256), list(letters.encode()))
 
 
 def _unquote(cell: str) -> str:

@@ -37,10 +37,9 @@ def pair_draws(events: Events, seed: int) -> Array:
 def fingerprints(events: Events, files: list[slice], threads: int | None) -> list[str]:
     """A checksum of the events in each file."""
     users, items = in_order(_id_hashes, (events.users, events.items), threads)
-    users = scrambled(users)
 
     def checksum(rows: slice) -> int:
-        mixed = scrambled(users.take(events.user[rows]) + items.take(events.item[rows]))
+        mixed = scrambled(scrambled(users.take(events.user[rows])) + items.take(events.item[rows]))
         for values in (events.rating, events.time, events.quantity):
             if values is not None:
                 mixed = scrambled(scrambled(mixed ^ values[rows].view(np.uint64)))

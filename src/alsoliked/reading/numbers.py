@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from alsoliked.reading.values import Parsed, distinct, floats, is_text, to_text
+from alsoliked.reading.values import Parsed, beyond, distinct, floats, is_text, to_text
 
 MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "\\n", "-"])
 _LARGEST = {"rating": 1e15, "quantity": 1e12}
@@ -36,7 +36,7 @@ def read_numbers(column: Any, role: str, known: set[str]) -> Parsed:
         elif not marks and (either & (abs(point) < abs(comma))).any() and (point == comma).any():
             evidence |= {"point or thousands"} if (point < 0).any() else set()
         values = np.where(by_comma, comma, point)[codes]
-    return Parsed(values, abs(values) > _LARGEST[role], evidence)
+    return Parsed(values, beyond(values, np.nextafter(_LARGEST[role], np.inf)), evidence)
 
 
 def _readings(text: str) -> tuple[float, float]:

@@ -62,13 +62,20 @@ def titles_passed(name: str, lines: int) -> tuple[str, ...]:
 
 
 def sample_of(table: pa.Table | pa.RecordBatch) -> list[list[str]]:
-    columns = []
-    for column in table.slice(0, SAMPLE_ROWS).columns:
-        try:
-            columns.append(column.cast(pa.large_string()).fill_null("").to_pylist())
-        except pa.ArrowException:  # Lists and the like say nothing about a column's role.
-            columns.append([""] * len(column))
+    columns = [_as_texts(column) for column in table.slice(0, SAMPLE_ROWS).columns]
     return [list(row) for row in zip(*columns, strict=True)]
+
+
+def cell_text(column: Any, row: int) -> str:
+    """Written by Arrow, since Python has no type for some values, such as nanoseconds."""
+    return _as_texts(column[row : row + 1])[0]
+
+
+def _as_texts(column: Any) -> list[str]:
+    try:
+        return column.cast(pa.large_string()).fill_null("").to_pylist()
+    except pa.ArrowException:  # Lists and the like say nothing about a column's role.
+        return [""] * len(column)
 
 
 def quoted(value: object, most: int = 60) -> str:

@@ -20,7 +20,7 @@ from alsoliked.reading.events import UNIT, Account, Events, Reading
 from alsoliked.reading.fingerprints import fingerprints
 from alsoliked.reading.gathering import Gathered
 from alsoliked.reading.options import ReadOptions
-from alsoliked.reading.parts import quoted
+from alsoliked.reading.parts import cell_text, quoted
 from alsoliked.reading.sources import parts_of
 from alsoliked.reading.streams import reported_as_damage
 from alsoliked.reading.texts import read_ids, read_titles
@@ -59,6 +59,7 @@ def read_events(
         )
     with progress.task("Reading values"):
         reading = convert(gathered, options, earlier.evidence if earlier else {}, threads)
+    pa.default_memory_pool().release_unused()  # Arrow would keep what the texts took.
     check_evidence(reading.account)
     account = replace(
         reading.account,
@@ -120,9 +121,10 @@ def convert(
             if not options.skip_bad_rows:
                 check_evidence(account)
                 row = int(bad.argmax())
+                text = cell_text(columns[role], row)
                 raise gathered.malformed(
                     row,
-                    f"the {role} {quoted(columns[role][row])} is not {kind} (if the column is "
+                    f"the {role} {quoted(text)} is not {kind} (if the column is "
                     f'no {role}, pass `{role}_column` "{UNREAD}")',
                 )
             account = account.without("malformed", int(bad.sum()))
@@ -141,7 +143,7 @@ def convert(
     )
     first = int(used.argmax()) if len(events) else 0
     samples = {
-        role: str(column[first])
+        role: cell_text(column, first)
         for role, column in columns.items()
         if len(events) and column[first].is_valid
     }

@@ -8,10 +8,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from alsoliked.arrays import Array
+from alsoliked.arrays import Array, cuts_and_data
 from alsoliked.errors import DataError, LimitError
 from alsoliked.reading.numbers import MISSING
 from alsoliked.reading.options import MAX_ID_LENGTH
@@ -20,6 +21,7 @@ from alsoliked.reading.values import distinct, is_text, to_text
 
 _WHOLE = r"^-?[0-9]+(\.0+)?$"
 _LONGEST_TITLE = 500
+_STRIDE = 2**17
 
 
 def read_ids(column: Any, role: str, known: set[str]) -> tuple[pa.Array, Array, set[str]]:
@@ -32,35 +34,70 @@ def read_ids(column: Any, role: str, known: set[str]) -> tuple[pa.Array, Array, 
         return *_merged(ids.cast(pa.int64()), codes), evidence
     written = to_text(ids).cast(pa.large_string()).fill_null("")
     unique = not ids.null_count and is_text(ids)
-    ids = _composed(pc.utf8_trim_whitespace(written))
-    lengths = pc.utf8_length(ids).to_numpy()
-    if lengths.max(initial=0) > MAX_ID_LENGTH:
-        raise LimitError(
-            f"The {role} {quoted(ids[lengths.argmax()])} has {lengths.max():,} characters; the "
-            f"limit for an id is {MAX_ID_LENGTH:,}. Is `{role}_column` right?"
-        )
-    absent = (lengths == 0) | pc.equal(ids, "\\N").to_numpy(False)
-    whole = pc.match_substring_regex(ids, _WHOLE).to_numpy(False)
+    ids = _tidied(written)
+    _refuse_long(ids, role)
+    absent = _marks(pc.equal(ids, ""))
+    if _any_holds(ids, b"\\"):
+        absent |= _marks(pc.equal(ids, "\\N"))
+    whole, pointed = _marks(pc.ascii_is_decimal(ids)), _any_holds(ids, b".")
+    if pointed or _any_holds(ids, b"-"):
+        whole = _marks(pc.match_substring_regex(ids, _WHOLE))
     if whole.any() or "numbers" in known:
         # Among numbers, NULL or NaN is a gap. Among words it may be somebody's name.
-        gap = pc.is_in(pc.ascii_lower(ids), pa.array(MISSING, ids.type)).to_numpy(False)
+        gap = ~whole
+        gap[~whole] = _marks(pc.is_in(pc.ascii_lower(ids.filter(gap)), pa.array(MISSING, ids.type)))
         evidence = {"numbers"} if whole.any() else set()
         evidence |= set() if (whole | gap).all() else {"words"}
         # What an earlier fit read as numbers must stay the same ids when words turn up.
         if "words" not in (known or evidence):
             absent = gap
-            ids = pc.replace_substring_regex(ids, r"^(-?[0-9]+)\.0+$", r"\1")
+            if pointed:
+                ids = pc.replace_substring_regex(ids, r"^(-?[0-9]+)\.0+$", r"\1")
     elif not absent.all():
         evidence = {"words"}
-    if "words" in evidence:
+    if "words" in evidence and _any_holds(ids, b"+"):
         _refuse_rounded(ids, role)
     if unique and not absent.any() and ids.equals(written):
         return ids, codes, evidence
     return *_merged(pc.if_else(absent, None, ids), codes), evidence
 
 
+def _marks(found: pa.Array) -> Array:
+    return found.to_numpy(zero_copy_only=False)
+
+
+def _bytes_of(texts: pa.Array) -> Array:
+    cuts, data = cuts_and_data(texts)
+    return data[cuts[0] : cuts[-1]]
+
+
+def _any_holds(texts: pa.Array, letter: bytes) -> bool:
+    """A look at all the bytes at once, which spares millions of ids a check that none needs."""
+    data = _bytes_of(texts)
+    return any(letter in data[at : at + _STRIDE].tobytes() for at in range(0, len(data), _STRIDE))
+
+
+def _tidied(ids: pa.Array) -> pa.Array:
+    data = _bytes_of(ids)
+    if data.min(initial=255) > ord(" ") and data.max(initial=0) < 128:
+        return ids
+    return _composed(pc.utf8_trim_whitespace(ids))
+
+
+def _refuse_long(ids: pa.Array, role: str) -> None:
+    for first in range(0, len(ids), _STRIDE):
+        some = ids[first : first + _STRIDE]
+        if np.diff(cuts_and_data(some)[0]).max() <= MAX_ID_LENGTH:
+            continue
+        lengths = pc.utf8_length(some).to_numpy()
+        if lengths.max() > MAX_ID_LENGTH:
+            raise LimitError(
+                f"The {role} {quoted(some[lengths.argmax()])} has {lengths.max():,} characters; "
+                f"the limit for an id is {MAX_ID_LENGTH:,}. Is `{role}_column` right?"
+            )
+
+
 def _refuse_rounded(ids: pa.Array, role: str) -> None:
-    ids = ids.filter(pc.match_substring(ids, "E+"))
     rounded = ids.filter(pc.match_substring_regex(ids, r"^[1-9][.,][0-9]{1,5}E\+[1-9][0-9]$"))
     if len(rounded):
         raise DataError(

@@ -15,7 +15,7 @@ from alsoliked.arrays import Array
 from alsoliked.errors import OptionError
 from alsoliked.reading.events import NO_TIME
 from alsoliked.reading.numbers import MISSING
-from alsoliked.reading.values import Parsed, distinct, floats, to_text
+from alsoliked.reading.values import Parsed, beyond, distinct, floats, to_text
 
 ORDERS = ("day-first", "month-first")
 _UNITS = {"seconds": 1, "milliseconds": 1e3}
@@ -41,20 +41,19 @@ def read_times(column: Any, name: str, time_format: str | None, known: set[str])
     if pa.types.is_date(column.type):
         column = column.cast(pa.timestamp("ms"))
     if pa.types.is_timestamp(column.type):
-        seconds = _from_stamps(column)
+        seconds = _from_stamps(column, column.type)
     elif time_format and "%" in time_format:
         seconds = _each(to_text(column), lambda text: _by_pattern(text, time_format))
     elif (numbers := floats(column)) is not None:
         seconds = _from_numbers(numbers, name, time_format, known, evidence)
+    elif (stamped := _from_stamps(column, pa.timestamp("us"))) is not None:
+        seconds = stamped
     else:
-        try:
-            seconds = _from_stamps(column.cast(pa.timestamp("us")))
-        except pa.ArrowException:
-            texts, codes = distinct(to_text(column))
-            texts = pc.utf8_trim_whitespace(pc.utf8_normalize(texts, "NFKC"))
-            seconds = _from_texts(texts, name, time_format, known, evidence)[codes]
-    bad = abs(seconds) >= _LAST_SECOND
-    return Parsed(np.fmax(seconds, NO_TIME), bad, evidence)
+        texts, codes = distinct(to_text(column))
+        texts = pc.utf8_trim_whitespace(pc.utf8_normalize(texts, "NFKC"))
+        seconds = _from_texts(texts, name, time_format, known, evidence)[codes]
+    bad = beyond(seconds, _LAST_SECOND)
+    return Parsed(np.fmax(seconds, NO_TIME, out=seconds), bad, evidence)
 
 
 def doubt(evidence: set[str]) -> str | None:
@@ -70,9 +69,9 @@ def doubt(evidence: set[str]) -> str | None:
     return None
 
 
-def _from_stamps(column: Any) -> Array:
-    ticks = column.cast(pa.int64()).cast(pa.float64(), safe=False).fill_null(np.nan)
-    return np.array(ticks) / _TICKS[column.type.unit]
+def _from_stamps(column: Any, kind: pa.DataType) -> Any:
+    ticks = floats(column, kind)
+    return None if ticks is None else np.divide(ticks, _TICKS[kind.unit], out=ticks)
 
 
 def _each(texts: Any, read: Any) -> Array:

@@ -56,10 +56,22 @@ def distinct(column: Any) -> tuple[pa.Array, Array]:
     return coded.dictionary, coded.indices.to_numpy().copy()
 
 
-def floats(column: Any) -> Array | None:
-    """A column of plainly written numbers, NaN where null; None if it is anything else."""
+def floats(column: Any, via: pa.DataType | None = None) -> Array | None:
+    """A column of plainly written numbers, NaN where null; None if it is anything else.
+
+    With `via`, a timestamp type, the column holds such times, and the numbers are their ticks.
+    """
+    values, done = np.empty(len(column)), 0
     try:
-        column[:100].cast(pa.float64(), safe=False)  # Most columns fail early.
-        return np.asarray(column.cast(pa.float64(), safe=False).fill_null(np.nan))
+        # A piece at a time, so that the steps between take little memory. Most columns fail early.
+        for piece in (column[:100], *getattr(column[100:], "chunks", [column[100:]])):
+            numbers = piece.cast(via).cast(pa.int64()) if via else piece
+            values[done:][: len(piece)] = numbers.cast(pa.float64(), safe=False).to_numpy(False)
+            done += len(piece)
     except pa.ArrowException:
         return None
+    return values
+
+
+def beyond(values: Array, limit: float) -> Array:
+    return (values >= limit) | (values <= -limit)

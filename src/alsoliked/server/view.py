@@ -12,9 +12,9 @@ import numpy as np
 from alsoliked.arrays import INDEX, Rows
 from alsoliked.errors import OptionError, UnknownIdError
 from alsoliked.likes import merging
-from alsoliked.likes.arranging import values_of
 from alsoliked.likes.histories import Histories
 from alsoliked.likes.ids import Ids, arrow, id_text
+from alsoliked.likes.merging import values_of
 from alsoliked.likes.ratings import settle_scale
 from alsoliked.model import lookup, predicting, recommending, similar
 from alsoliked.model.fitted import Fitted

@@ -138,9 +138,9 @@ def _lists(table: pa.Table, ids: pa.Array) -> Rows:
     """Each user's items in ascending order. A user with one item adds to no overlap."""
     (users, user), item = distinct(table["user"]), places_in(ids, table["item"])
     user = user.view(INDEX)
-    order = sorting.pair_order(user, len(users), item, len(ids))
+    lists, order = sorting.by_pair(user, len(users), item, len(ids))
     ratings = np.asarray(table["rating"])[order] if "rating" in table.schema.names else None
-    lists = Rows(starts(sorting.key_counts(user, len(users))), item[order], ratings)
+    lists = lists._replace(value=ratings)
     return lists.take(np.flatnonzero(lists.sizes() > 1))
 
 

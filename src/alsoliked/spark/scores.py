@@ -13,8 +13,8 @@ from pyspark.sql import functions as f
 from alsoliked.arrays import INDEX, Array, Rows, starts
 from alsoliked.kernels.formula import Table, as_table
 from alsoliked.likes import merging, sorting
-from alsoliked.likes.arranging import values_of
 from alsoliked.likes.histories import Histories
+from alsoliked.likes.merging import values_of
 from alsoliked.likes.ratings import Scale
 from alsoliked.model import recommending
 from alsoliked.model.rules import rules_for
@@ -162,8 +162,7 @@ def _scored(rows: pa.Table, needed: pa.Table, shared: _Shared, everyone: bool) -
     events = events_of(rows.filter(rows["item"].is_valid()))
     people, _ = merging.united(events.users, as_kept(rows["user"].unique()))
     item = places_in(shared.items.ids, events.items)[events.item]
-    order = sorting.pair_order(events.user, len(people), item, width)
-    pairs = Rows(starts(sorting.key_counts(events.user, len(people))), item[order])
+    pairs, order = sorting.by_pair(events.user, len(people), item, width)
     histories = Histories.of(
         pairs, values_of(events.take(order)), shared.scale, shared.half_life, False
     )
