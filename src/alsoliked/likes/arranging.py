@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,13 +15,14 @@ from alsoliked.likes.labels import item_titles
 from alsoliked.likes.ledger import Ledger
 from alsoliked.likes.matrix import Likes
 from alsoliked.likes.merging import taken, values_of
-from alsoliked.likes.numbering import Numbering, numbered
+from alsoliked.likes.numbering import Numbering
 from alsoliked.likes.popularity import Ranking, rankings, recent_likes
 from alsoliked.likes.ratings import Scale
 from alsoliked.machine import at_once
 from alsoliked.reading.events import Events
 
 _SAMPLED = 101
+_WORTH_A_THREAD = 100_000
 
 
 def from_matrix(rows: Rows, items: int, threads: int | None) -> Likes:
@@ -52,23 +55,25 @@ def _arranged(
 
     def number_users() -> tuple[Numbering, Array]:
         sizes = _sizes(counted)
-        users = numbered(ledger and ledger.events.users, sizes)
+        users = Numbering(ledger and ledger.events.users, sizes)
         return users, sorting.starts_in_order(sizes if marks is None else _sizes(raw), users.order)
 
     def number_items() -> tuple[Numbering, Array]:
         sizes = sorting.key_counts(counted.indices, width)
-        items = numbered(ledger and ledger.events.items, sizes)
+        items = Numbering(ledger and ledger.events.items, sizes)
         return items, sorting.starts_in_order(sizes, items.order)
 
-    (users, user_start), (items, item_start) = at_once(
-        (number_users, number_items), threads if raw.height > 10**5 else 1
-    )
-    pairs, origin = sorting.renumbered(
-        raw, users.order, user_start, items.index, bool(values), threads
-    )
-    values = taken(values, origin, threads)
-    histories = Histories.of(pairs, values, scale, half_life, rated)
-    by_item, _ = sorting.transposed(histories.counted, item_start, threads=threads)
+    def both_ways() -> tuple[Histories, Rows]:
+        pairs, origin = sorting.renumbered(
+            raw, users.order, user_start, items.index, bool(values), threads
+        )
+        histories = Histories.of(pairs, taken(values, origin, threads), scale, half_life, rated)
+        return histories, sorting.transposed(histories.counted, item_start, threads=threads)[0]
+
+    sides = threads if raw.height > _WORTH_A_THREAD else 1
+    (users, user_start), (items, item_start) = at_once((number_users, number_items), sides)
+    jobs: list[Callable[[], Any]] = [both_ways, lambda: users.ids]
+    (histories, by_item), _ = at_once(jobs, sides)
 
     votes, catalogue = (ledger.votes, ledger.catalogue) if ledger else (None, None)
     votes = votes and votes.recoded(users.index, items.index)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -17,29 +17,33 @@ _FEW_TEXTS = 20_000
 _LONGEST_HEAD = 64
 
 
-@dataclass(frozen=True)
 class Numbering:
-    ids: Ids
-    order: Array  # The old code of each index.
-    index: Array  # The index of each old code.
+    """Made from the ids by their old codes, and their likes. Without ids, the codes are the ids."""
 
+    def __init__(self, given: pa.Array | None, sizes: Array) -> None:
+        self._given = given
+        self._as_text = numbers_as_text(len(sizes)) if given is None else text_order(given)
+        keys = sizes[self._as_text]
+        largest = keys.max(initial=0)
+        by_size, _ = grouped(self._as_text, np.subtract(largest, keys, out=keys), int(largest) + 1)
+        self.order = by_size.indices  # The old code of each index.
 
-def numbered(ids: pa.Array | None, sizes: Array) -> Numbering:
-    """Without ids, the codes are the ids."""
-    as_text = numbers_as_text(len(sizes)) if ids is None else text_order(ids)
-    keys = sizes[as_text]
-    largest = keys.max(initial=0)
-    order = grouped(as_text, np.subtract(largest, keys, out=keys), int(largest) + 1)[0].indices
-    index = inverse(order)
-    if ids is None:
-        return Numbering(Ids(Column(order.view(np.int32)), index), order, index)
-    if pa.types.is_integer(ids.type):
-        values = numbers(ids, np.int64)
-        return Numbering(Ids(Column(values[order]), index[np.argsort(values)]), order, index)
-    cuts, data = cuts_and_data(ids.cast(pa.large_string()))
-    out = np.empty_like(cuts), np.empty(cuts[-1] - cuts[0], np.uint8)
-    texts.take_texts((cuts, data), order, out)
-    return Numbering(Ids(Column(out[1], out[0]), index[as_text]), order, index)
+    @cached_property
+    def index(self) -> Array:
+        """The index of each old code."""
+        return inverse(self.order)
+
+    @cached_property
+    def ids(self) -> Ids:
+        if self._given is None:
+            return Ids(Column(self.order.view(np.int32)), self.index)
+        if pa.types.is_integer(self._given.type):
+            values = numbers(self._given, np.int64)
+            return Ids(Column(values[self.order]), self.index[np.argsort(values)])
+        cuts, data = cuts_and_data(self._given.cast(pa.large_string()))
+        out = np.empty_like(cuts), np.empty(cuts[-1] - cuts[0], np.uint8)
+        texts.take_texts((cuts, data), self.order, out)
+        return Ids(Column(out[1], out[0]), self.index[self._as_text])
 
 
 def numbers_as_text(count: int) -> Array:

@@ -43,11 +43,13 @@ class Coder:
 
     def _make_room(self, texts: int, size: int) -> None:
         known, used = self._known, self._cuts[self._known]
+        # Room that is never used takes no memory, and so costs less than another move.
         if used + size > len(self._data):
-            self._data = _grown(self._data[:used], 2 * (used + size))
+            self._data = _grown(self._data[:used], 4 * (used + size))
         if known + texts >= len(self._cuts):
-            room = 2 ** (known + texts).bit_length()
-            self._cuts, larger = _grown(self._cuts[: known + 1], room), np.zeros(2 * room, np.int64)
+            self._cuts = _grown(self._cuts[: known + 1], 4 * (known + texts))
+        if 2 * (known + texts) > len(self._slots):
+            larger = np.zeros(2 << (known + texts).bit_length(), np.int64)
             move_slots(self._slots, larger)
             self._slots = larger
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,13 @@ import pyarrow.compute as pc
 
 from alsoliked.arrays import Array
 from alsoliked.errors import DataError, LimitError
+from alsoliked.machine import at_once
 from alsoliked.reading.options import MAX_ROWS
 from alsoliked.reading.parts import Block, malformed
 from alsoliked.reading.values import is_list, is_text, to_text
 
 _FEW_ROWS = 200_000  # So few are not worth loading Numba for.
+_CODED = ("user", "item", "title")
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class _Origin:
 @dataclass
 class Gathered:
     item_separator: str | None = None
+    threads: int | None = 1
     rows: int = 0
     skipped: int = 0
     labels: dict[str, str | int] = field(default_factory=dict)  # Each role's column.
@@ -56,9 +60,9 @@ class Gathered:
             if pa.types.is_nested(column.type):
                 raise DataError(f"In {name}, the {role} column holds lists or records, not values.")
         if self.rows > _FEW_ROWS:
-            for role in {"user", "item", "title"}.intersection(columns):
-                if is_text(columns[role]):
-                    columns[role] = self._coder(role).codes(columns[role])
+            coded = [role for role in _CODED if role in columns and is_text(columns[role])]
+            jobs = [partial(self._coder(role).codes, columns[role]) for role in coded]
+            columns.update(zip(coded, at_once(jobs, self.threads), strict=True))
         self._blocks.append(columns)
         self._origins.append(_Origin(name, unit, file, lines))
         self.rows += len(lines)

@@ -41,7 +41,7 @@ def read_events(
             time_format=options.time_format or earlier.time_format,
         )
     chooser = Chooser.for_events(options, earlier)
-    gathered = Gathered(options.item_separator)
+    gathered = Gathered(options.item_separator, threads)
     name, notes = "The data", list[str]()
     for file, part in parts_of(data, chooser, options):
         chosen = chooser.choose(part)
@@ -81,7 +81,8 @@ def convert(
     gathered: Gathered, options: ReadOptions, known: Evidence, threads: int | None
 ) -> Reading:
     """Turn gathered columns into events."""
-    columns = {role: gathered.pop(role) for role in gathered.roles}
+    roles = gathered.roles
+    columns = dict(zip(roles, in_order(gathered.pop, roles, threads), strict=True))
 
     def read(role: str) -> Any:
         column, seen = columns[role], set(known.get(role, ()))

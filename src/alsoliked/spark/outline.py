@@ -18,7 +18,7 @@ from alsoliked.likes.ids import Column
 from alsoliked.likes.ledger import Ledger
 from alsoliked.likes.matrix import Likes
 from alsoliked.likes.merging import united
-from alsoliked.likes.numbering import numbered
+from alsoliked.likes.numbering import Numbering
 from alsoliked.likes.popularity import rankings, recent_likes
 from alsoliked.model import fitting
 from alsoliked.model.erasures import Erasures
@@ -68,7 +68,7 @@ def outline_of(spread: Spread, kind: str, options: ReadOptions, settings: Settin
     def column(name: str, dtype: Any) -> Array:
         return np.pad(np.asarray(facts[name].fill_null(0)).astype(dtype), (0, width - len(ids)))
 
-    numbering = numbered(ledger.events.items, column("size", INDEX))
+    numbering = Numbering(ledger.events.items, column("size", INDEX))
     sizes, ever, lately = (
         column(name, INDEX)[numbering.order] for name in ("size", "ever", "lately")
     )
