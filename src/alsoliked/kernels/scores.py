@@ -14,7 +14,7 @@ import numpy as np
 from alsoliked.arrays import Array
 from alsoliked.kernels.best import key_index, key_score, make_key, narrow, sort_best
 from alsoliked.kernels.formula import Table
-from alsoliked.kernels.jit import kernel, signed, step, unsigned
+from alsoliked.kernels.jit import inline_step, kernel, signed, unsigned
 from alsoliked.kernels.neighbours import compiled_formula
 from alsoliked.kernels.overlap import Sparse
 from alsoliked.kernels.processor import prefetch
@@ -25,7 +25,7 @@ _AHEAD = 3
 _MOST_FETCHED = 128
 
 
-@step
+@inline_step
 def _entry(table: Table, row: int, place: int) -> float:
     _, items, scores, shared, terms, shape = table
     if len(scores):
@@ -44,15 +44,15 @@ def write_scores(table: Table, first: int, last: int, out: Array) -> None:
             out[place] = _entry(table, row, place)
 
 
-@step
+@inline_step
 def _mark(rows: Sparse, row: int, sums: Array, value: float) -> None:
     start, items = rows
     for place in range(unsigned(start[row]), unsigned(start[row + 1])):
         sums[items[place]] = value
 
 
-@step
-def _add_rows(sources: Weighted, user: int, table: Table, most: int, sums: Array) -> None:
+@inline_step
+def _add_rows(sources: Weighted, user: int, table: Table, sums: Array) -> None:
     source_start, source, weights = sources
     start, items, scores, shared, terms, shape = table
     end = len(source) - 1
@@ -70,10 +70,7 @@ def _add_rows(sources: Weighted, user: int, table: Table, most: int, sums: Array
                 prefetch(shared, place)
         row = unsigned(source[unsigned(link)])
         weight = weights[link] if len(weights) else 1.0
-        first, last = (
-            unsigned(start[row]),
-            unsigned(min(start[row + unsigned(1)], start[row] + most)),
-        )
+        first, last = unsigned(start[row]), unsigned(start[row + unsigned(1)])
         if len(scores):
             for place in range(first, last):
                 sums[items[place]] += weight * scores[place]
@@ -87,7 +84,7 @@ def _add_rows(sources: Weighted, user: int, table: Table, most: int, sums: Array
                 sums[items[place]] += weight
 
 
-@step
+@inline_step
 def _fill(
     seen: Sparse, user: int, popular: Array, blocked: Array, k: int, sums: Array, out: Weighted,
     r: int,
@@ -109,6 +106,72 @@ def _fill(
         start[r + 1] = end
 
 
+@inline_step
+def _take_best(
+    sources: Weighted, user: int, table: Table, boost: Array, blocked: Array, k: int, sums: Array,
+    keys: Array,
+) -> int:  # fmt: skip
+    """Walk the rows again, taking each sum the first time it is met and leaving a zero.
+
+    Returns how many of the best are in `keys`, in order.
+    """
+    source_start, source, _ = sources
+    start, items = table[0], table[1]
+    kept, bar = signed(0), 0.0
+    for link in range(unsigned(source_start[user]), unsigned(source_start[user + 1])):
+        row = unsigned(source[link])
+        begin, end = start[row], start[row + unsigned(1)]
+        while begin < end:
+            # The first few set a bar that most of the others fall short of.
+            stop = min(end, begin + (_MOST_FETCHED if bar else 3 * k + 2))
+            for place in range(unsigned(begin), unsigned(stop)):
+                item = items[place]
+                score = sums[item] * boost[item] if len(boost) else sums[item]
+                sums[item] = 0
+                if score > bar and (len(blocked) == 0 or not blocked[item]):
+                    keys[unsigned(kept)] = make_key(score, item)
+                    kept += 1
+            if kept > (3 * k + 2 if bar else 2 * k):
+                kept, floor = narrow(keys, kept, kept, k)
+                bar = key_score(floor) * (1 - 1e-6)
+            begin = stop
+    return sort_best(keys, kept, kept, k)
+
+
+@inline_step
+def _take_top(table: Table, row: int, blocked: Array, k: int, keys: Array) -> int:
+    """The same for a row that is best first and is all there is to add."""
+    kept = signed(0)
+    for place in range(unsigned(table[0][row]), unsigned(table[0][row + unsigned(1)])):
+        item = table[1][place]
+        keys[unsigned(kept)] = make_key(_entry(table, row, place), item)
+        kept += len(blocked) == 0 or not blocked[item]
+        if kept == k:
+            break
+    return kept
+
+
+@inline_step
+def _fetch_start(sources: Weighted, later: int, sooner: int, table: Table) -> None:
+    """Ask for where one user's first row starts, and for the top of another's."""
+    start, source, end = sources[0], sources[1], len(sources[1]) - 1
+    prefetch(table[0], source[unsigned(min(start[unsigned(later)], end))])
+    place = table[0][source[unsigned(min(start[unsigned(sooner)], end))]]
+    prefetch(table[1], place)
+    prefetch(table[2], place)
+    prefetch(table[2], place + 8)
+
+
+@inline_step
+def _has_one_row(sources: Weighted, seen: Sparse, user: int) -> bool:
+    """Whether a user has one source, of full weight, and has seen nothing else."""
+    (start, source, weights), (seen_start, seen_item) = sources, seen
+    first, others = start[user], seen_start[user + 1] - seen_start[user]
+    if start[user + 1] - first != 1 or (len(weights) and weights[first] != 1):
+        return False
+    return others == 0 or (others == 1 and seen_item[seen_start[user]] == source[first])
+
+
 @kernel
 def best_scores(
     users: Array,
@@ -126,44 +189,30 @@ def best_scores(
 ) -> int:
     """Write each user's best k items with a positive score, then fillers; return how many in all.
 
-    users: rows of `sources` and `seen`. ordered: whether the table's rows are best first.
+    users: rows of `sources` and `seen`. ordered: whether the table's rows are items'
+    neighbours: best first, all positive, and without the item itself.
     keys: see `key_space`. out: starts (users + 1), then items and float32 scores (users x k).
     """
-    source_start, source, weights = sources
-    start, items = table[0], table[1]
+    source_start, source, _ = sources
     out_start, out_item, out_score = out
     written = out_start[0] = 0
     for r in range(len(users)):
-        user = users[r]
-        if r + 2 < len(users):
-            prefetch(source_start, users[r + 2])
-            prefetch(source, source_start[users[r + 1]])
-        first, last = source_start[user], source_start[user + 1]
-        most = len(sums)
-        if ordered and last - first == 1 and len(boost) + len(blocked) + len(weights) == 0:
-            most = k + seen[0][user + 1] - seen[0][user]  # The top of that one row is the answer.
-        _add_rows(sources, user, table, most, sums)
-        _mark(seen, user, sums, 0.0)
-        # Walk the rows again, taking each sum the first time it is met and leaving a zero.
-        kept, bar = signed(0), 0.0
-        for link in range(first, last):
-            row = unsigned(source[unsigned(link)])
-            begin, end = start[row], min(start[row + unsigned(1)], start[row] + most)
-            while begin < end:
-                # The first few set a bar that most of the others fall short of.
-                stop = min(end, begin + (_MOST_FETCHED if bar else 2 * k + 4))
-                for place in range(unsigned(begin), unsigned(stop)):
-                    item = items[place]
-                    score = sums[item] * boost[item] if len(boost) else sums[item]
-                    sums[item] = 0
-                    if score > bar and (len(blocked) == 0 or not blocked[item]):
-                        keys[unsigned(kept)] = make_key(score, item)
-                        kept += 1
-                if kept > (3 * k + 2 if bar else k + k // 4 + 3):
-                    kept, floor = narrow(keys, kept, kept, k)
-                    bar = key_score(floor) * (1 - 1e-6)
-                begin = stop
-        for place in range(sort_best(keys, kept, kept, k)):
+        # Each of these fetches needs the one before, which an earlier turn asked for.
+        last = len(users) - 1
+        prefetch(source_start, users[unsigned(min(r + 4 * _AHEAD, last))])
+        prefetch(source, source_start[unsigned(users[unsigned(min(r + 3 * _AHEAD, last))])])
+        if r + 2 * _AHEAD <= last and len(source):
+            _fetch_start(
+                sources, users[unsigned(r + 2 * _AHEAD)], users[unsigned(r + _AHEAD)], table
+            )
+        user = users[unsigned(r)]
+        if ordered and not len(boost) and _has_one_row(sources, seen, user):
+            kept = _take_top(table, unsigned(source[source_start[user]]), blocked, k, keys)
+        else:
+            _add_rows(sources, user, table, sums)
+            _mark(seen, user, sums, 0.0)
+            kept = _take_best(sources, user, table, boost, blocked, k, sums, keys)
+        for place in range(unsigned(kept)):
             out_item[unsigned(written)] = key_index(keys[place])
             out_score[unsigned(written)] = key_score(keys[place])
             written += 1

@@ -31,7 +31,7 @@ def in_blocks(
     label: str, work: Callable[[slice], Result], costs: Array, threads: int | None
 ) -> Iterator[Result]:
     """`work` for runs of rows, each making no more than about 250,000 results; at least one run."""
-    blocks = [slice(*block) for block in blocks_of(costs, 5e5, 1e7)] or [slice(0, 0)]
+    blocks = [slice(*block) for block in blocks_of(costs, 3e6, 1e7)] or [slice(0, 0)]
     with progress.task(label, float(costs.sum())) as advance:
         for block, result in zip(blocks, in_order(work, blocks, threads), strict=True):
             advance(float(costs[block].sum()))

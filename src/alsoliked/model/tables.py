@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from alsoliked.arrays import Array, Rows, spans
+from alsoliked.arrays import INDEX, Array, Rows, spans
 from alsoliked.likes.ids import arrow
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ def _plain(values: pa.Array) -> pa.Array:
 def _page(rows: Rows, asked: Array, offset: int) -> tuple[Array, Array, Any]:
     """For the entries past `offset` in each row: who was asked about, the rank, and the place."""
     sizes = np.maximum(rows.sizes() - offset, 0)
+    asked = asked.astype(INDEX)
     if len(sizes) and sizes.min() == sizes.max():
         ranks = np.tile(np.arange(1, sizes[0] + 1, dtype=np.int32), len(sizes))
     else:
