@@ -5,6 +5,8 @@ import subprocess
 import sys
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 from support import COMMAND, FIVE_FILE, LIBRARY
 
@@ -93,7 +95,14 @@ def test_standard_input():
 
 @pytest.mark.parametrize(
     "arguments",
-    [["--help"], ["similar-items", "model", "Emma"], ["popular", "model"], ["info", "model"]],
+    [
+        ["--help"],
+        ["similar-items", "model", "Emma", "-n", "3", "--exclude", "B1", "--format", "json"],
+        ["similar-items", "model", "Emma", "--format", "csv"],
+        ["popular", "model"],
+        ["popular", "model", "-o", "popular.parquet"],
+        ["info", "model"],
+    ],
 )
 def test_stored_answers_load_nothing_heavy(arguments, cli, tmp_path):
     cli("fit", LIBRARY, "-o", tmp_path / "model")
@@ -101,7 +110,28 @@ def test_stored_answers_load_nothing_heavy(arguments, cli, tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     loaded = {line.rsplit("|", 1)[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in loaded
-    assert not loaded & {"numba", "pandas", "pyarrow.compute", "pydantic"}
+    assert not loaded & {"numba", "pandas.core", "pydantic"}
+    assert "pyarrow.compute" not in loaded or {"csv", "-o"} & set(arguments)
+
+
+def test_nanoseconds_are_read_without_pandas(tmp_path):
+    times = pa.array([1_700_000_000_123_456_789] * 2, pa.timestamp("ns"))
+    table = pa.table({"user": ["a", "b"], "item": ["x", "x"], "time": times})
+    pyarrow.parquet.write_table(table, tmp_path / "likes.parquet")
+    done = subprocess.run([*COMMAND, "info", tmp_path / "likes.parquet"], capture_output=True)
+    assert b"(2023-11-14 22:13:20.123456789)" in done.stderr
+    assert done.returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [("-n", "-n takes a whole number, not 'x'"), ("--trend", "--trend takes a number, not 'x'")],
+)
+def test_a_number_that_is_none_is_named(option, message):
+    done = subprocess.run(
+        [*COMMAND, "popular", LIBRARY, option, "x"], capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (1, f"Error: {message}.\n")
 
 
 def test_ctrl_c_ends_a_long_job_without_a_traceback(write, tmp_path):

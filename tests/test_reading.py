@@ -357,3 +357,53 @@ def test_mangled_files_raise_only_our_errors(write):
     chance = random.Random(0)
     outcomes = {try_reading(write(mangled(chance)), chance) for _ in range(600)}
     assert outcomes == {"read", "refused"}
+
+
+@pytest.mark.parametrize(
+    "codes",
+    [
+        ["9780441013593", "9780141439587", "9780141439686", "9780743477123", "9780199535675"],
+        ["1400032717", "1594480001", "1565125606", "1416914285", "1573225789"],
+        ["4006381333931", "5901234123457", "8711253001202", "4012345678901", "5000112637922"],
+        ["9780441013593"] * 5,
+    ],
+)
+def test_product_codes_without_a_header_are_no_times_or_ratings(codes, write):
+    code_of = dict(zip(sorted({item for _, item in PAIRS}), codes, strict=True))
+    reading = read(write("".join(f"{user},{item},{code_of[item]}\n" for user, item in PAIRS)))
+    assert reading.account.columns == {"user": 1, "item": 2}
+
+
+def test_times_without_a_header_are_still_times(write):
+    rows = (f"{user},{item},{1400032717 + 60 * n}\n" for n, (user, item) in enumerate(PAIRS))
+    assert read(write("".join(rows))).account.columns == {"user": 1, "item": 2, "time": 3}
+
+
+def test_a_header_in_unknown_words_is_never_quietly_a_like(write):
+    path = write(lines("{},{}", "Lukija,Teos\n"))
+    with pytest.raises(alsoliked.DataError, match="'Lukija, Teos', could be a header or a like"):
+        read(path)
+    assert pairs(path, header=False) == [("Lukija", "Teos"), *PAIRS]
+    assert pairs(path, user_column="Lukija", item_column="Teos") == PAIRS
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_shortcut_for_plain_blocks_changes_no_row_and_no_message(seed, write, monkeypatch):
+    chance = random.Random(seed)
+    usual = ["a", '"b"', '"c,d"', '"e""f"', '"g h"']
+    odd = ['""', '"', '"i', 'j"', '"k"l', ' "m"', '"n\no"', '"\\""', "", "p,q", '"r" ']
+    cells = chance.choices(usual, k=16)
+    for _ in range(seed % 4):
+        cells[chance.randrange(16)] = chance.choice(odd)
+    rows = [",".join(cells[at : at + 2]) for at in range(0, 16, 2)] + ['"",""'] * (seed % 5 == 0)
+    path = write("user,item\n" + "\n".join(rows) + "\n")
+
+    def outcome():
+        try:
+            return pairs(path), read(path).account
+        except alsoliked.DataError as error:
+            return str(error)
+
+    quick = outcome()
+    monkeypatch.setattr("alsoliked.reading.delimited._Reader._looks_plain", lambda *_: False)
+    assert quick == outcome()

@@ -73,6 +73,9 @@ def tally(
         prefetch(items, first + RUN)
         for place in range(first + 2 * RUN, min(last, first + _MOST_FETCHED), RUN):
             prefetch(items, place)
+        if list_weight is not None:
+            for place in range(first, min(last, first + _MOST_FETCHED // 4), RUN // 2):
+                prefetch(list_weight, place)
 
         user = signed(users[unsigned(link)])
         if user >= lone:

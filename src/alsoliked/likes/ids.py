@@ -71,10 +71,13 @@ class Ids:
     def __len__(self) -> int:
         return len(self.ascending)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Ids, (self.values, self.ascending)
+
     def find(self, given: object) -> int:
         """The index of an id, however its number is written, or -1."""
         if self.values.offsets is None and type(given) is int:
-            return self._search(given)
+            return self._search_number(given)
         text = id_text(given)
         index = self._search_text(text)
         if index < 0 and (whole := _WITH_POINT.fullmatch(text)):
@@ -84,10 +87,22 @@ class Ids:
     def _search_text(self, text: str) -> int:
         if self.values.offsets is not None:
             return self._search(text)
-        return self._search(int(text)) if _CANONICAL_NUMBER.fullmatch(text) else -1
+        return self._search_number(int(text)) if _CANONICAL_NUMBER.fullmatch(text) else -1
+
+    @cached_property
+    def _order(self) -> memoryview:
+        return self.ascending.data
+
+    def _search_number(self, wanted: int) -> int:
+        """Numbers that run on from the least without a gap need no search."""
+        order, at = self._order, self.values.at
+        place = wanted - at(order[0]) if order else -1
+        if 0 <= place < len(order) and at(order[place]) == wanted:
+            return order[place]
+        return self._search(wanted)
 
     def _search(self, wanted: Id) -> int:
-        order, at = self.ascending.data, self.values.at
+        order, at = self._order, self.values.at
         place = bisect_left(order, wanted, key=at)
         return order[place] if place < len(order) and at(order[place]) == wanted else -1
 

@@ -17,7 +17,7 @@ from alsoliked.reading.events import NO_TIME, UNIT, VALUES, Events
 _WORTH_A_THREAD = 100_000
 
 
-def merged(events: Events, threads: int | None) -> Events:
+def merged(events: Events, threads: int | None = None) -> Events:
     """One row per pair, by user and then item. Merging in stages gives the same as all at once."""
     events = _by_pair(events, threads)
     user, item = events.user, events.item

@@ -38,11 +38,12 @@ def erasures_in(path: PathLike) -> Erasures:
     if not container.is_model(path):
         return Erasures()
     status = os.stat(path)
-    return _erasures_in(path, (status.st_ino, status.st_mtime_ns, container.stated_checksum(path)))
+    version = status.st_ino, status.st_mtime_ns, container.stated_checksum(path)
+    return _erasures_in(os.fspath(path), version)
 
 
 @lru_cache(1)
-def _erasures_in(path: PathLike, version: object) -> Erasures:
+def _erasures_in(path: str, version: object) -> Erasures:
     """A fit asks before and after, and checking a large file takes a while."""
     try:
         return Erasures(container.read(path)[0]["erasures"])

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable, Mapping
-from itertools import pairwise, repeat
+from collections.abc import Callable, Iterable, Mapping
+from itertools import chain, pairwise, repeat
 from math import isnan
 from typing import Any
 
@@ -26,6 +26,7 @@ from alsoliked.model.settings import Query, number
 _FIRST = np.zeros(1, np.int64)
 _NO_ITEMS = np.zeros(0, INDEX)
 _NOBODY = np.full(1, -1)
+_NO_TITLES, _NO_REASONS, _RECORDS = repeat(None), repeat(()), repeat(Recommendation)
 _new = tuple.__new__  # Skips a record's Python constructor, which would double a query's time.
 
 
@@ -171,23 +172,23 @@ def recommend(
 
 def _records(fitted: Fitted, picks: Picks, source: str) -> list[Recommendation]:
     """Built column by column with `map`, which spares a Python loop its cost per field."""
-    likes, rows = fitted.likes, picks.rows
-    items, scores = rows.indices.tolist(), rows.value.tolist()  # type: ignore[union-attr]
-    sources, rests = [source] * len(items), scores if picks.rest is None else picks.rest.tolist()
+    likes, ((_, indices, values), because, rest) = fitted.likes, picks
+    items, scores = indices.tolist(), values.tolist()  # type: ignore[union-attr]
+    sources: Iterable[str] = repeat(source)
+    rests = scores if rest is None else rest.tolist()
     if items and isnan(scores[-1]):
         first = bisect_left(scores, True, key=isnan)
         scores[first:] = rests[first:] = [None] * (len(items) - first)
-        sources[first:] = ["popular"] * (len(items) - first)
-    because = repeat(()) if picks.because is None else _reasons(likes, picks.because, source)
-    columns = (
+        sources = chain(repeat(source, first), repeat("popular"))
+    columns = zip(  # noqa: B905
         map(likes.items.values.at, items),
-        map(likes.title_at, items),
+        _NO_TITLES if likes.titles is None else map(likes.title_at, items),
         scores,
         sources,
-        because,
+        _NO_REASONS if because is None else _reasons(likes, because, source),
         rests,
     )
-    return list(map(_new, repeat(Recommendation), zip(*columns, strict=False)))
+    return list(map(_new, _RECORDS, columns))
 
 
 def _reasons(likes: Likes, because: Rows, source: str) -> list[tuple[Any, ...]]:

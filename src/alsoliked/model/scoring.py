@@ -12,6 +12,7 @@ from alsoliked.kernels.best import key_space
 from alsoliked.kernels.formula import Table
 
 _ONES = np.zeros(0)  # What the kernels take for weights that are all 1.
+_new = tuple.__new__  # Skips a record's Python constructor, which a single query would notice.
 
 
 class Job(NamedTuple):
@@ -47,9 +48,7 @@ def _room(rows: int, entries: int) -> tuple[Array, Array, Array]:
 
 
 def _used(out: tuple[Array, Array, Array], size: int) -> Rows:
-    return tuple.__new__(
-        Rows, out if size == len(out[1]) else (out[0], out[1][:size], out[2][:size])
-    )
+    return _new(Rows, out if size == len(out[1]) else (out[0], out[1][:size], out[2][:size]))
 
 
 class Scorer:
@@ -76,7 +75,7 @@ class Scorer:
     ) -> Picks:
         """The best `depth` items for each of `users` (int64), filled up from `popular`."""
         sources, seen, table, ordered, boost, source = job
-        k, count = min(depth, self.width), len(users)
+        k, count = depth if depth < self.width else self.width, len(users)
         sums, keys = scratch = self._scratch()
         out = _room(count, count * k)
         if k:
@@ -88,7 +87,7 @@ class Scorer:
         rows = _used(out, size)
         if reasons == 0:
             self._spare.append(scratch)
-            return Picks(rows)
+            return _new(Picks, (rows, None, None))
         most = len(sources[1]) if reasons is None else reasons
         room = most * size
         if room > 1000:

@@ -10,7 +10,7 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 
 import numpy as np
@@ -24,6 +24,7 @@ from alsoliked.reading.options import MAX_LINE_BYTES, ReadOptions
 from alsoliked.reading.parts import Block, Part, malformed, quoted, titles_passed
 from alsoliked.reading.streams import lines_of
 
+_QUOTE = ord('"')
 _QUOTED = r'"(?:[^"]|"")*"'
 _QUOTED_CELL = re.compile(r'"(?:[^"]++|"")*+"')
 
@@ -104,19 +105,21 @@ class _Reader:
         data, cuts = np.frombuffer(block, np.uint8), _offsets(lines)
         first, last = data[cuts[:-1]], data[cuts[1:] - 2]
         edge = _byte_set(f" \t\n-{self.separator}")
-        if b'"' not in block:
-            return not (edge.take(first) & edge.take(last)).any()
-        quotes = np.flatnonzero(data == ord('"'))
-        beside = _byte_set(f'"\n{self.separator}')
-        opens_empty = (first == ord('"')) & (data.take(cuts[:-1] + 1, mode="clip") == ord('"'))
-        return (
-            self.separator != " "
-            and not (np.searchsorted(quotes, cuts) & 1).any()
+        opens, closes = edge.take(first), edge.take(last)
+        if b'"' in block:
+            if self.separator == " " or not self._quotes_enclose_cells(data, cuts):
+                return False
+            opens |= (first == _QUOTE) & (data.take(cuts[:-1] + 1, mode="clip") == _QUOTE)
+            closes |= last == _QUOTE
+        return not (opens & closes).any()
+
+    def _quotes_enclose_cells(self, data: np.ndarray, cuts: np.ndarray) -> bool:
+        """Each quote opens a cell, closes one on the same line, or is one of a doubled pair."""
+        quotes, beside = np.flatnonzero(data == _QUOTE), _byte_set(f'"\n{self.separator}')
+        return bool(
+            not (np.searchsorted(quotes, cuts) & 1).any()
             and beside.take(data.take(quotes[::2] - 1)).all()
             and beside.take(data.take(quotes[1::2] + 1)).all()
-            and not (
-                (edge.take(first) | opens_empty) & (edge.take(last) | (last == ord('"')))
-            ).any()
         )
 
     def _parse(self, block: bytes, lines: pa.Array, wanted: list[int]) -> pa.Table | None:
@@ -228,6 +231,7 @@ class _Reader:
         return len(cells) >= self.width and not any(cell.strip() for cell in cells[self.width :])
 
 
+@cache
 def _byte_set(letters: str) -> np.ndarray:
     return np.isin(np.arange(256), list(letters.encode()))
 

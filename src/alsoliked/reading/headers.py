@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 
 from alsoliked.errors import DataError
@@ -36,12 +37,23 @@ def find_header(rows: Table, chooser: Chooser, name: str) -> int | None:
         map(chooser.is_surely_a_name, known)
     ):
         return wide[0]
-    if any(names.is_usual("item", cell) for cell in known):  # Such as a product called "Book".
+    # Such as a product called "Book", or a header in words that are not known here.
+    if any(names.is_usual("item", cell) for cell in known) or _stands_apart(first, rest):
         raise DataError(
             f"The first row of {name}, {quoted(', '.join(first))}, could be a header or a like. "
             "Say which with `header`, true or false."
         )
     return None
+
+
+def _stands_apart(first: Sequence[str], rest: Table) -> bool:
+    """Whether a row of words, none of which recurs, lies above rows that nearly all recur."""
+    if any(map(str.isdigit, "".join(first))):
+        return False
+    distinct = {tuple(row[:2]) for row in rest}
+    uses = Counter(pair for row in distinct for pair in enumerate(row))
+    lonely = sum(all(uses[pair] == 1 for pair in enumerate(row)) for row in distinct)
+    return len(distinct) > 3 and lonely < len(distinct) / 5
 
 
 def _recurs(row: Sequence[str], others: Table) -> bool:

@@ -24,7 +24,23 @@ def _mostly(pattern: str, values: Sequence[str]) -> bool:
 
 
 def are_times(values: Sequence[str]) -> bool:
-    return _mostly(_TIME, values)
+    return _mostly(_TIME, values) and not _are_product_codes(values)
+
+
+def _are_product_codes(values: Sequence[str]) -> bool:
+    """ISBNs and barcodes are as long as times since 1970, but their check digits give them away."""
+    codes = {value for value in values if re.fullmatch(r"\d{10}|\d{12,14}", value)}
+    checked = sum(map(_has_check_digit, codes))
+    # One time in ten passes by chance, so a few values prove nothing unless they begin as codes do.
+    telling = len(codes) > 3 or all(code.startswith(("0", "978", "979")) for code in codes)
+    return telling and checked > 0.8 * len(codes)
+
+
+def _has_check_digit(code: str) -> bool:
+    digits = list(map(int, reversed(code)))
+    if len(digits) == 10:
+        return sum(place * digit for place, digit in enumerate(digits, 1)) % 11 == 0
+    return (sum(digits[::2]) + 3 * sum(digits[1::2])) % 10 == 0
 
 
 def are_dates(values: Sequence[str]) -> bool:
@@ -47,7 +63,7 @@ def go_together(rows: Sequence[Sequence[str]], one: int, other: int) -> bool:
 
 
 def are_ratings(values: Sequence[str]) -> bool:
-    return _mostly(_NUMBER, values) and not are_times(values)
+    return _mostly(_NUMBER, values) and not _mostly(_TIME, values)
 
 
 def are_stars(values: Sequence[str]) -> bool:
