@@ -60,7 +60,7 @@ class Chooser:
     def is_header(self, cells: Sequence[str]) -> bool:
         """Whether a row is surely the header, even below a title."""
         return len({cell for cell in cells if self.knows(cell)}) >= 2 and not (
-            any(shapes.are_times([cell]) for cell in cells)
+            any(shapes.look_like_times([cell]) for cell in cells)
         )
 
     def choose(self, part: Part) -> dict[str, int]:

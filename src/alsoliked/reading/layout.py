@@ -107,7 +107,7 @@ def _is_line_per_user(rows: list[list[str]], separator: str) -> bool:
         return False
     width, alike = Counter(map(len, rows)).most_common(1)[0]
     columns = [[row[place].strip() for row in rows if len(row) == width] for place in range(width)]
-    fits = [shapes.are_stars(values) or shapes.are_times(values) for values in columns[2:]]
+    fits = [shapes.are_stars(values) or shapes.look_like_times(values) for values in columns[2:]]
     repeated = len({row[0] for row in rows}) < len(rows)
     if alike < len(rows):
         ragged = alike <= 0.8 * len(rows) or (separator == " " and not repeated)

@@ -23,8 +23,12 @@ def _mostly(pattern: str, values: Sequence[str]) -> bool:
     return sum(bool(re.fullmatch(pattern, value, re.I)) for value in present) > len(present) / 2
 
 
+def look_like_times(values: Sequence[str]) -> bool:
+    return _mostly(_TIME, values)
+
+
 def are_times(values: Sequence[str]) -> bool:
-    return _mostly(_TIME, values) and not _are_product_codes(values)
+    return look_like_times(values) and not _are_product_codes(values)
 
 
 def _are_product_codes(values: Sequence[str]) -> bool:
@@ -63,7 +67,7 @@ def go_together(rows: Sequence[Sequence[str]], one: int, other: int) -> bool:
 
 
 def are_ratings(values: Sequence[str]) -> bool:
-    return _mostly(_NUMBER, values) and not _mostly(_TIME, values)
+    return _mostly(_NUMBER, values) and not look_like_times(values)
 
 
 def are_stars(values: Sequence[str]) -> bool:
