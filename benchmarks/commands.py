@@ -1,15 +1,16 @@
 """Whole processes, as a user runs them: `python benchmarks/commands.py`."""
 
 import os
+import string
 import subprocess
 import sys
 import tempfile
 import zlib
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 import workloads
 from harness import THREADS, best_time, heading, row
@@ -32,19 +33,23 @@ def timed(*command, repeats=1, **environment):
     return best_time(run, repeats, 60)
 
 
-def write_csv(matrix, path):
-    """Ids as long as Amazon's, and rows in no order."""
-    pairs = matrix.tocoo()
-    order = np.random.default_rng(0).permutation(pairs.nnz)
+def write_csv(matrix, path, full):
+    """Ids as long as Amazon's, and rows in no order. `full` adds ratings, times and quotes."""
+    pairs, random = matrix.tocoo(), np.random.default_rng(0)
+    order = random.permutation(pairs.nnz)
 
-    def ids(numbers, letter, width):
-        digits = pc.utf8_lpad(
-            pa.array(np.arange(numbers.max() + 1) * 37).cast(pa.string()), width, "0"
-        )
-        return pc.binary_join_element_wise(letter, digits, "").take(numbers[order])
+    def ids(numbers, width):
+        letters = np.frombuffer((string.ascii_uppercase + string.digits).encode(), np.uint8)
+        texts = random.choice(letters, (numbers.max() + 1, width)).view(f"S{width}").ravel()
+        return pa.array(texts).cast(pa.string()).take(numbers[order])
 
-    table = pa.table({"user_id": ids(pairs.row, "A", 13), "item_id": ids(pairs.col, "B", 9)})
-    pyarrow.csv.write_csv(table, path, pyarrow.csv.WriteOptions(quoting_style="none"))
+    columns = {"user_id": ids(pairs.row, 14), "item_id": ids(pairs.col, 10)}
+    if full:
+        columns["rating"] = random.integers(2, 11, pairs.nnz) / 2
+        columns["date"] = pa.array(random.integers(1e9, 1.7e9, pairs.nnz), pa.timestamp("s"))
+    options = pyarrow.csv.WriteOptions(quoting_style="needed" if full else "none")
+    pyarrow.csv.write_csv(pa.table(columns), path, options)
+    return columns["item_id"][0].as_py()
 
 
 def main(folder):
@@ -56,7 +61,6 @@ def main(folder):
             label,
             timed(COMMAND, "recommend", example, "Asha", NUMBA_CACHE_DIR=str(folder / "cache")),
         )
-    timed(COMMAND, "recommend", example, "Asha")
 
     heading(
         "20M-row CSV to a saved model: seconds",
@@ -65,14 +69,16 @@ def main(folder):
         "pandas + similaripy",
         "speed-up",
     )
-    for label in ("huge-catalogue", "film-like"):
-        users, items, _, *spreads = workloads.SYNTHETIC[label]
-        write_csv(workloads.synthetic(users, items, 20_100_000, *spreads), data)
+    for full, shape in product((True, False), ("huge-catalogue", "film-like")):
+        users, items, _, *spreads = workloads.SYNTHETIC[shape]
+        item = write_csv(workloads.synthetic(users, items, 20_100_000, *spreads), data, full)
         ours = timed(COMMAND, "fit", data, "-o", model, repeats=2)
         theirs = timed(
             sys.executable, "-c", PANDAS_AND_SIMILARIPY, data, folder / "theirs", repeats=2
         )
-        row(label, ours, theirs, f"{theirs / ours:.1f}x")
+        row(
+            shape + ", with ratings, dates and quotes" * full, ours, theirs, f"{theirs / ours:.1f}x"
+        )
 
     content = model.read_bytes()
     checksum = best_time(lambda: zlib.crc32(content))
@@ -84,7 +90,7 @@ def main(folder):
         "checksum aside, times the imports",
     )
     row("import numpy, pyarrow, typer", 1000 * floor, "1.00")
-    for arguments in (["--help"], ["similar-items", model, "B000000370"], ["popular", model]):
+    for arguments in (["--help"], ["similar-items", model, item], ["popular", model]):
         seconds = timed(COMMAND, *arguments, repeats=15)
         row(
             arguments[0],

@@ -17,6 +17,7 @@ from harness import alone, best_time, heading, peak_megabytes, per_call, row
 from service import fetch, serving
 
 import alsoliked
+from alsoliked.likes.numbering import text_order
 from alsoliked.reading.coding import Coder
 
 SIZES = (10_000, 1_000_000, 10_000_000)
@@ -47,6 +48,7 @@ def time_everything(likes, similarity, folder):
     options = {"similarity": similarity, "catalogue": folder / "catalogue.csv"}
     # Loading the kernels is timed in commands.py, not here.
     Coder().codes(pa.array(["a"]))
+    text_order(pa.array(range(50_000)))
     alsoliked.fit({"a": {1: 5, 2: 3}, "b": {1: 2}}, similarity=similarity).recommend("b")
     models = []
     times["fit"] = best_time(lambda: models.append(alsoliked.fit(data, **options)), 1)
@@ -70,6 +72,7 @@ def time_everything(likes, similarity, folder):
         "recommend, user-based": lambda user, item: model.recommend(user, method="users"),
         "recommend, buy again": lambda user, item: model.recommend(user, repeats="only"),
         "recommend, half in stock": lambda user, item: model.recommend(user, only=stock),
+        "recommend, among three": lambda user, item: model.recommend(user, only=[item, 1, 2]),
         "recommend, category": lambda user, item: model.recommend(
             user, category="c1", exclude=item
         ),

@@ -1,8 +1,10 @@
 """Titles, baskets, rules, ratings and the errors of the Python interface."""
 
+import random
+
 import numpy as np
 import pytest
-from support import BOOKS, FIVE, LIBRARY, assert_same
+from support import BOOKS, FIVE, LIBRARY, assert_same, frame, random_events
 
 import alsoliked
 
@@ -181,3 +183,16 @@ def test_bad_settings_name_the_cause(options, message):
 def test_bad_query_options_are_refused(five, options):
     with pytest.raises(alsoliked.OptionError):
         five.recommend("Asha", **options)
+
+
+@pytest.mark.parametrize("recent", [True, False])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_few_allowed_items_keep_their_order_among_the_popular(seed, recent):
+    model = alsoliked.fit(frame(random_events(seed, 300, 900, 6000)))
+    everything = [each.item for each in model.popular(1000, recent=recent)]
+    only = [str(item) for item in random.Random(seed).sample(range(900), 12)]
+    expected = [item for item in everything if item in only]
+    assert len(expected) > 3
+    assert [each.item for each in model.popular(12, only=only, recent=recent)] == expected
+    found = model.recommend("nobody", 12, only=only, exclude=expected[0], recent=recent)
+    assert [each.item for each in found] == expected[1:]

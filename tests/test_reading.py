@@ -81,6 +81,7 @@ def test_broken_files_are_refused_with_the_cause(cli, name, message):
 FORMS = {
     "bars": CLEAN.replace(",", "|"),
     "spaces": CLEAN.replace(",", "  "),
+    "no header, and spaces in the first row": lines("{},{}").replace("Asha,Dune", "Asha , Dune "),
     "spaces, no header": lines("{} {}"),
     "spaces and stars": lines("{} {} 4"),
     "old Mac": CLEAN.replace("\n", "\r"),

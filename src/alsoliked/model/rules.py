@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from alsoliked.arrays import Array
+from alsoliked.arrays import INDEX, Array
 from alsoliked.errors import OptionError
+from alsoliked.likes.matrix import Likes
+from alsoliked.likes.popularity import rankings
 from alsoliked.model import lookup
 from alsoliked.model.fitted import Fitted, Side
 from alsoliked.model.settings import Query
@@ -26,11 +28,12 @@ class Rules:
     notices: tuple[str, ...] = ()
     # Where many are blocked: the allowed part of each popular ranking, once it has been asked for.
     allowed: dict[int, Array] | None = None
+    within: Rules | None = None  # The narrowest of the rules that these combine.
 
     def among(self, order: Array) -> Array:
         """A ranking with few enough blocked items to skip them as they come."""
         if self.allowed is None:
-            return order
+            return self.within.among(order) if self.within else order
         if id(order) not in self.allowed:
             self.allowed[id(order)] = order[~self.blocked[order]]
         return self.allowed[id(order)]
@@ -66,7 +69,8 @@ def rules_for(fitted: Fitted, side: Side, query: Query) -> Rules:
     blocked = rules[0].blocked | rules[1].blocked
     for more in rules[2:]:
         blocked |= more.blocked
-    return Rules(blocked, tuple(notice for each in rules for notice in each.notices))
+    notices = tuple(notice for each in rules for notice in each.notices)
+    return Rules(blocked, notices, within=rules[0])
 
 
 def as_list(given: Any) -> list[Any]:
@@ -126,7 +130,20 @@ def _compiled(fitted: Fitted, side: Side, name: str, given: list[Any]) -> Rules:
     blocked = np.zeros(len(side.ids), bool) if name == "exclude" else np.ones(len(side.ids), bool)
     blocked[found] = name == "exclude"
     notices = (f"Not known, in `{name}`: {lookup.some(unknown)}.",) if unknown else ()
-    return Rules(blocked, notices, {} if name != "exclude" or len(given) >= _LONG else None)
+    if name == "exclude":
+        return Rules(blocked, notices, {} if len(given) >= _LONG else None)
+    few = side.kind == "item" and len(found) * _LONG < len(blocked)
+    return Rules(blocked, notices, _ranked(fitted.likes, np.unique(found)) if few else {})
+
+
+def _ranked(likes: Likes, items: Array) -> dict[int, Array]:
+    """A few items' part of each ranking, without a pass over all of it."""
+    wholes = likes.all_time, likes.recent
+    parts = rankings(*(whole.users[items] for whole in wholes))
+    return {
+        id(whole.order): items[part.order].astype(INDEX)
+        for whole, part in zip(wholes, parts, strict=True)
+    }
 
 
 def _in_categories(fitted: Fitted, side: Side, names: list[Any]) -> tuple[Array, list[Any]]:

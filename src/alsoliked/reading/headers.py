@@ -59,7 +59,7 @@ def _stands_apart(first: Sequence[str], rest: Table) -> bool:
 def _recurs(row: Sequence[str], others: Table) -> bool:
     """Whether one of a row's values is found again in its column, as ids are and names are not."""
     return any(
-        cell.strip() and cell == below
+        cell.strip() and cell.strip() == below.strip()
         for other in others
         if other != row
         for cell, below in zip(row, other, strict=False)
