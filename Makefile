@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint bench bench-all
+.PHONY: demo test oldest lint bench bench-all
 
 demo: $(VENV)/.core
 	$(BIN)/alsoliked recommend examples/five-members.csv Asha -n 3
@@ -12,6 +12,13 @@ demo: $(VENV)/.core
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
+
+# The parts that lean on a library's details, with the oldest versions that pyproject.toml allows.
+oldest: $(VENV)/.test
+	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target $(VENV)/oldest -r oldest.txt
+	PYTHONPATH=$(abspath $(VENV))/oldest NUMBA_CACHE_DIR=$(abspath $(VENV))/oldest/cache \
+		$(BIN)/python -m pytest --numprocesses 2 \
+		tests/test_cli.py tests/test_kernels.py tests/test_reading.py tests/test_values.py
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 """What only the command line does: tables, summaries, help, pipes and a quick start."""
 
+import json
 import signal
 import subprocess
 import sys
@@ -131,7 +132,8 @@ def test_a_number_that_is_none_is_named(option, message):
     done = subprocess.run(
         [*COMMAND, "popular", LIBRARY, option, "x"], capture_output=True, text=True
     )
-    assert (done.returncode, done.stderr) == (1, f"Error: {message}.\n")
+    assert done.returncode == 2
+    assert message in done.stderr
 
 
 def test_ctrl_c_ends_a_long_job_without_a_traceback(write, tmp_path):
@@ -152,3 +154,35 @@ def test_a_narrow_table_wraps_and_loses_nothing(five):
     lines = five.recommend("Asha", 1).to_text(45).splitlines()
     assert max(map(len, lines)) <= 45
     assert " ".join(line[26:] for line in lines[2:]) == "because you liked Emma and Dune"
+
+
+def test_results_are_never_written_over_what_is_read(cli, write, tmp_path):
+    data, listed = write(FIVE_FILE.read_text()), write("Dune\n", "list.csv")
+    assert "is read by this command" in cli.refusal("popular", tmp_path, "-o", data)
+    rules = "--exclude", "Emma", "--exclude-file", listed
+    assert "is read by this command" in cli.refusal("popular", FIVE_FILE, *rules, "-o", listed)
+    assert (data.read_text(), listed.read_text()) == (FIVE_FILE.read_text(), "Dune\n")
+
+
+def test_every_file_of_a_repeated_option_counts(cli, write):
+    found = cli.json(
+        "popular", FIVE_FILE,
+        *("--only-file", write("Dune\nEmma\n", "a"), "--only-file", write("Hamlet\nUlysses", "b")),
+        *("--exclude-file", write("Emma\n", "c"), "--exclude-file", write("Ulysses\n", "d")),
+        *("--catalogue", write("book,title\nDune,One\n", "e")),
+        *("--catalogue", write("book,title\nHamlet,Two\n", "f")),
+    )  # fmt: skip
+    assert [each["title"] for each in found["results"]] == ["One", "Two"]
+
+
+def test_a_json_file_is_one_object_with_the_notices(cli, tmp_path):
+    arguments = "recommend", FIVE_FILE, "--all", "--exclude", "Emma", "--exclude", "nosuch"
+    cli(*arguments, "-o", tmp_path / "all.json")
+    saved = json.loads((tmp_path / "all.json").read_text())
+    assert saved == cli.json(*arguments)
+    assert (len(saved["results"]), saved["notices"]) == (11, ["Not known, in `exclude`: 'nosuch'."])
+
+
+def test_search_takes_its_words_unquoted(cli):
+    found = cli.json("search", LIBRARY, "hound", "the")["results"]
+    assert [each["title"] for each in found] == ["The Hound of the Baskervilles"]

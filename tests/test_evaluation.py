@@ -179,3 +179,17 @@ def test_tuning_finds_users_to_measure_where_each_came_only_once():
         for step in range(8)
     ]
     assert "each user's rows" in split_for_tuning(read_events(rows, ReadOptions()).events).label
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"days": 28, "holdout": 0.1}, "already settle the `holdout`"),
+        ({"cuts": ["2", "2025-06-01"]}, "a count, or dates"),
+        ({"cuts": 2.5}, "a count, or dates"),
+        ({"seed": -1}, "`seed` must be 0 or more"),
+    ],
+)
+def test_split_options_are_never_ignored_or_misread(options, cause):
+    with pytest.raises(alsoliked.OptionError, match=cause):
+        alsoliked.evaluate(LIBRARY, **options)

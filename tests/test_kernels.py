@@ -8,7 +8,8 @@ import pytest
 import scipy.sparse
 
 import alsoliked
-from alsoliked.arrays import INDEX, cuts_and_data
+from alsoliked.arrays import INDEX
+from alsoliked.buffers import cuts_and_data
 from alsoliked.kernels import texts
 from alsoliked.likes import sorting
 from alsoliked.likes.numbering import Numbering
@@ -133,3 +134,11 @@ def test_the_hashes_behind_stored_fingerprints_never_change():
     hashes = np.empty(2, np.uint64)
     texts.hash_texts(cuts_and_data(pa.array(["Asha", "7"], pa.large_string())), hashes)
     assert hashes.tolist() == [5840642416783301922, 1777076316457710423]
+
+
+@pytest.mark.parametrize("weight", [1e-44, 1e-46])
+def test_scores_too_small_for_float32_keep_their_order(weight):
+    model = alsoliked.fit(long_tailed(0, *SHAPES[0]))
+    for item in range(40):
+        basket = dict.fromkeys((item, item + 1, item + 2), weight)
+        assert model.recommend(basket=basket, n=5) == model.recommend(basket=basket, n=500)[:5]

@@ -397,6 +397,7 @@ def test_the_shortcut_for_plain_blocks_changes_no_row_and_no_message(seed, write
     for _ in range(seed % 4):
         cells[chance.randrange(16)] = chance.choice(odd)
     rows = [",".join(cells[at : at + 2]) for at in range(0, 16, 2)] + ['"",""'] * (seed % 5 == 0)
+    rows += ["\x1a,\x1a"] * (seed % 8 == 4)
     path = write("user,item\n" + "\n".join(rows) + "\n")
 
     def outcome():
@@ -408,3 +409,25 @@ def test_the_shortcut_for_plain_blocks_changes_no_row_and_no_message(seed, write
     quick = outcome()
     monkeypatch.setattr("alsoliked.reading.delimited._Reader._looks_plain", lambda *_: False)
     assert quick == outcome()
+
+
+def test_ids_that_a_workbook_has_rounded_are_refused(write):
+    ids = [1234567890123456789, 1234567890123456999]
+    with pytest.raises(alsoliked.DataError, match="spreadsheet has rounded"):
+        read(write(workbook([["user", "item"], *([each, "x"] for each in ids)])))
+    as_text = workbook([["user", "item"], *([str(each), "x"] for each in ids)])
+    assert pairs(write(as_text)) == [(str(each), "x") for each in ids]
+
+
+def test_a_german_export_has_all_its_columns_read(write):
+    header = "Bestell_ID;Kunden-Nr.;Artikel-Nr.;Anzahl;Bestelldatum;Bezeichnung"
+    columns = read(write(f"{header}\n1;2;3;-1;31.01.2024;Tasse\n")).account.columns
+    roles = ("user", "item", "quantity", "time", "title")
+    assert [columns[role] for role in roles] == header.split(";")[1:]
+    assert pairs(write("Bestell_ID,Kunde,Ware\n1,7,Dune\n")) == [("7", "Dune")]
+
+
+def test_one_file_given_twice_does_not_double_quantities(write):
+    path = str(write("user,item,quantity\nu,x,2\n"))
+    with pytest.raises(alsoliked.DataError, match="would double the quantities"):
+        read([path, path])

@@ -1,10 +1,13 @@
 """Ids, numbers and times, however they are written."""
 
 import datetime
+from decimal import Decimal
 
+import pyarrow as pa
 import pytest
 from support import pairs, read
 
+import alsoliked
 from alsoliked.reading.events import UNIT
 
 
@@ -54,6 +57,10 @@ def test_quantities(written, values, write):
         ("Wed, 31 Jan 2024 15:04:00 GMT", None),
         ("January 31st, 2024 3:04pm", None),
         ("20240131150400", None),
+        ("202401311504", None),
+        ("20240131150400123", None),
+        ("20240131T150400Z", None),
+        ("01.31.2024 15:04", "month-first"),
         ("1706713440", None),
         ("1706713440000000", None),
         ("45322.6277777778", None),
@@ -71,3 +78,48 @@ def test_the_whole_column_settles_the_order_of_day_and_month(write):
     assert read(write(early + "u,y,13/02/2024\n")).events.time[0] == february
     assert read(write(early), time_format="day-first").events.time[0] == february
     assert read(write(early), time_format="month-first").events.time[0] == february - 30 * 86400
+
+
+@pytest.mark.parametrize("day", ["20240131", "45322"])
+def test_a_zero_among_dates_is_a_gap(day, write):
+    times = read(write(f"user,item,date\nu,x,{day}\nu,y,0\nu,z,00000000\n")).events.time
+    assert times.tolist() == [1706659200, float("-inf"), float("-inf")]
+
+
+@pytest.mark.parametrize(
+    ("name", "written", "cause"),
+    [
+        ("date", ["20240131", "20240201", "99999999"], "line 4: the time '99999999' is not a date"),
+        ("date", ["240125", "240203"], "too small for seconds"),
+        ("date", ["2019", "2024"], "too small for seconds"),
+        ("time", ["25012024", "01022024"], "too small for seconds"),
+        ("date", ["24/01/25", "24/02/03", "24/12/31"], "may start with the year"),
+        ("date", ["2024-01-31 10:00 +99:99"], "is not a date"),
+        ("date", ["2024-01-31 13:00 am"], "is not a date"),
+        ("quantity", ["1.5", "1,200", "2,5"], "both decimal points and commas"),
+    ],
+)
+def test_a_column_that_would_be_misread_is_refused(name, written, cause, write):
+    with pytest.raises(alsoliked.DataError, match=cause):
+        read(write(f"user;item;{name}\n" + "".join(f"u;x;{each}\n" for each in written)))
+
+
+def test_the_time_format_settles_digits_and_short_years(write):
+    for written, form in (("31012024", "%d%m%Y"), ("24/01/31", "%y/%m/%d")):
+        path = write(f"user,item,date\nu,x,{written}\n")
+        assert read(path, time_format=form).events.time.tolist() == [1706659200]
+    path = write("user,item,date\nu,x,31/01/24\nu,x,01/02/24\nu,x,15/03/09\n")
+    assert read(path).events.time[0] == 1706659200
+
+
+def test_an_id_is_the_same_in_every_type_of_number():
+    columns = [[9780441013593.0, None], [9780441013593, 0], ["9780441013593", "0"]]
+    tables = [pa.table({"user": ["u", "u"], "item": column}) for column in columns]
+    decimals = pa.array([Decimal(9780441013593), Decimal(0)], pa.decimal128(38, 10))
+    tables.append(pa.table({"user": ["u", "u"], "item": decimals}))
+    assert read(tables).events.items.to_pylist() == ["9780441013593", "0"]
+
+
+def test_a_title_that_is_a_long_number_keeps_its_digits(write):
+    path = write('{"user": "u", "item": "x", "title": 9780441013593}\n')
+    assert read(path).titles.to_pylist() == ["9780441013593"]

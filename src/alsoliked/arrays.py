@@ -8,6 +8,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 Array: TypeAlias = np.ndarray[Any, Any]
+# `Rows` as kernels take them.
+Sparse: TypeAlias = tuple[Array, Array]  # Starts and indices.
+Weighted: TypeAlias = tuple[Any, ...]  # And values.
 
 INDEX = np.uint32
 
@@ -106,18 +109,6 @@ def blocks_of(costs: Array, least: float = 3e5, most: float = 5e7) -> list[tuple
 
 def pick(values: Array | None, places: Any) -> Array | None:
     return None if values is None else values[places]
-
-
-def cuts_and_data(texts: Any) -> tuple[Array, Array]:
-    """The offsets and bytes of an Arrow array of large strings: read-only, so one kind of array."""
-    _, cuts, data = texts.buffers()
-    both = (
-        np.frombuffer(cuts, np.int64)[texts.offset :][: len(texts) + 1],
-        np.frombuffer(data or b"", np.uint8),
-    )
-    for each in both:
-        each.flags.writeable = False
-    return both
 
 
 def changes(*columns: Array) -> Array:

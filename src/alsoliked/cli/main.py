@@ -72,7 +72,7 @@ def _overview(
 def application(arguments: list[str]) -> typer.Typer:
     """Declaring options takes time, so only the command that was asked for gets them."""
     app = typer.Typer(
-        cls=parsing.Group,
+        cls=parsing.Program,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["--help", "-h"]},
@@ -83,7 +83,7 @@ def application(arguments: list[str]) -> typer.Typer:
         asked = completing or command.name in arguments
         panels = {"Options": command.own, **command.shared} if asked else {}
         example = f"Example: alsoliked {command.name} {command.example}"
-        app.command(command.name, cls=parsing.Command, epilog=example)(
+        app.command(command.name, cls=parsing.Subcommand, epilog=example)(
             o.with_options(command.function, panels)
         )
     return app
@@ -104,7 +104,10 @@ def run(arguments: list[str]) -> int:
 
 
 class _WithoutPandas:
-    """PyArrow imports pandas wherever it is installed, which takes longer than most commands."""
+    """PyArrow imports pandas wherever it is installed, which takes longer than most commands.
+
+    This refuses the import, and so suits only a process that is all ours.
+    """
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         if name == "pandas":
@@ -118,7 +121,8 @@ def main() -> None:
         )  # A title must not stop a terminal that lacks its letters.
     if not any(argument.startswith("--spark") for argument in sys.argv):
         sys.meta_path.insert(0, _WithoutPandas())
-    gc.set_threshold(100_000)  # Imports make many objects and no garbage.
+    if "serve" not in sys.argv[1:2]:
+        gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     status = run(sys.argv[1:])
     gc.freeze()  # Nor need the way out look through them.
     sys.exit(status)

@@ -27,7 +27,7 @@ def _column(what: str) -> Option:
 
 
 READING: Group = {
-    "catalogue": Option(str, "A second table, of titles and categories.", metavar="FILE"),
+    "catalogue": Option(list[str], "A table of titles and categories; repeats.", metavar="FILE"),
     "user_column": _column("Who liked it: a name, or a position from 1."),
     "item_column": _column("What was liked."),
     "rating_column": _column('Ratings; "none" reads none. So too for the next four.'),
@@ -61,9 +61,9 @@ N: Group = {"n": Option(int, f"The length of a list (default {DEFAULT_N}).", ("-
 PAGE: Group = N | {
     "offset": Option(int, "Skip this many results first."),
     "only": Option(list[str], "Allow only this id; repeats.", metavar="ID"),
-    "only_file": Option(Path, "Allow only the ids in this file.", metavar="FILE"),
+    "only_file": Option(list[str], "Allow only the ids in this file; repeats.", metavar="FILE"),
     "exclude": Option(list[str], "Leave out this id; repeats.", metavar="ID"),
-    "exclude_file": Option(Path, "Leave out the ids in this file.", metavar="FILE"),
+    "exclude_file": Option(list[str], "Leave out the ids in this file; repeats.", metavar="FILE"),
 }
 ITEM_LIST: Group = PAGE | {
     "category": Option(list[str], "Allow only this category of the catalogue; repeats."),
@@ -81,7 +81,9 @@ REASONS: Group = {
 }
 FORMAT: Group = {"format": Option(str, "table (default), csv or json.")}
 OUTPUT: Group = FORMAT | {
-    "output": Option(str, "Write to a .csv, .jsonl or .parquet file.", ("--output", "-o"), "FILE")
+    "output": Option(
+        str, "Write to a .csv, .json, .jsonl or .parquet file.", ("--output", "-o"), "FILE"
+    )
 }
 TASK_MEMORY: Group = {"task_memory": Option(float, "With --spark: MB of data per task.")}
 SPARK: Group = TASK_MEMORY | {"spark": Option(str, "Run on this Spark master.", metavar="MASTER")}
@@ -118,7 +120,7 @@ FLAGS = {
     for name, option in group.items()
 } | {
     name: f"--{name}"
-    for name in ("basket", "test", "seconds", "spark", "host", "port", "log", "cors")
+    for name in ("basket", "test", "seconds", "spark", "format", "host", "port", "log", "cors")
 }
 
 
@@ -138,7 +140,8 @@ class Given(dict[str, Any]):
 
 
 _KINDS = {name: option.kind for group in _GROUPS for name, option in group.items()}
-_READ_HERE = {int: "N", float: "NUMBER", Path: "FILE"}  # Declared as text: see `parsing`.
+_METAVARS = {int: "N", float: "NUMBER", str: "TEXT", list[str]: "TEXT"}
+_READ_HERE = (int, float)  # Declared as text: see `parsing`.
 
 
 def _given(values: dict[str, Any]) -> Given:
@@ -154,16 +157,20 @@ def _given(values: dict[str, Any]) -> Given:
     if "task_memory" in given and "spark" not in given:
         raise OptionError("--task-memory goes with `spark`.")
     if "parameters" in given:
-        pairs = (pair.partition("=") for pair in given["parameters"])
-        given["parameters"] = {
-            name.strip(): _read("parameters", value, float) for name, _, value in pairs
-        }
+        given["parameters"] = dict(
+            _read("parameters", pair, _named) for pair in given["parameters"]
+        )
     if len(cuts := given.get("cuts", ())) == 1 and cuts[0].isdecimal() and len(cuts[0]) < 4:
         given["cuts"] = int(cuts[0])
     for name in ("only", "exclude"):
-        if path := given.pop(f"{name}_file", None):
-            given[name] = [path, *given[name]] if name in given else path
+        if paths := [Path(path) for path in given.pop(f"{name}_file", ())]:
+            given[name] = [*paths, *given.get(name, ())]
     return given
+
+
+def _named(pair: str) -> tuple[str, float]:
+    name, _, value = pair.partition("=")
+    return name.strip(), float(value)
 
 
 def _read(name: str, text: str, kind: Callable[[str], Any]) -> Any:
@@ -173,7 +180,7 @@ def _read(name: str, text: str, kind: Callable[[str], Any]) -> Any:
         form = "a whole number" if kind is int else "a number"
         form += ' or "all"' * (name in ("neighbours", "reasons"))
         form = "NAME=NUMBER" if name == "parameters" else form
-        raise OptionError(f"`{name}` takes {form}, not {text!r}.") from None
+        raise typer.BadParameter(f"{FLAGS[name]} takes {form}, not {text!r}.") from None
 
 
 def with_options(function: Callable[..., None], panels: dict[str, Group]) -> Callable[..., None]:
@@ -189,7 +196,7 @@ def with_options(function: Callable[..., None], panels: dict[str, Group]) -> Cal
                 typer.Option(
                     *option.flags,
                     help=option.help,
-                    metavar=option.metavar or _READ_HERE.get(option.kind),
+                    metavar=option.metavar or _METAVARS.get(option.kind),
                     rich_help_panel=panel,
                     show_default=False,
                 ),

@@ -115,20 +115,22 @@ def show_results(results: Results[Any], given: Mapping[str, Any]) -> None:
     if "output" in given or kind == "csv":
         from alsoliked.model.tables import results_table
 
-        show_tables(iter([results_table(results)]), given)
-    elif kind == "json":
+        show_tables(iter([results_table(results)]), given, results.notices)
+        return
+    if kind == "json":
         show_json(results.to_dict())
     elif results:
         print(results.to_text(_width()))
-    for notice in results.notices:
-        say(notice)
+    _say_all(results.notices)
 
 
-def show_records(records: list[dict[str, Any]], given: Mapping[str, Any]) -> None:
+def show_records(
+    records: list[dict[str, Any]], given: Mapping[str, Any], notices: Sequence[str] = ()
+) -> None:
     """Rows of plain values."""
     import pyarrow as pa
 
-    show_tables(iter([pa.Table.from_pylist(records)]), given)
+    show_tables(iter([pa.Table.from_pylist(records)]), given, notices)
 
 
 def show_record(
@@ -138,35 +140,36 @@ def show_record(
 
     kind = format_of(given)
     if "output" in given or kind == "csv":
-        show_records([record], given)
-    elif kind == "json":
+        show_records([record], given, notices)
+        return
+    if kind == "json":
         show_json(single(record, notices))
     else:
         print(as_text(list(record), [list(record.values())], _width()))
-    for notice in notices:
-        say(notice)
+    _say_all(notices)
 
 
-def show_tables(tables: Iterator[pa.Table], given: Mapping[str, Any]) -> None:
+def show_tables(
+    tables: Iterator[pa.Table], given: Mapping[str, Any], notices: Sequence[str] = ()
+) -> None:
     from alsoliked.model import export
     from alsoliked.model.results import as_text
 
     kind = format_of(given)
     if "output" in given:
-        rows = export.write_file(tables, given["output"])
+        rows = export.write_file(tables, given["output"], notices)
         say(f"Wrote {counted(rows, 'row')} to {given['output']}.")
-        return
-    with progress.shown_by(progress.silent):  # A bar would get in among the rows.
-        if kind == "csv":
-            export.write(tables, sys.stdout.buffer, kind)
-        elif kind == "json":
-            sys.stdout.write('{"results": [')
-            for place, table in enumerate(filter(len, tables)):
-                sys.stdout.write(
-                    ",\n" * bool(place) + ",\n".join(export.json_lines(table).to_pylist())
-                )
-            sys.stdout.write('], "notices": []}\n')
-        else:
-            for table in map(export.with_reasons_in_words, tables):
-                cells = [list(row.values()) for row in table.to_pylist()]
-                print(as_text(table.schema.names, cells, _width()))
+    else:
+        with progress.shown_by(progress.silent):  # A bar would get in among the rows.
+            if kind != "table":
+                export.write(tables, sys.stdout.buffer, kind, notices)
+            else:
+                for table in map(export.with_reasons_in_words, tables):
+                    cells = [list(row.values()) for row in table.to_pylist()]
+                    print(as_text(table.schema.names, cells, _width()))
+    _say_all(notices)
+
+
+def _say_all(notices: Sequence[str]) -> None:
+    for notice in notices:
+        say(notice)

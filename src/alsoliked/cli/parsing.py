@@ -13,8 +13,11 @@ _TEXTS = (str, str | None, list[str], list[str] | None)
 
 
 def _value(parameter: Any, is_text: bool, context: Any, value: Any) -> Any:
-    plain = not parameter.required if value is None else is_text and type(value) in (str, list)
-    return value if plain else type(parameter).process_value(parameter, context, value)
+    if value is None and not parameter.required:
+        return [] if parameter.multiple or parameter.nargs != 1 else None
+    if is_text and type(value) in (str, list):
+        return value
+    return type(parameter).process_value(parameter, context, value)
 
 
 class _Sparing:
@@ -31,9 +34,9 @@ class _Sparing:
         return parameters
 
 
-class Command(_Sparing, TyperCommand):
+class Subcommand(_Sparing, TyperCommand):
     pass
 
 
-class Group(_Sparing, TyperGroup):
+class Program(_Sparing, TyperGroup):
     pass

@@ -1,7 +1,8 @@
 """The commands that ask a question of data or of a saved model."""
 
 import os
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,7 +14,6 @@ from alsoliked.errors import OptionError
 if TYPE_CHECKING:
     from alsoliked.model.model import Model
 
-
 Source = Annotated[
     str, typer.Argument(help='A data file or folder, "-" for standard input, or a model.')
 ]
@@ -22,24 +22,40 @@ User = Annotated[str, typer.Argument(help="A user's id.")]
 Everyone = Annotated[bool, typer.Option("--all", help="Make every list at once.")]
 
 
+def _check_output(source: str, given: Given) -> None:
+    """Results must not land on what is being read, or in a folder that is."""
+    if "output" not in given:
+        return
+    target = given["output"]
+    lists = [p for name in ("only", "exclude") for p in given.get(name, ()) if isinstance(p, Path)]
+    for path in (source, *given.get("catalogue", ()), *lists):
+        if Path(os.path.realpath(target)).is_relative_to(os.path.realpath(path)):
+            place = f"is in {path}, which " * os.path.isdir(path)
+            raise OptionError(f"{target} {place}is read by this command. Write somewhere else.")
+
+
 def _opened(source: str, given: Given) -> "Model":
     from alsoliked.model.opening import open_source
 
     output.format_of(given)
     if "spark" in given:
         raise OptionError("`spark` goes with --all.")
-    target = given.get("output")
-    for path in (source, given.get("catalogue"), given.get("only"), given.get("exclude")):
-        if (
-            target
-            and isinstance(path, str | os.PathLike)
-            and os.path.realpath(path) == os.path.realpath(target)
-        ):
-            raise OptionError(f"{target} is read by this command. Write to another file.")
+    _check_output(source, given)
     model = open_source(source, given.fitting)
     if model._fitted.table is None:
         output.say_fitted(model)
     return model
+
+
+def _show_all(blocks: str, source: str, given: Given) -> None:
+    """Every list, with what the rules have to say, such as that an id is unknown."""
+    from alsoliked.model.rules import ids_in
+
+    model = _opened(source, given)
+    names = given.keys() & {"only", "exclude", "category"}
+    rules: Any = {name: ids_in(given[name]) for name in names}
+    tables = getattr(model, blocks)(**given.query | rules)
+    output.show_tables(tables, given, model.popular(0, **rules).notices)
 
 
 def _on_spark(job: str, source: str, given: Given) -> None:
@@ -47,6 +63,7 @@ def _on_spark(job: str, source: str, given: Given) -> None:
 
     if "output" not in given:
         raise OptionError("With `spark`, give -o FOLDER for the Parquet files.")
+    _check_output(source, given)
     account = jobs.export(
         job,
         source,
@@ -72,7 +89,7 @@ def similar_items(
     elif "spark" in given:
         _on_spark("similar_items", source, given)
     else:
-        output.show_tables(_opened(source, given).similar_item_blocks(**given.query), given)
+        _show_all("similar_item_blocks", source, given)
 
 
 def similar_users(given: Given, source: Source, user: User) -> None:
@@ -98,7 +115,7 @@ def recommend(
     elif "spark" in given:
         _on_spark("recommend", source, given)
     else:
-        output.show_tables(_opened(source, given).recommendation_blocks(**given.query), given)
+        _show_all("recommendation_blocks", source, given)
 
 
 def popular(given: Given, source: Source) -> None:
@@ -107,10 +124,10 @@ def popular(given: Given, source: Source) -> None:
 
 
 def search(
-    given: Given, source: Source, words: Annotated[str, typer.Argument(help="Words to find.")]
+    given: Given, source: Source, words: Annotated[list[str], typer.Argument(help="Words to find.")]
 ) -> None:
     """Find items by words in their title or id."""
-    output.show_results(_opened(source, given).search(words, **given.query), given)
+    output.show_results(_opened(source, given).search(" ".join(words), **given.query), given)
 
 
 def compare_items(given: Given, source: Source, a: Item, b: Item) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,12 @@ from alsoliked.model.rules import as_list
 from alsoliked.model.settings import number, one_of, whole
 from alsoliked.reading.events import Events
 from alsoliked.reading.fingerprints import pair_draws
-from alsoliked.reading.times import read_times
+from alsoliked.reading.times import doubt, read_times
 
 SPLIT_OPTIONS = ("split", "cuts", "days", "holdout", "seed")
 FEW_USERS = 150
+SEED = 0
+_HOLDOUT = 0.2
 _MOST_CUTS = 50
 _SORTED = 0.1
 
@@ -36,14 +39,17 @@ def splits_of(
     split: str | None = None,
     cuts: Any = None,
     days: float | None = None,
-    holdout: float = 0.2,
-    seed: int = 0,
+    holdout: float | None = None,
+    seed: int = SEED,
 ) -> list[Split]:
     """By time where there are times, else at random.
 
     cuts: how many moments to cut at, or the dates themselves. days: how long after each to test.
     """
-    holdout = number("holdout", holdout, 0.001, 0.9)
+    if holdout is not None and (days is not None or not isinstance(cuts, Integral | None)):
+        raise OptionError("`days`, or dates for `cuts`, already settle the `holdout`.")
+    holdout = number("holdout", _HOLDOUT if holdout is None else holdout, 0.001, 0.9)
+    seed = whole("seed", seed, 0)
     if split is not None:
         one_of("split", split, ("time", "random", "last"))
     times = _known_times(events)
@@ -51,7 +57,7 @@ def splits_of(
     if not timed and (split == "time" or (cuts, days) != (None, None)):
         raise OptionError("`cuts`, `days` and a `split` by time need times, and no other split.")
     if not timed or events.time is None:
-        draws = pair_draws(events, whole("seed", seed, 0))
+        draws = pair_draws(events, seed)
         if split == "last":
             held = _last_pairs(events, holdout, draws)
             return [Split(f"the last {holdout:.0%} of each user's rows", ~held, held)]
@@ -127,8 +133,9 @@ def split_for_tuning(events: Events, **options: Any) -> Split:
 def _windows(
     times: Array, cuts: Any, span: float | None, holdout: float
 ) -> list[tuple[float, float]]:
-    if isinstance(cuts, int):
-        if not 1 <= cuts <= _MOST_CUTS:
+    if isinstance(cuts, Integral):
+        cuts = whole("cuts", cuts, 1)
+        if cuts > _MOST_CUTS:
             raise OptionError(f"`cuts` is from 1 to {_MOST_CUTS}, or a list of dates.")
         back = np.arange(cuts, 0, -1)
         starts = np.quantile(times, 1 - holdout * back / cuts, method="higher")
@@ -137,8 +144,10 @@ def _windows(
     else:
         dates = read_times(pa.array(map(str, as_list(cuts)), pa.string()), "", None, set())
         starts = dates.values
-        if not (len(starts) and np.isfinite(starts).all()) or "either order" in dates.evidence:
-            raise OptionError(f"`cuts` is a count, or dates written as 2024-01-31; not {cuts!r}.")
+        numbers = "epoch" in dates.evidence and (starts < times.min()).any()
+        if numbers or not (len(starts) and np.isfinite(starts).all()) or doubt(dates.evidence):
+            given = ", ".join(map(str, as_list(cuts)))
+            raise OptionError(f"`cuts` is a count, or dates written as 2024-01-31; not {given!r}.")
     starts = np.unique(starts)
     ends = starts + span if span else np.append(starts[1:], np.inf)
     return list(zip(starts.tolist(), ends.tolist(), strict=True))

@@ -15,7 +15,7 @@ from alsoliked.evaluation import metrics, trials
 from alsoliked.evaluation.evaluating import evaluation_query, trained
 from alsoliked.evaluation.leaderboard import Tuning
 from alsoliked.evaluation.search import Search
-from alsoliked.evaluation.splits import split_for_tuning
+from alsoliked.evaluation.splits import SEED, split_for_tuning
 from alsoliked.likes.histories import Histories
 from alsoliked.model import fitting
 from alsoliked.model.erasures import Erasures
@@ -30,8 +30,10 @@ from alsoliked.model.settings import (
     Settings,
     number,
     split_options,
+    whole,
 )
 from alsoliked.reading.fingerprints import id_draws
+from alsoliked.reading.options import ReadOptions
 from alsoliked.reading.read import read_events
 from alsoliked.similarity.comparing import Neighbours
 from alsoliked.similarity.learned import scaled
@@ -170,11 +172,10 @@ def tuned(data: Any, seconds: float, options: dict[str, Any], erasures: Erasures
     books = fitting.open_books(reading, reading_options, erasures)
     split = split_for_tuning(reading.events, **{"holdout": _HOLDOUT, **splitting})
     arranging = time.monotonic()
-    base = trained(
-        reading.take(split.train), replace(reading_options, catalogue=None), untuned, threads
-    )
+    base = trained(reading.take(split.train), ReadOptions(), untuned, threads)
     known, _ = trials.held_out(base, reading.events.take(split.test), query.repeats)
-    order = np.argsort(id_draws(reading.events.users, splitting.get("seed", 0))[known.person])
+    seed = whole("seed", splitting.get("seed", SEED), 0)
+    order = np.argsort(id_draws(reading.events.users, seed)[known.person])
     order = order[:_MOST_USERS]
     reserved, choosing = (
         known.take(np.sort(part)) for part in np.split(order, [int(_RESERVED * len(order))])

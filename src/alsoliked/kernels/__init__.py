@@ -1,4 +1,4 @@
 """The compiled loops: flat arrays in and out, no knowledge of ids.
 
-Importing a module here loads Numba, which takes half a second, so callers import them late.
+All but `formula` and `bands` load Numba, which is slow to import, so callers import them late.
 """

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from alsoliked.arrays import INDEX, Array
+from alsoliked.kernels.formula import NEARLY
 
 BAND = 64
 
@@ -30,4 +31,4 @@ class Norms(NamedTuple):
         goes_on[1:] = even[1:] & even[:-1] & (least[1:] == least[:-1])
         twin = np.maximum.accumulate(firsts * ~goes_on)
         twin[~even] = np.iinfo(INDEX).max
-        return Norms(each, (least * (1 - 1e-6)).astype(np.float32), twin)
+        return Norms(each, (least * NEARLY).astype(np.float32), twin)

@@ -10,16 +10,10 @@ import numpy as np
 
 from alsoliked.arrays import Array
 from alsoliked.kernels.jit import inline_step, signed, step, unsigned
-from alsoliked.kernels.processor import sort_network
+from alsoliked.kernels.keys import NETWORK, sort_keys
 
 _LOW = 0xFFFFFFFF
 _LARGEST = 2**63 - 1
-_NETWORK = 128  # The most keys that are sorted at once.
-
-
-def key_space(candidates: int) -> int:
-    """The length of `keys` that these steps need for so many candidates."""
-    return 2 * candidates + _NETWORK
 
 
 @step
@@ -73,47 +67,7 @@ def sort_best(keys: Array, count: int, kept: int, k: int) -> int:
 
     All but `kept` of the keys are 0, which stands for no candidate.
     """
-    if count > min(_NETWORK, 3 * k + 2):
+    if count > min(NETWORK, 3 * k + 2):
         count, _ = narrow(keys, count, kept, k)
     sort_keys(keys, count)
     return min(kept, k)
-
-
-@step
-def sort_keys(keys: Array, count: int) -> None:
-    """Sort `keys[:count]` from the largest down. See `sort_network` for what a key may be."""
-    if count <= 1:
-        return
-    if count <= 8:
-        _pad(keys, count, signed(8))
-        sort_network(keys, 0, 8)
-    elif count <= 32:
-        _pad(keys, count, signed(32))
-        sort_network(keys, 0, 32)
-    else:
-        _pad(keys, count, signed(_NETWORK))
-        for first in range(0, count, _NETWORK):
-            sort_network(keys, first, _NETWORK)
-        run = _NETWORK
-        while run < count:
-            for first in range(0, count - run, 2 * run):
-                _merge(keys, first, first + run, min(first + 2 * run, count), count)
-            run *= 2
-
-
-@step
-def _pad(keys: Array, count: int, size: int) -> None:
-    for place in range(unsigned(size)):
-        keys[unsigned(count) + place] = 0
-
-
-@step
-def _merge(keys: Array, first: int, middle: int, last: int, spare: int) -> None:
-    """Merge two sorted runs that meet at `middle`, with `keys[spare:]` to work in."""
-    for place in range(unsigned(middle - first)):
-        keys[unsigned(spare) + place] = keys[unsigned(first) + place]
-    left, end, right = spare, spare + middle - first, middle
-    while left < end:
-        one, other = keys[unsigned(left)], keys[unsigned(right)] if right < last else 0
-        keys[unsigned(first)] = max(one, other)
-        first, left, right = first + 1, left + (one >= other), right + (one < other)

@@ -15,6 +15,8 @@ _NO_COUNTS = np.zeros(0, np.uint16), np.zeros((3, 0)), (0.0, 0.0)
 
 # Sums of centred ratings that are zero on paper come out as about 1e-16.
 LEAST_SCORE = 1e-12
+# A bound times this is still one after any rounding to float32, so a shortcut drops no candidate.
+NEARLY = 1 - 1e-6
 
 
 def formula(overlap: float, shared: float, norm: float, terms: Terms) -> float:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import sys
+import time
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar
 
 import numba
@@ -23,22 +26,26 @@ signed: Callable[[Any], int] = numba.int64
 # Kernels allocate nothing, so they go without reference counts, which threads would fight over.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
+_NOTICEABLE = 0.6  # Seconds.
+
 # Numba's cache sees edits to a kernel's own file only. With this in its name, it sees them all.
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _STAMP = zlib.crc32(_SOURCES + bytes([bool(numba.config.BOUNDSCHECK)]))
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache, except that it loads a kernel without readying the whole compiler first.
+    """Numba's cache, except that a damaged entry is a miss and a hit readies no compiler.
 
     That takes as long as importing Numba, and only code that allocates or compiles needs it.
     """
 
-    if hasattr(FunctionCache, "_load_overload"):
-
-        def load_overload(self, signature: Any, context: Any) -> Any:
-            with suppress(OSError):
-                return self._load_overload(signature, context)
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context = copy(context)
+        context.refresh = lambda: None
+        try:
+            return super().load_overload(signature, context)
+        except (EOFError, UnpicklingError):
+            return self.flush()
 
 
 def kernel(function: Function) -> Function:
@@ -68,19 +75,27 @@ def vector_step(function: Function) -> Function:
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
-    """Says once why the first run is slow."""
+    """Says once why a run is slow. A small loop that is needed later compiles unannounced."""
 
-    said = False
+    said, depth, since, spent = False, 0, 0.0, 0.0
 
     def on_start(self, happening: Any) -> None:
-        if not self.said and happening.data["dispatcher"].__module__.startswith(__package__):
+        self._note(happening, 1)
+
+    def on_end(self, happening: Any) -> None:
+        self._note(happening, -1)
+
+    def _note(self, happening: Any, change: int) -> None:
+        if not happening.data["dispatcher"].__module__.startswith(__package__):
+            return
+        now = time.monotonic()
+        self.spent += (now - self.since) * bool(self.depth)
+        self.depth, self.since = self.depth + change, now
+        if self.depth and self.spent > _NOTICEABLE and not self.said:
             self.said = True
             print(
                 "Compiling alsoliked's loops for this machine (a few seconds)...", file=sys.stderr
             )
-
-    def on_end(self, happening: Any) -> None:
-        pass
 
 
 event.register("numba:compile", _Announcer())

@@ -12,19 +12,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alsoliked.arrays import INDEX, Array
+from alsoliked.arrays import INDEX, Array, Sparse
 from alsoliked.kernels.bands import BAND, Norms
-from alsoliked.kernels.best import key_index, key_score, key_space, make_key, sort_best
-from alsoliked.kernels.formula import LEAST_SCORE, Terms, formula
+from alsoliked.kernels.best import key_index, key_score, make_key, sort_best
+from alsoliked.kernels.entries import compiled_formula
+from alsoliked.kernels.formula import LEAST_SCORE, NEARLY, Terms
 from alsoliked.kernels.jit import inline_step, kernel, signed, step, unsigned
-from alsoliked.kernels.overlap import Sparse, clear, tally
+from alsoliked.kernels.keys import key_space
+from alsoliked.kernels.overlap import clear, tally
 from alsoliked.kernels.processor import RUN, lowest_bit, marks_above
 
 _SCANNED_A_STEP = 32  # Scanning so many counters takes as long as keeping track of one.
 _MOST_COUNTED = 2**16 - 1
-_NEARLY = 1 - 1e-6  # Allows for rounding to float32.
-
-compiled_formula = step(formula)
 
 
 class Scratch(NamedTuple):
@@ -70,9 +69,13 @@ def _carry(counts: Array, wide_counts: Array, last: bool) -> None:
 def _scan(
     counts: Array, bar: float, terms: Terms, norms: Norms, floors: Array, marks: Array, found: Array
 ) -> int:
-    """Put in `found` every item whose count might score `bar`, and return how many there are."""
+    """Put in `found` every item whose count might score `bar`, in no order; return how many.
+
+    overlap / (offset + scale * norm + slope * overlap) >= bar just where
+    overlap >= (offset + scale * norm) * bar / (1 - bar * slope). `marks` is any int64 scratch.
+    """
     offset, scale, slope, _ = terms
-    rate = bar * _NEARLY**2 / max(1 - bar * _NEARLY * slope, 1e-9)
+    rate = bar * NEARLY**2 / max(1 - bar * NEARLY * slope, 1e-9)
     fixed, per_norm = np.float32(rate * offset), np.float32(rate * scale)
     most = np.float32(_MOST_COUNTED - 1)
     for band in range(unsigned(len(floors))):
@@ -147,7 +150,9 @@ def best_neighbours(
     selves, steps, offsets, scales: one per row; `selves` is the item to leave out, or -1.
     link_weight, list_weight: beside the entries of `links` and `lists`; None counts users.
     shape: the formula's slope and damping, and whether weights meet by minimum, not product.
-    least: the fewest users in common, 1 or more. blocked: one per item, or empty.
+    lone: see `tally`; `steps` was counted with the same. blocked: one per item, or empty.
+    least, k: the fewest users in common, and the most neighbours; each 1 or more.
+    scratch: its counts and sums are zero, and are left so.
     out: a length per row; then items, scores and counts, with room for min(k, steps) per row.
         The scores may be empty.
     """

@@ -7,11 +7,9 @@ ascending order. `counts` and `sums` have a value per item. They are zero before
 
 from __future__ import annotations
 
-from alsoliked.arrays import Array
+from alsoliked.arrays import Array, Sparse
 from alsoliked.kernels.jit import inline_step, kernel, signed, step, unsigned
 from alsoliked.kernels.processor import RUN, copy_run, prefetch
-
-Sparse = tuple[Array, Array]
 
 _AHEAD = 8
 _MOST_FETCHED = 512
@@ -60,8 +58,11 @@ def tally(
     """Count each item's users among `users[links]`, and sum their weights.
 
     Users from `lone` on are passed over, as they have no other item; so are items from `below` on.
-    Unless the walk is `dense`, the items that it met go in `met`, which has room for all its steps
-    and `RUN` more. Returns how many.
+    Two weights meet by their minimum if `smaller`, else by their product. No list may be empty, and
+    a counter that is given more users than it can hold starts again from zero.
+
+    A `dense` walk returns 0. Any other puts the items that it met in `met`, and returns how many.
+    For that, `met` needs room for all the steps and `RUN` more, and nothing checks it.
     """
     start, items = lists
     end, steps = len(users) - 1, signed(0)

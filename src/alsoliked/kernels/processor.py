@@ -102,13 +102,12 @@ def _lowest_bit(typing_context: Any, marks: Any) -> Any:
 def _sort_network(typing_context: Any, keys: Any, first: Any, size: Any) -> Any:
     """Sort `keys[first:first + size]` from the largest down; `size` is a constant power of two.
 
-    Batcher's bitonic network, held in registers. The keys are int64 from 0 to below 2047 x 2^52.
-    Read as floats they keep their order, and every processor has a vector minimum for those.
+    Batcher's bitonic network for int64 keys, held in registers.
     """
     if not isinstance(size, numba.types.IntegerLiteral):
         return None
     lanes = range(size.literal_value)
-    vector = ir.VectorType(ir.DoubleType(), len(lanes))
+    vector = _lanes(keys, len(lanes))
 
     def build(builder: Any, data: Any, first: Any, _: Any) -> None:
         pointer = _pointer(builder, data, first, vector)
@@ -116,8 +115,9 @@ def _sort_network(typing_context: Any, keys: Any, first: Any, size: Any) -> Any:
         for level in range(1, len(lanes).bit_length()):
             for gap in (1 << power for power in reversed(range(level))):
                 other = _shuffled(builder, mine, [lane ^ gap for lane in lanes])
-                larger = builder.select(builder.fcmp_ordered(">", mine, other), mine, other)
-                smaller = builder.select(builder.fcmp_ordered("<", mine, other), mine, other)
+                is_larger = builder.icmp_signed(">", mine, other)
+                larger = builder.select(is_larger, mine, other)
+                smaller = builder.select(is_larger, other, mine)
                 takes_smaller = [bool(lane & gap) != bool(lane >> level & 1) for lane in lanes]
                 picks = [lane + len(lanes) * takes_smaller[lane] for lane in lanes]
                 mine = builder.shuffle_vector(

@@ -6,10 +6,9 @@ their co-occurrences, row after row, in float32, and starts at `block_start[targ
 
 from __future__ import annotations
 
-from alsoliked.arrays import Array
+from alsoliked.arrays import Array, Sparse
 from alsoliked.kernels.jit import kernel, unsigned, vector_step
-from alsoliked.kernels.neighbours import Scratch
-from alsoliked.kernels.overlap import Sparse, clear, tally
+from alsoliked.kernels.overlap import clear, tally
 
 _TOLERANCE = 1e-7  # The blocks hold no more digits than this.
 
@@ -24,14 +23,15 @@ def gather_blocks(
     uses: tuple[Array, Array, Array],
     chosen: Sparse,
     block_start: Array,
-    scratch: Scratch,
+    scratch: tuple[Array, Array, Array],
     blocks: Array,
 ) -> None:
     """Work out each of `rows`' co-occurrences once, and copy them to every block that needs them.
 
+    steps: per row, with no user passed over. scratch: counts, sums and met, as for `tally`.
     uses: the transpose of `chosen`, as starts, targets and places in `chosen`.
     """
-    counts, sums, met = scratch.counts, scratch.sums, scratch.met
+    counts, sums, met = scratch
     users = len(lists[0]) - 1
     use_start, use_target, use_place = uses
     chosen_start, chosen_item = chosen

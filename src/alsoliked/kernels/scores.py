@@ -7,41 +7,18 @@ item's neighbours. An empty array of weights or boosts stands for all ones.
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
-from alsoliked.arrays import Array
+from alsoliked.arrays import Array, Sparse, Weighted
 from alsoliked.kernels.best import key_index, key_score, make_key, narrow, sort_best
-from alsoliked.kernels.formula import Table
+from alsoliked.kernels.entries import compiled_formula, entry
+from alsoliked.kernels.formula import NEARLY, Table
 from alsoliked.kernels.jit import inline_step, kernel, signed, unsigned
-from alsoliked.kernels.neighbours import compiled_formula
-from alsoliked.kernels.overlap import Sparse
 from alsoliked.kernels.processor import prefetch
-
-Weighted = tuple[Any, ...]  # Starts, indices and values.
 
 _AHEAD = 3
 _MOST_FETCHED = 128
-
-
-@inline_step
-def _entry(table: Table, row: int, place: int) -> float:
-    _, items, scores, shared, terms, shape = table
-    if len(scores):
-        return scores[place]
-    if not len(shared):
-        return 1.0
-    count, norm = float(shared[place]), terms[2, items[place]]
-    return compiled_formula(count, count, norm, (terms[0, row], terms[1, row], shape[0], shape[1]))
-
-
-@kernel
-def write_scores(table: Table, first: int, last: int, out: Array) -> None:
-    """Work out the scores of rows `first:last`; `out` lies beside the whole table's entries."""
-    for row in range(unsigned(first), unsigned(last)):
-        for place in range(unsigned(table[0][row]), unsigned(table[0][row + unsigned(1)])):
-            out[place] = _entry(table, row, place)
+_TINY = 1e-44  # Near zero, float32 rounds by this much and not by a share.
 
 
 @inline_step
@@ -71,6 +48,7 @@ def _add_rows(sources: Weighted, user: int, table: Table, sums: Array) -> None:
         row = unsigned(source[unsigned(link)])
         weight = weights[link] if len(weights) else 1.0
         first, last = unsigned(start[row]), unsigned(start[row + unsigned(1)])
+        # The cases of `entry`, settled outside the loop that takes most of the time.
         if len(scores):
             for place in range(first, last):
                 sums[items[place]] += weight * scores[place]
@@ -133,7 +111,7 @@ def _take_best(
                     kept += 1
             if kept > (3 * k + 2 if bar else 2 * k):
                 kept, floor = narrow(keys, kept, kept, k)
-                bar = key_score(floor) * (1 - 1e-6)
+                bar = max(key_score(floor) * NEARLY - _TINY, 0.0)
             begin = stop
     return sort_best(keys, kept, kept, k)
 
@@ -144,7 +122,7 @@ def _take_top(table: Table, row: int, blocked: Array, k: int, keys: Array) -> in
     kept = signed(0)
     for place in range(unsigned(table[0][row]), unsigned(table[0][row + unsigned(1)])):
         item = table[1][place]
-        keys[unsigned(kept)] = make_key(_entry(table, row, place), item)
+        keys[unsigned(kept)] = make_key(entry(table, row, place), item)
         kept += len(blocked) == 0 or not blocked[item]
         if kept == k:
             break
@@ -238,60 +216,3 @@ def fill_up(
             out_start[r + 1] += 1
         _fill(seen, users[r], popular, blocked, k, sums, out, r)
     return out_start[len(users)]
-
-
-@kernel
-def explain(
-    users: Array, picks: Weighted, sources: Weighted, table: Table, boost: Array, most: int,
-    sums: Array, rest: Array, out: Weighted,
-) -> int:  # fmt: skip
-    """Find the largest `most` positive parts of each pick's score, largest first.
-
-    rest: zeros, one per pick, to which the other parts are added.
-    out: starts (picks + 1), then sources and float32 parts, with room for min(most, the user's
-    sources) per pick. Returns the length of `out`.
-    """
-    pick_start, pick_item, pick_score = picks
-    source_start, source, weights = sources
-    start, items = table[0], table[1]
-    out_start, out_source, out_part = out
-    written = out_start[0] = 0
-    for r in range(len(users)):
-        first, last = source_start[users[r]], source_start[users[r] + 1]
-        room = min(most, last - first)
-        # Each pick gets `room` places. Its sum holds its number, and its start its count so far.
-        for pick in range(pick_start[r], pick_start[r + 1]):
-            sums[pick_item[pick]] = 0 if np.isnan(pick_score[pick]) else pick + 1
-            out_start[pick + 1] = 0
-        for link in range(first, last):
-            row = unsigned(source[unsigned(link)])
-            for place in range(unsigned(start[row]), unsigned(start[row + unsigned(1)])):
-                if sums[items[place]] == 0:
-                    continue
-                pick = int(sums[items[place]]) - 1
-                part = weights[link] if len(weights) else 1.0
-                part *= _entry(table, row, place)
-                part *= boost[items[place]] if len(boost) else 1.0
-                top = written + (pick - pick_start[r]) * room
-                slot = top + out_start[pick + 1]
-                if part <= 0 or (slot == top + room and np.float32(part) <= out_part[slot - 1]):
-                    rest[pick] += part
-                    continue
-                if slot == top + room:
-                    slot -= 1
-                    rest[pick] += out_part[slot]
-                else:
-                    out_start[pick + 1] += 1
-                while slot > top and out_part[slot - 1] < np.float32(part):
-                    out_part[slot], out_source[slot] = out_part[slot - 1], out_source[slot - 1]
-                    slot -= 1
-                out_part[slot], out_source[slot] = part, row
-        top = written
-        for pick in range(pick_start[r], pick_start[r + 1]):
-            sums[pick_item[pick]] = 0
-            for slot in range(top, top + out_start[pick + 1]):
-                out_part[written], out_source[written] = out_part[slot], out_source[slot]
-                written += 1
-            out_start[pick + 1] = written
-            top += room
-    return written

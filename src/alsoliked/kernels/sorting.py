@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from alsoliked.arrays import Array
-from alsoliked.kernels.best import sort_keys
+from alsoliked.arrays import Array, Sparse
 from alsoliked.kernels.jit import inline_step, kernel, signed, unsigned
-from alsoliked.kernels.overlap import Sparse
+from alsoliked.kernels.keys import sort_keys
 from alsoliked.kernels.processor import prefetch
 
 # Where each run's next entry goes; the runs; and beside them, unless empty, where each came from.
@@ -95,7 +94,7 @@ def renumber(
 ) -> None:  # fmt: skip
     """For r in `first:last`, make row r of `out` from row `order[r]`, renamed and ascending.
 
-    keys: see `key_space`, for the longest row. out: its starts are given.
+    keys: see `key_space`, for at least the longest row. out: its starts are given.
     origin: beside the entries of `out`, the place each came from; may be empty.
     """
     start, columns = rows

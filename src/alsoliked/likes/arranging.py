@@ -68,7 +68,7 @@ def _arranged(
             raw, users.order, user_start, items.index, bool(values), threads
         )
         histories = Histories.of(pairs, taken(values, origin, threads), scale, half_life, rated)
-        return histories, sorting.transposed(histories.counted, item_start, threads=threads)[0]
+        return histories, sorting.transpose_into(histories.counted, item_start, threads=threads)[0]
 
     sides = threads if raw.height > _WORTH_A_THREAD else 1
     (users, user_start), (items, item_start) = at_once((number_users, number_items), sides)

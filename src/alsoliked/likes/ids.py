@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from alsoliked.arrays import Array, cuts_and_data
+from alsoliked.arrays import Array
+from alsoliked.buffers import arrow, as_texts, cuts_and_data, numbers
 from alsoliked.errors import OptionError
 
 Id = str | int
@@ -48,8 +49,7 @@ class Column:
     def arrow(self) -> pa.Array:
         if self.offsets is None:
             return arrow(self.data)
-        buffers = [None, pa.py_buffer(self.offsets), pa.py_buffer(self.data)]
-        return pa.Array.from_buffers(pa.large_string(), len(self), buffers)
+        return as_texts(self.offsets, self.data)
 
     @cached_property
     def at(self) -> Callable[[int], Any]:
@@ -130,15 +130,3 @@ def id_text(given: object) -> str:
     if type(given).__name__ in ("UUID", "Decimal"):
         return str(given)
     raise OptionError(f"An id is text or a number, not {type(given).__name__}.")
-
-
-def arrow(values: Array) -> pa.Array:
-    """Wrap numbers without a copy, and without `pyarrow.array`, which imports pandas if it can."""
-    buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
-
-
-def numbers(values: pa.Array, dtype: Any) -> Array:
-    """The reverse of `arrow`, for values without nulls; the result is read-only."""
-    values = values.cast(pa.from_numpy_dtype(dtype))
-    return np.frombuffer(values.buffers()[1] or b"", dtype)[values.offset :][: len(values)]

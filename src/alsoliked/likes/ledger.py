@@ -23,7 +23,6 @@ class Ledger:
     events: Events
     votes: Votes | None = None
     catalogue: Catalogue | None = None
-    is_merged: bool = False
 
     @staticmethod
     def of(reading: Reading) -> Ledger:
@@ -74,8 +73,6 @@ class Ledger:
 
     def merged(self, threads: int | None = None) -> Ledger:
         """With one row per pair, and no id or title that nothing refers to."""
-        if self.is_merged:
-            return self
         catalogue, votes = self.catalogue, self.votes
         events, user, item = merging.without_unused_ids(
             merging.merged(self.events, threads), catalogue.item if catalogue else None
@@ -87,5 +84,4 @@ class Ledger:
                 votes.recoded(user, item), len(events.users), len(events.items)
             ),
             catalogue and replace(catalogue, item=item[catalogue.item]),
-            is_merged=True,
         )

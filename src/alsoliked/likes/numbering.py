@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from alsoliked.arrays import INDEX, Array, cuts_and_data
+from alsoliked.arrays import INDEX, Array
+from alsoliked.buffers import arrow, cuts_and_data, numbers
 from alsoliked.kernels import texts
 from alsoliked.kernels.sorting import decimal_order
-from alsoliked.likes.ids import Column, Ids, arrow, numbers
+from alsoliked.likes.ids import Column, Ids
 from alsoliked.likes.sorting import grouped, inverse
 
 _FEW_TEXTS = 20_000

@@ -9,7 +9,7 @@ import numpy as np
 
 from alsoliked.arrays import INDEX, Array, Rows, cut_evenly, pick, starts
 from alsoliked.kernels import sorting
-from alsoliked.kernels.best import key_space
+from alsoliked.kernels.keys import key_space
 from alsoliked.machine import at_once, in_order
 
 _WORTH_A_THREAD = 300_000
@@ -107,10 +107,10 @@ def renumbered(
     return out, origin
 
 
-def transposed(
+def transpose_into(
     rows: Rows, start: Array, traced: bool = False, threads: int | None = None
 ) -> tuple[Rows, Array]:
-    """`transpose`, where it is known where each column starts."""
+    """The same as `transpose`, for a caller who knows where each column is to start."""
     traced = traced or rows.value is not None
     fill, middle = partial(sorting.transpose, rows[:2]), _runs(rows.start, 2)[0][1]
     out, origin = _filled(fill, start, rows.height, middle, traced, threads)
@@ -119,4 +119,4 @@ def transposed(
 
 def transpose(rows: Rows, width: int, traced: bool = False) -> tuple[Rows, Array]:
     """The transpose, and the place that each entry came from if traced or there are values."""
-    return transposed(rows, starts(key_counts(rows.indices, width)), traced)
+    return transpose_into(rows, starts(key_counts(rows.indices, width)), traced)

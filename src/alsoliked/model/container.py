@@ -17,9 +17,9 @@ import numpy as np
 import pyarrow as pa
 
 from alsoliked.arrays import Array
+from alsoliked.buffers import arrow
 from alsoliked.errors import FileError
 from alsoliked.files import PathLike, replacing
-from alsoliked.likes.ids import arrow
 from alsoliked.machine import at_once
 
 FORMAT = 1

@@ -29,6 +29,7 @@ def books_of(fitted: Fitted) -> Books:
 
 
 def refit(fitted: Fitted, books: Books) -> Fitted:
+    books = fitting.merged(books, fitted.settings, fitted.threads)
     return fitting.complete(fitting.arrange(books, fitted.settings, fitted.threads))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -21,7 +21,7 @@ _ENDINGS = {
     ".csv": "csv",
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
-    ".json": "jsonl",
+    ".json": "json",
     ".parquet": "parquet",
 }
 _IDS = ("user", "item", "similar_item", "similar_user")
@@ -32,21 +32,26 @@ def format_of(path: PathLike) -> str:
     """The format that a file's name asks for. Also checks that the file can be written."""
     ending = Path(path).suffix.lower()
     if ending not in _ENDINGS:
-        raise OptionError(f"Cannot tell the format of {path}. End it in .csv, .jsonl or .parquet.")
+        raise OptionError(
+            f"Cannot tell the format of {path}. End it in .csv, .json(l) or .parquet."
+        )
     check_writable(path)
     return _ENDINGS[ending]
 
 
-def write_file(tables: Iterable[pa.Table], path: PathLike) -> int:
+def write_file(tables: Iterable[pa.Table], path: PathLike, notices: Sequence[str] = ()) -> int:
     """Replace a file with at least one table, and return the rows written."""
     kind = format_of(path)
     with replacing(path) as file:
         if kind == "csv":
             file.write(codecs.BOM_UTF8)  # Without it, Excel misreads accents.
-        return write(tables, file, kind)
+        return write(tables, file, kind, notices)
 
 
-def write(tables: Iterable[pa.Table], file: IO[bytes], kind: str) -> int:
+def write(
+    tables: Iterable[pa.Table], file: IO[bytes], kind: str, notices: Sequence[str] = ()
+) -> int:
+    """Only the kind "json", one object like that of a single query, has a place for notices."""
     tables = iter(tables)
     first, rows = next(tables), 0
     tables = chain([first], tables)
@@ -60,10 +65,14 @@ def write(tables: Iterable[pa.Table], file: IO[bytes], kind: str) -> int:
         return rows
     if kind == "csv":
         file.write(",".join(for_spreadsheets(first[:0]).schema.names).encode() + b"\n")
-    encode = _as_csv if kind == "csv" else _as_json_lines
+    if kind == "json":
+        file.write(b'{"results": [')
+    encode = {"csv": _as_csv, "jsonl": _as_json_lines, "json": _as_json_members}[kind]
     for count, content in in_order(lambda table: (len(table), encode(table)), tables, None):
-        file.write(content)
+        file.write(content[1:] if kind == "json" and not rows else content)
         rows += count
+    if kind == "json":
+        file.write(f'], "notices": {json.dumps(list(notices))}}}\n'.encode())
     return rows
 
 
@@ -77,6 +86,11 @@ def _as_csv(table: pa.Table) -> Any:
 
 def _as_json_lines(table: pa.Table) -> Any:
     return Column.of(pc.binary_join_element_wise(json_lines(table), "\n", "")).data
+
+
+def _as_json_members(table: pa.Table) -> Any:
+    """Each row after a comma, which the very first must lose."""
+    return Column.of(pc.binary_join_element_wise(",\n", json_lines(table), "")).data
 
 
 def with_reasons_in_words(table: pa.Table) -> pa.Table:

@@ -137,7 +137,7 @@ class Fitted:
         """The whole table, with the scores that it may have left out."""
         if table.rows.value is not None:
             return table
-        from alsoliked.kernels.scores import write_scores
+        from alsoliked.kernels.entries import write_scores
 
         lean, scores = self._as_table(table), np.empty(len(table.shared))
         runs = blocks_of(table.rows.sizes())

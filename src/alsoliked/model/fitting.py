@@ -42,11 +42,11 @@ def prepare(
         return _with_likes(Fitted(settings, likes, account, erasures, threads=threads))
     from alsoliked.reading.read import read_events  # The readers take memory that a matrix spares.
 
-    reading = without_erased(read_events(data, options, threads=threads), erasures)
-    books = open_books(reading, options, erasures)
-    del reading
-    books = _merged(books, settings, threads)  # Here, so that the rows as read are let go of.
-    return first_fit(books, settings, threads)
+    def books() -> Books:
+        reading = without_erased(read_events(data, options, threads=threads), erasures)
+        return open_books(reading, options, erasures)
+
+    return first_fit(books(), settings, threads)  # Unnamed, so that merging frees the rows as read.
 
 
 def open_books(reading: Reading, options: ReadOptions, erasures: Erasures) -> Books:
@@ -77,8 +77,10 @@ def with_catalogue(books: Books, options: ReadOptions) -> Books:
 
 
 def first_fit(books: Books, settings: Settings, threads: int | None) -> Fitted:
-    events = books.ledger.events
-    check_suits(settings, events.rating is not None, events.time is not None)
+    check_suits(
+        settings, *(getattr(books.ledger.events, role) is not None for role in ("rating", "time"))
+    )
+    books = merged(books, settings, threads)
     return _with_likes(arrange(books, settings, threads))
 
 
@@ -102,7 +104,7 @@ def check_scale(settings: Settings, least_rating: float) -> None:
         )
 
 
-def _merged(books: Books, settings: Settings, threads: int | None) -> Books:
+def merged(books: Books, settings: Settings, threads: int | None) -> Books:
     """With the scale settled by every rating, before repeated pairs are merged."""
     ratings, scale = books.ledger.events.rating, books.scale
     if scale is None and ratings is not None:
@@ -112,7 +114,7 @@ def _merged(books: Books, settings: Settings, threads: int | None) -> Books:
 
 
 def arrange(books: Books, settings: Settings, threads: int | None) -> Fitted:
-    books = _merged(books, settings, threads)
+    """The books are `merged`."""
     with progress.task("Arranging likes"):
         likes = arranging.from_ledger(
             books.ledger, books.scale, settings.half_life, settings.rated, threads

@@ -92,18 +92,18 @@ def _kept(fitted: Fitted, side: Side, name: str, given: Any) -> Rules:
     else:
         key = given = given if type(given) in (list, tuple, set, frozenset) else as_list(given)
         if len(given) < _LONG and name != "category":
-            return _compiled(fitted, side, name, _ids_in(given))
+            return _compiled(fitted, side, name, ids_in(given))
     recent = fitted.kept.get((name, side.kind), [])
     for known, rules in recent:
         if known is key or known == key:
             return rules
-    rules = _compiled(fitted, side, name, _ids_in(given))
+    rules = _compiled(fitted, side, name, ids_in(given))
     key = key.copy() if isinstance(key, list | set) else key
     fitted.kept[name, side.kind] = [(key, rules), *recent][:_MOST_KEPT]
     return rules
 
 
-def _ids_in(given: Any) -> list[Any]:
+def ids_in(given: Any) -> list[Any]:
     """A path stands for the ids in that file."""
     ids = as_list(given)
     if not any(issubclass(kind, os.PathLike) for kind in set(map(type, ids))):

@@ -8,8 +8,9 @@ import numpy as np
 
 from alsoliked.arrays import INDEX, Array, Rows
 from alsoliked.kernels import scores
-from alsoliked.kernels.best import key_space
 from alsoliked.kernels.formula import Table
+from alsoliked.kernels.keys import key_space
+from alsoliked.kernels.reasons import explain
 
 _ONES = np.zeros(0)  # What the kernels take for weights that are all 1.
 _new = tuple.__new__  # Skips a record's Python constructor, which a single query would notice.
@@ -94,7 +95,7 @@ class Scorer:
             room = int(np.minimum(Rows(*sources).sizes(users), most) @ rows.sizes())
         out, rest = _room(size, room), np.zeros(size)
         because = _used(
-            out, scores.explain(users, tuple(rows), sources, table, boost, most, sums, rest, out)
+            out, explain(users, tuple(rows), sources, table, boost, most, sums, rest, out)
         )
         self._spare.append(scratch)
         if source == "repeat":  # An item is its own reason.

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from alsoliked.arrays import INDEX, Array, Rows, spans
-from alsoliked.likes.ids import arrow
+from alsoliked.buffers import arrow
 
 if TYPE_CHECKING:
     from alsoliked.model.results import Results

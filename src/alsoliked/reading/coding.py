@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from alsoliked.arrays import Array, cuts_and_data
+from alsoliked.arrays import Array
+from alsoliked.buffers import as_texts, cuts_and_data
 from alsoliked.kernels.texts import code_texts, move_slots
 
 _STRIDE = 2**15
@@ -38,8 +39,7 @@ class Coder:
         return codes
 
     def texts(self) -> pa.Array:
-        buffers = [None, pa.py_buffer(self._cuts), pa.py_buffer(self._data)]
-        return pa.Array.from_buffers(pa.large_string(), self._known, buffers)
+        return as_texts(self._cuts[: self._known + 1], self._data)
 
     def _make_room(self, texts: int, size: int) -> None:
         known, used = self._known, self._cuts[self._known]

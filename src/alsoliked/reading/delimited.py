@@ -18,6 +18,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from alsoliked.buffers import cuts_and_data
 from alsoliked.reading.columns import Chooser
 from alsoliked.reading.layout import DOUBLE_COLON, Layout, cells_of, find_layout
 from alsoliked.reading.options import MAX_LINE_BYTES, ReadOptions
@@ -95,16 +96,16 @@ class _Reader:
                 if table is None or len(table) != len(rows):
                     raise malformed(self.name, "line", first, "this or a later line is not a row")
                 yield Block(table.columns, rows + first, skipped)
-                carried = block[_offsets(lines)[used] :]
+                carried = block[cuts_and_data(lines)[0][used] :]
                 first += used
 
     def _looks_plain(self, block: bytes, lines: pa.Array) -> bool:
         """No quote out of place, and no line that may hold nothing but separators."""
         if not block:
             return False
-        data, cuts = np.frombuffer(block, np.uint8), _offsets(lines)
+        data, cuts = np.frombuffer(block, np.uint8), cuts_and_data(lines)[0]
         first, last = data[cuts[:-1]], data[cuts[1:] - 2]
-        edge = _byte_set(f" \t\n-{self.separator}")
+        edge = _byte_set(f" \t\n\x1a-{self.separator}")
         opens, closes = edge.take(first), edge.take(last)
         if b'"' in block:
             if self.separator == " " or not self._quotes_enclose_cells(data, cuts):
@@ -114,7 +115,10 @@ class _Reader:
         return not (opens & closes).any()
 
     def _quotes_enclose_cells(self, data: np.ndarray, cuts: np.ndarray) -> bool:
-        """Each quote opens a cell, closes one on the same line, or is one of a doubled pair."""
+        """Each quote opens a cell, closes one on the same line, or is one of a doubled pair.
+
+        Before the block's first byte, index -1 finds its last, which is a line feed too.
+        """
         quotes, beside = np.flatnonzero(data == _QUOTE), _byte_set(f'"\n{self.separator}')
         return bool(
             not (np.searchsorted(quotes, cuts) & 1).any()
@@ -127,7 +131,7 @@ class _Reader:
         chosen = [names[place] for place in wanted]
         if not block:
             return pa.table([pa.array([], pa.string())] * len(chosen), chosen)
-        longest = int(np.diff(_offsets(lines)).max())
+        longest = int(np.diff(cuts_and_data(lines)[0]).max())
         try:
             return pyarrow.csv.read_csv(
                 pa.BufferReader(block),
@@ -155,7 +159,7 @@ class _Reader:
             cell = f'(?:{_QUOTED}|[^" \\n][^ ]*)'
         whole = pc.match_substring_regex(lines, f"^{mark.join([cell] * self.width)}\\n$")
         blank = pc.match_substring_regex(lines, f'^(?:[\\s{mark}\\x1a]|""|---+)*$').to_numpy(False)
-        kept, cuts = ~blank, _offsets(lines)
+        kept, cuts = ~blank, cuts_and_data(lines)[0]
         pieces, done, skipped, end = [], 0, 0, len(lines)
         for line in np.flatnonzero(blank | ~whole.to_numpy(False)).tolist():
             if line < done:
@@ -238,7 +242,3 @@ def _byte_set(letters: str) -> np.ndarray:
 
 def _unquote(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if _QUOTED_CELL.fullmatch(cell) else cell
-
-
-def _offsets(lines: pa.Array) -> np.ndarray:
-    return np.frombuffer(lines.buffers()[1], np.int64)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 import pyarrow as pa
 
-from alsoliked.arrays import Array, cuts_and_data
+from alsoliked.arrays import Array
+from alsoliked.buffers import cuts_and_data
 from alsoliked.kernels.texts import hash_texts, scrambled
 from alsoliked.machine import in_order
 from alsoliked.reading.events import Events

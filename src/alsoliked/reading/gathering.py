@@ -14,10 +14,11 @@ from alsoliked.arrays import Array
 from alsoliked.errors import DataError, LimitError
 from alsoliked.machine import at_once
 from alsoliked.reading.options import MAX_ROWS
-from alsoliked.reading.parts import Block, malformed
+from alsoliked.reading.parts import Block, File, malformed
+from alsoliked.reading.texts import ids_from_floats
 from alsoliked.reading.values import is_list, is_text, to_text
 
-_FEW_ROWS = 200_000  # So few are not worth loading Numba for.
+_FEW_ROWS = 200_000  # Arrow numbers so few as quickly, and with no loop to compile.
 _CODED = ("user", "item", "title")
 
 
@@ -25,7 +26,7 @@ _CODED = ("user", "item", "title")
 class _Origin:
     name: str
     unit: str
-    file: str | None
+    file: File | None
     lines: range | Array
 
 
@@ -40,7 +41,7 @@ class Gathered:
     _coders: dict[str, Any] = field(default_factory=dict)
     _origins: list[_Origin] = field(default_factory=list)
 
-    def add(self, roles: list[str], block: Block, name: str, unit: str, file: str | None) -> None:
+    def add(self, roles: list[str], block: Block, name: str, unit: str, file: File | None) -> None:
         columns = {role: _plain(column) for role, column in zip(roles, block.columns, strict=True)}
         lines, items = block.lines, columns["item"]
         if self.item_separator and is_text(items):
@@ -59,6 +60,8 @@ class Gathered:
         for role, column in columns.items():
             if pa.types.is_nested(column.type):
                 raise DataError(f"In {name}, the {role} column holds lists or records, not values.")
+            if role in ("user", "item") and pa.types.is_floating(column.type):
+                columns[role] = ids_from_floats(column, role)
         if self.rows > _FEW_ROWS:
             coded = [role for role in _CODED if role in columns and is_text(columns[role])]
             jobs = [partial(self._coder(role).codes, columns[role]) for role in coded]
@@ -117,7 +120,9 @@ class Gathered:
             last = first + len(origin.lines)
             if origin.file is not None:
                 goes_on = before is not None and before.file is origin.file
-                found.append((origin.file, slice(found.pop()[1].start if goes_on else first, last)))
+                found.append(
+                    (origin.file.name, slice(found.pop()[1].start if goes_on else first, last))
+                )
             first = last
         return found
 
@@ -132,6 +137,8 @@ def _plain(column: Any) -> Any:
         return pa.array([each and str(each) for each in column.to_pylist()], pa.string())
     if pa.types.is_float16(column.type):
         return column.cast(pa.float32())
-    if pa.types.is_string_view(column.type) or pa.types.is_decimal(column.type):
+    if pa.types.is_decimal(column.type):  # Arrow writes a zero with ten decimals as 0E-10.
+        return pc.replace_substring_regex(column.cast(pa.large_string()), r"^0E-\d+$", "0")
+    if pa.types.is_string_view(column.type):
         return column.cast(pa.large_string())
     return column

@@ -17,7 +17,8 @@ _USER = (
 )
 _ITEM = (
     "(item|product|prod|book|movie|film|artist|track|song|album|article|game|stock|video|show"
-    "|anime|business|venue|course|recipe|lineitem|artikel|produkt|produit|producto)"
+    "|anime|business|venue|course|recipe|lineitem"
+    "|artikel|produkt|produit|producto|ware|buch|boek|livre|libro|articulo)"
 )
 _EVENT = (
     "(order|invoice|purchase|loan|review|event|transaction|created?|rating|rated|checkout|borrow"
@@ -32,8 +33,11 @@ _OTHER_ID = (
     "(order|invoice|transaction|review|basket|cart|store|shop|branch|session|loan|row|line|event"
     "|receipt|manufacturer|category|seller|vendor|supplier|zip|post|postal|country|phone|serial"
     "|currency|payment|location|discount|coupon|promo|tax|author|publisher|status|staff|employee"
-    "|order(item|line))"
+    "|order(item|line)|bestell(ung|ing)?|auftrags?|rechnungs?|factuur|commande|facture|pedido"
+    "|factura)"
 )
+
+_TITLE = "title|titel|titre|titulo"
 
 _EVENT_TIERS = {
     "user": [
@@ -52,11 +56,19 @@ _EVENT_TIERS = {
         "(unix|epoch)(review)?(time|timestamp)?|timestamp(ms|utc)?",
         f"{_EVENT}{_WHEN}|(date|time)(of)?{_EVENT}|date|time|datetime|ts|when|datum|fecha",
         f"(?!.*({_OTHER_DATE})).*(date|timestamp|datetime)",
+        "(bestell?|kauf|rechnungs|auftrags|ausleih|order|factuur)datum|date(de)?(commande|achat)"
+        "|fecha(de)?(pedido|compra)",
     ],
     "quantity": [
-        f"({_ITEM}|order)?(quantity|qty)(ordered|sold|purchased)?|units(sold)?|menge|cantidad|quantite"
+        f"({_ITEM}|order)?(quantity|qty)(ordered|sold|purchased)?|units(sold)?"
+        "|menge|anzahl|stuckzahl|aantal|cantidad|quantite"
     ],
-    "title": [f"{_ITEM}(title|name)", "title", f"{_ITEM}s?", f"{_ITEM}?desc(ription)?"],
+    "title": [
+        f"{_ITEM}(title|name)",
+        _TITLE,
+        f"{_ITEM}s?",
+        f"{_ITEM}?(desc(ription)?|bezeichnung|omschrijving|descripcion)",
+    ],
 }
 # In a catalogue a bare `id` or `name` is the item's. Among events it may well be the customer's.
 _CATALOGUE_TIERS = {
@@ -82,7 +94,7 @@ def candidates(role: str, header: Sequence[str], catalogue: bool = False) -> lis
     """The columns that could have a role, tier by tier."""
     tiers = (_CATALOGUE_TIERS if catalogue else _EVENT_TIERS).get(role, [])
     if role == "title" and not catalogue and _matching(_REVIEW_TEXT, header):
-        tiers = [tier for tier in tiers if tier != "title"]  # It is the review's own title.
+        tiers = [tier for tier in tiers if tier != _TITLE]  # It is the review's own title.
     return [_matching(tier, header) for tier in tiers]
 
 

@@ -14,6 +14,7 @@ MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na
 _LARGEST = {"rating": 1e15, "quantity": 1e12}
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _POINT = re.compile(r"[-+]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.ASCII)
+_MARKS = {"decimal point", "decimal comma"}
 _SWAP = str.maketrans(",.", ".,")
 
 
@@ -29,7 +30,8 @@ def read_numbers(column: Any, role: str, known: set[str]) -> Parsed:
         evidence = {"decimal point"} if (np.isfinite(point) & np.isinf(comma)).any() else set()
         evidence |= {"decimal comma"} if (np.isinf(point) & np.isfinite(comma)).any() else set()
         either = np.isfinite(point) & np.isfinite(comma) & (point != comma)
-        marks = evidence or known & {"decimal point", "decimal comma"}
+        marks = evidence or known & _MARKS
+        evidence = evidence | {"either mark"} if either.any() else evidence
         by_comma = np.isinf(point) | (either & (marks == {"decimal comma"}))
         if not marks and role == "rating":
             by_comma |= either & (abs(comma) < abs(point))
@@ -56,7 +58,9 @@ def _readings(text: str) -> tuple[float, float]:
 
 def doubt(evidence: set[str]) -> str | None:
     """Why a whole column with this evidence cannot be read."""
-    if "point or thousands" in evidence and not evidence & {"decimal point", "decimal comma"}:
+    if evidence >= {*_MARKS, "either mark"}:
+        return "has both decimal points and commas, so a value such as 1,200 is in doubt. Use one"
+    if "point or thousands" in evidence and not evidence & _MARKS:
         return (
             "has values such as 1.200, which could be 1.2 or 1200. Save it without thousands marks"
         )

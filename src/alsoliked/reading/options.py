@@ -38,6 +38,9 @@ class ReadOptions:
         for role, column in self.given.items():
             if isinstance(column, bool) or not isinstance(column, str | int):
                 raise OptionError(f"`{role}_column` is a name or a position from 1: {column!r}.")
+        for name in ("category_column", "catalogue_column"):
+            if self.catalogue is None and getattr(self, name) not in (None, "none"):
+                raise OptionError(f"`{name}` names a column of the `catalogue`, and there is none.")
         if self.header not in (None, True, False):
             raise OptionError("`header` is true or false.")
         for name in ("item_separator", "time_format"):

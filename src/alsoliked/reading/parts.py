@@ -23,6 +23,13 @@ class Block:
     skipped: int = 0
 
 
+@dataclass(frozen=True, eq=False)
+class File:
+    """One opening of a file, which may hold several parts. A file given twice makes two."""
+
+    name: str
+
+
 @dataclass(frozen=True)
 class Part:
     name: str

@@ -52,7 +52,7 @@ def read_events(
         with reported_as_damage(part.name):
             for block in ahead(part.blocks(list(chosen.values())), threads):
                 gathered.add(list(chosen), block, part.name, part.unit, file)
-        name = file or name
+        name = file.name if file else name
     if not gathered.rows:
         raise DataError(
             f"{name} has no rows of data{' that are well formed' * bool(gathered.skipped)}."
@@ -117,17 +117,12 @@ def convert(
     ):
         account = account.without(reason, int(np.count_nonzero(rows & used)))
         used &= ~rows
-    for role, kind in _MEASURES.items():
+    for role in _MEASURES:
         if role in found and (bad := found[role].bad & used).any():
             if not options.skip_bad_rows:
                 check_evidence(account)
                 row = int(bad.argmax())
-                text = cell_text(columns[role], row)
-                raise gathered.malformed(
-                    row,
-                    f"the {role} {quoted(text)} is not {kind} (if the column is "
-                    f'no {role}, pass `{role}_column` "{UNREAD}")',
-                )
+                raise gathered.malformed(row, _unreadable(role, cell_text(columns[role], row)))
             account = account.without("malformed", int(bad.sum()))
             used &= ~bad
 
@@ -153,6 +148,14 @@ def convert(
         account, samples=samples, fingerprints=_fingerprints(gathered, events, used, threads)
     )
     return Reading(events, account, titles, pick(title, rows))
+
+
+def _unreadable(role: str, text: str) -> str:
+    pattern = "`time_format` takes a pattern; " * (role == "time")
+    return (
+        f"the {role} {quoted(text)} is not {_MEASURES[role]} ({pattern}if the column is no "
+        f'{role}, pass `{role}_column` "{UNREAD}")'
+    )
 
 
 def _is(ids: pa.Array, codes: Array, label: str | int) -> Array:

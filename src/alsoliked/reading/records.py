@@ -153,12 +153,8 @@ def _parse_uniform(block: bytes, keys: list[str]) -> pa.Table | None:
         return None
     try:
         first = json.loads(lines[0].as_py())
-        kinds = {str: pa.string(), int: pa.int64(), type(None): pa.string()}
-        # Only the first two, the ids, must not pass through a float.
         fields = {
-            key: (kinds if place < 2 else {**kinds, int: pa.float64(), float: pa.float64()})[
-                type(first.get(key))
-            ]
+            key: _arrow_type(first.get(key), is_id=place < 2)
             for place, key in reversed(list(enumerate(keys)))
         }
         table = pyarrow.json.read_json(
@@ -170,6 +166,14 @@ def _parse_uniform(block: bytes, keys: list[str]) -> pa.Table | None:
         return table.cast(pa.schema(dict.fromkeys(fields, pa.string())))
     except (ValueError, KeyError, pa.ArrowException):
         return None
+
+
+def _arrow_type(value: Any, is_id: bool) -> pa.DataType:
+    """A float may round an id or a long number, but a rating of 4 is often followed by 4.5."""
+    kinds = {str: pa.string(), int: pa.int64(), type(None): pa.string()}
+    if not is_id and (type(value) is float or (type(value) is int and abs(value) <= 100)):
+        return pa.float64()
+    return kinds[type(value)]
 
 
 def _decoded(

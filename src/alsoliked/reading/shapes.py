@@ -24,6 +24,7 @@ def _mostly(pattern: str, values: Sequence[str]) -> bool:
 
 
 def look_like_times(values: Sequence[str]) -> bool:
+    """Dates, or numbers too long to be anything but times or product codes."""
     return _mostly(_TIME, values)
 
 

@@ -18,7 +18,7 @@ from alsoliked.reading.delimited import delimited_part
 from alsoliked.reading.matrices import is_matrix, nonzero_rows
 from alsoliked.reading.objects import as_text, column_of, mapping_part, records_part
 from alsoliked.reading.options import ReadOptions
-from alsoliked.reading.parts import SAMPLE_ROWS, Block, Part, no_rows, sample_of
+from alsoliked.reading.parts import SAMPLE_ROWS, Block, File, Part, no_rows, sample_of
 from alsoliked.reading.records import as_json, json_part
 
 
@@ -28,14 +28,14 @@ def is_path(data: Any) -> bool:
 
 def parts_of(
     data: Any, chooser: Chooser, options: ReadOptions
-) -> Iterator[tuple[str | None, Part]]:
+) -> Iterator[tuple[File | None, Part]]:
     """Each part with the file that it is in, if any. Read a part before asking for the next."""
     if is_path(data):
         for path in streams.files_of(data):
-            name = streams.display_name(path)
+            file = File(streams.display_name(path))
             with streams.opened(path) as stream:
-                for part in _file_parts(stream, name, chooser, options):
-                    yield name, part
+                for part in _file_parts(stream, file.name, chooser, options):
+                    yield file, part
     elif (
         isinstance(data, list | tuple) and data and not isinstance(data[0], Mapping | list | tuple)
     ):

@@ -20,6 +20,7 @@ import numpy as np
 import pyarrow as pa
 
 from alsoliked import progress
+from alsoliked.buffers import as_texts
 from alsoliked.errors import DataError, LimitError
 from alsoliked.reading.options import MAX_LINE_BYTES
 
@@ -181,5 +182,4 @@ def too_long(name: str, line: int) -> LimitError:
 def lines_of(block: bytes) -> pa.Array:
     """A block's lines, line feeds included, without a copy."""
     ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
-    buffers = [None, pa.py_buffer(np.concatenate([[0], ends])), pa.py_buffer(block)]
-    return pa.Array.from_buffers(pa.large_string(), len(ends), buffers)
+    return as_texts(np.concatenate([[0], ends]), block)

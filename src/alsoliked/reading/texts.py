@@ -12,7 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from alsoliked.arrays import Array, cuts_and_data
+from alsoliked.arrays import Array
+from alsoliked.buffers import cuts_and_data
 from alsoliked.errors import DataError, LimitError
 from alsoliked.reading.numbers import MISSING
 from alsoliked.reading.options import MAX_ID_LENGTH
@@ -28,8 +29,6 @@ def read_ids(column: Any, role: str, known: set[str]) -> tuple[pa.Array, Array, 
     """The distinct ids, each row's place among them (-1 for none), and the evidence seen."""
     ids, codes = distinct(column)
     evidence: set[str] = set()
-    if pa.types.is_floating(ids.type):
-        ids = _from_floats(ids, role)
     if pa.types.is_integer(ids.type) and (pc.max(ids).as_py() or 0) < 2**63:
         return *_merged(ids.cast(pa.int64()), codes), evidence
     written = to_text(ids).cast(pa.large_string()).fill_null("")
@@ -106,7 +105,8 @@ def _refuse_rounded(ids: pa.Array, role: str) -> None:
         )
 
 
-def _from_floats(ids: pa.Array, role: str) -> pa.Array:
+def ids_from_floats(ids: Any, role: str) -> Any:
+    """As integers where they are whole. pandas makes floats of any column with a gap."""
     ids = pc.if_else(pc.is_nan(ids), None, ids)
     exact = 2**53 if ids.type == pa.float64() else 2**24
     if (pc.max(pc.abs(ids)).as_py() or 0) > exact:

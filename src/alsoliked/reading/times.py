@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 from datetime import UTC, date, datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,14 @@ _MONTHS = re.findall(
 _PIECES = (
     r"(?s)^(?P<date>.*?)(?:[T ,]+(?P<clock>\d\d?:\d\d(?::\d\d)?)(?:[.,](?P<fraction>\d+))?"
     r"\s*(?P<half>[AaPp]\.?[Mm]\.?)?\s*(?P<zone>.*))?$"
+)
+_RUN_TOGETHER = r"^(\d{8}T\d\d)(\d\d)(\d\d)", r"\1:\2:\3"  # ISO 8601 without its colons.
+# Dates that are all digits: how many digits, how many of them are read, and by which pattern.
+_DIGIT_FORMS = (
+    (8, 8, "%Y%m%d"),
+    (12, 12, "%Y%m%d%H%M"),
+    (14, 14, "%Y%m%d%H%M%S"),
+    (17, 14, "%Y%m%d%H%M%S"),
 )
 
 
@@ -61,6 +70,16 @@ def doubt(evidence: set[str]) -> str | None:
     orders = evidence.intersection(ORDERS)
     if len(orders) == 2:
         return "has both day-first and month-first dates. Write them one way, or pass `time_format`"
+    if "unknown digits" in evidence:
+        return (
+            "has numbers that are too small for seconds since 1970, and no known form of date. "
+            "Pass `time_format`: a pattern such as %d%m%Y, or seconds"
+        )
+    if "perhaps year-first" in evidence:
+        return (
+            "has dates such as 24/01/25 that may start with the year. Pass `time_format`: "
+            "day-first, month-first or a pattern such as %y/%m/%d"
+        )
     if "either order" in evidence and not orders:
         return (
             "has only dates that could be day-first or month-first. Pass `time_format`: "
@@ -90,27 +109,42 @@ def _by_pattern(text: str, pattern: str) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
+def _from_digits(number: float, pattern: str) -> float:
+    return _by_pattern(f"{number:.0f}", pattern) if number else np.nan
+
+
+def _end_in_years(numbers: Array) -> bool:
+    years = numbers[numbers > 0] % 10_000
+    return bool(numbers[numbers > 0].min() > 1e6 and ((years >= 1950) & (years < 2100)).all())
+
+
 def _from_numbers(
     numbers: Array, name: str, time_format: str | None, known: set[str], evidence: set[str]
 ) -> Array:
     if time_format in _UNITS:
         return numbers / _UNITS[time_format]
-    low, high = np.fmin.reduce(numbers, initial=np.inf), np.fmax.reduce(numbers, initial=-np.inf)
-    if low > high:
+    filled = np.count_nonzero(numbers > 0)
+    if not filled:
         return numbers
+
+    def mostly(low: float, high: float) -> bool:
+        """A stray value must not change how the others are read. Among dates, 0 is a gap."""
+        return bool(2 * np.count_nonzero((numbers >= low) & (numbers < high)) >= filled)
+
     if "epoch" not in known:
-        if 20_000 < low <= high < 80_000 and "date" in name.lower():  # A spreadsheet's day numbers.
-            return np.round((numbers - 25569) * _DAY)
-        for digits, pattern in ((8, "%Y%m%d"), (14, "%Y%m%d%H%M%S")):
-            if 19 <= low / 10 ** (digits - 2) <= high / 10 ** (digits - 2) < 22:
-                seconds = _each(
-                    pa.array(numbers),
-                    lambda n, pattern=pattern: _by_pattern(f"{n:.0f}", pattern),
-                )
-                if np.isinf(seconds).mean() < 0.5:
+        if "date" in name.lower() and mostly(20_000, 80_000):  # A spreadsheet's day numbers.
+            return np.where(numbers == 0, np.nan, np.round((numbers - 25569) * _DAY))
+        for digits, read, pattern in _DIGIT_FORMS:
+            if mostly(19 * 10.0 ** (digits - 2), 22 * 10.0 ** (digits - 2)):
+                heads = pa.array(numbers // 10 ** (digits - read))
+                seconds = _each(heads, partial(_from_digits, pattern=pattern))
+                if 2 * np.count_nonzero(np.isinf(seconds)) <= filled:
                     return seconds
+        # As seconds these would all be in the early 1970s.
+        if mostly(1900, 1e8) and ("dat" in name.lower() or _end_in_years(numbers)):
+            evidence.add("unknown digits")
     evidence.add("epoch")
-    if high < 1e11:
+    if np.nanmax(numbers) < 1e11:
         return numbers
     # Seconds stay under 1e11 until the year 5138; milliseconds have been over it since 1973.
     return numbers / np.array([1, 1e3, 1e6, 1e9])[np.searchsorted([1e11, 1e14, 1e17], numbers)]
@@ -120,13 +154,12 @@ def _from_texts(
     texts: pa.Array, name: str, time_format: str | None, known: set[str], evidence: set[str]
 ) -> Array:
     """Dates, clock times and zones are each few, so they are cut apart and read once each."""
-    pieces = pc.extract_regex(texts, _PIECES)
+    pieces = pc.extract_regex(pc.replace_substring_regex(texts, *_RUN_TOGETHER), _PIECES)
     days, codes = distinct(pieces.field("date"))
     numeric = pc.match_substring_regex(days, r"^-?\d+(\.\d+)?([eE]\+?\d+)?$").to_numpy(False)
     readings = np.zeros((len(days), 2))
-    readings[~numeric] = np.reshape(
-        [_day(day) for day in days.filter(~numeric).to_pylist()], (-1, 2)
-    )
+    spelled = days.filter(~numeric).to_pylist()
+    readings[~numeric] = np.reshape([_day(day, time_format) for day in spelled], (-1, 2))
     numbers = np.array(days.filter(numeric).cast(pa.float64()))
     readings[numeric] = _from_numbers(numbers, name, time_format, known, evidence)[:, None]
     valid = np.isfinite(readings)
@@ -138,6 +171,8 @@ def _from_texts(
         order = next(iter(evidence.intersection(ORDERS) or known.intersection(ORDERS)), None)
         if order is None and (valid.all(1) & (readings[:, 0] != readings[:, 1])).any():
             evidence.add("either order")
+        if not known and _spans_less_year_first(spelled, readings[~numeric]):
+            evidence.add("perhaps year-first")
     clock = pc.binary_join_element_wise(
         *(pieces.field(piece).cast(pa.string()) for piece in ("clock", "half", "zone")), "|"
     )
@@ -145,7 +180,17 @@ def _from_texts(
     return readings[codes, int(order == "month-first")] + _each(clock, _clock) + fraction
 
 
-def _day(text: str) -> tuple[float, float]:
+def _spans_less_year_first(days: list[str], readings: Array) -> bool:
+    """Read from the wrong end, the days of a month turn into decades."""
+    found = [re.fullmatch(r"(\d\d)\D(\d\d)\D(\d\d)", day) for day in days]
+    starts = np.array([_start_of(*each.groups()) for each in found if each])
+    usual = readings[np.isfinite(readings)]
+    if len(starts) < 2 or np.isinf(starts).any() or not len(usual):
+        return False
+    return bool(np.ptp(usual) > max(2 * np.ptp(starts), 10 * 365 * _DAY))
+
+
+def _day(text: str, time_format: str | None) -> tuple[float, float]:
     """The start of a day if read day-first, and if read month-first; infinite where it is none."""
     if text.lower() in MISSING or text == "0000-00-00":
         return np.nan, np.nan
@@ -159,7 +204,8 @@ def _day(text: str) -> tuple[float, float]:
         return (_start_of(a, b, c),) * 2
     if not a.isdigit():
         return (_start_of(c, a, b),) * 2
-    if not b.isdigit() or text.count(".") == 2:  # Dates with dots are day-first by custom.
+    # Dates with dots are day-first by custom.
+    if not b.isdigit() or (text.count(".") == 2 and time_format != "month-first"):
         return (_start_of(c, b, a),) * 2
     return _start_of(c, b, a), _start_of(c, a, b)
 
@@ -177,9 +223,11 @@ def _clock(text: str) -> float:
     """Seconds to add to the day, from "clock|am or pm|zone"."""
     clock, half, zone = text.lower().split("|", 2)
     hour, minute, second = (*map(int, clock.split(":")), 0)[:3] if clock else (0, 0, 0)
-    if half:
+    if half.startswith("a") and hour > 12:
+        return np.inf
+    if half and hour < 24:
         hour = hour % 12 + 12 * half.startswith("p")
-    offset = re.fullmatch(r"(?:z|utc|gmt)?\s*(?:([-+])(\d\d?):?(\d\d)?)?", zone)
+    offset = re.fullmatch(r"(?:z|utc|gmt)?\s*(?:([-+])(1[0-4]|0?\d):?([0-5]\d)?)?", zone)
     if offset is None or hour > 24 or minute > 59 or second > 60:
         return np.inf
     east = (int(offset[2] or 0) * 60 + int(offset[3] or 0)) * (-60 if offset[1] == "-" else 60)

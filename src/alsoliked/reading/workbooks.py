@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import fastexcel
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from alsoliked.errors import DataError, Error
 from alsoliked.reading import names
 from alsoliked.reading.columns import Chooser, labels
 from alsoliked.reading.headers import find_header
-from alsoliked.reading.parts import Block, Part, no_rows, sample_of, titles_passed
+from alsoliked.reading.parts import Block, Part, no_rows, quoted, sample_of, titles_passed
 
 
 def sheet_parts(content: bytes, name: str, chooser: Chooser) -> list[Part]:
@@ -52,6 +54,16 @@ def _kind(part: Part, chooser: Chooser) -> Any:
     return [names.plain(str(chosen.get(role))) for role in chooser.roles[:2]]
 
 
+def _refuse_rounded(ids: pa.Array, name: str) -> None:
+    """A number in a cell is a float. Ids this long that all are floats were kept as numbers."""
+    long = ids.filter(pc.match_substring_regex(ids, r"^[1-9]\d{16,99}$")).unique().to_pylist()
+    if long and all(int(float(each)) == int(each) for each in long):
+        raise DataError(
+            f"In {name}, the id {quoted(long[0])} is a long number that the spreadsheet has "
+            "rounded, so different ids may have become one. Export the column again as text."
+        )
+
+
 def _sheet_part(rows: pa.RecordBatch, name: str, chooser: Chooser) -> Part:
     filled = np.zeros(len(rows), bool)
     used = [place for place, column in enumerate(rows.columns) if column.null_count < len(rows)]
@@ -63,10 +75,16 @@ def _sheet_part(rows: pa.RecordBatch, name: str, chooser: Chooser) -> Part:
     notes = titles_passed(name, int(filled[: top or 0].sum()))
     filled[: 0 if top is None else top + 1] = False
     body = rows.filter(filled)
+
+    def blocks(wanted: list[int]) -> Iterator[Block]:
+        for place in wanted[: len(chooser.required)]:
+            _refuse_rounded(body.column(place), name)
+        yield Block(body.select(wanted).columns, np.flatnonzero(filled) + 1)
+
     return Part(
         name,
         None if top is None else head[top],
         sample_of(body),
-        lambda wanted: iter([Block(body.select(wanted).columns, np.flatnonzero(filled) + 1)]),
+        blocks,
         notes=notes,
     )

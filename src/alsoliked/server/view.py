@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from alsoliked.arrays import INDEX, Rows
+from alsoliked.buffers import arrow
 from alsoliked.errors import OptionError, UnknownIdError
 from alsoliked.likes import merging
 from alsoliked.likes.histories import Histories
-from alsoliked.likes.ids import Ids, arrow, id_text
+from alsoliked.likes.ids import Ids, id_text
 from alsoliked.likes.merging import values_of
 from alsoliked.likes.ratings import settle_scale
 from alsoliked.model import lookup, predicting, recommending, similar

@@ -43,7 +43,7 @@ def ridge_weights(
     comparer = Comparer(
         Similarity("rp3beta", choice, 0, similarity.min_shared), by_user, Stats(sizes), totals
     )
-    steps = comparer.steps(by_item, np.arange(width), threads)
+    steps = comparer.steps(by_item, np.arange(width), threads, members=False)
     _refuse_too_much(np.minimum(steps - sizes, min(neighbours or width, width)))
     chosen = _chosen(comparer, by_item, neighbours, threads)
     assert chosen.value is not None
@@ -130,7 +130,7 @@ def _gather(
             gather_blocks(
                 rows, steps[rows], by_item[:2], link_weight, comparer.lists[:2],
                 (*uses[:2], places), batch[:2], block_start,
-                scratch, blocks,
+                (scratch.counts, scratch.sums, scratch.met), blocks,
             )  # fmt: skip
 
     list(in_order(gather, blocks_of(steps[needed] + uses.sizes(needed) * (20 + typical)), threads))

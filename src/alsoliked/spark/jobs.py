@@ -101,7 +101,7 @@ def fit(paths: list[str], master: str, options: dict[str, Any]) -> Model:
     books = fitting.with_catalogue(
         fitting.Books(ledger, spread.account, Erasures(), spread.scale), job.reading
     )
-    fitted = fitting.arrange(books, job.settings, None)
+    fitted = fitting.arrange(fitting.merged(books, job.settings, None), job.settings, None)
     if not fitted.items.comparer.weighted:
         table = table._replace(rows=table.rows._replace(value=None))
     return Model(replace(fitted, table=table))

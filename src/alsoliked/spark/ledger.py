@@ -26,7 +26,7 @@ from alsoliked.reading.columns import Chooser
 from alsoliked.reading.events import VALUES, Account, Events, Reading
 from alsoliked.reading.gathering import Gathered
 from alsoliked.reading.options import ReadOptions
-from alsoliked.reading.parts import Block
+from alsoliked.reading.parts import Block, File
 from alsoliked.reading.read import Evidence, check_evidence, convert
 from alsoliked.reading.values import distinct
 from alsoliked.spark.sources import Raw
@@ -112,7 +112,7 @@ def _readings(
             gathered, piece = Gathered(separator, labels=labels), table[first:last]
             file = piece["file"][0].as_py() if len(piece) else None
             block = Block(piece.select(roles).columns, range(len(piece)), skipped * (not first))
-            gathered.add(roles, block, file or "the data", "", file)
+            gathered.add(roles, block, file or "the data", "", File(file) if file else None)
             yield convert(gathered, options, known, 1)
 
 

@@ -1,0 +1,28 @@
+"""The formula as kernels call it, and the score of an entry in a table that may not store it."""
+
+from __future__ import annotations
+
+from alsoliked.arrays import Array
+from alsoliked.kernels.formula import Table, formula
+from alsoliked.kernels.jit import inline_step, kernel, step, unsigned
+
+compiled_formula = step(formula)
+
+
+@inline_step
+def entry(table: Table, row: int, place: int) -> float:
+    _, items, scores, shared, terms, shape = table
+    if len(scores):
+        return scores[place]
+    if not len(shared):
+        return 1.0
+    count, norm = float(shared[place]), terms[2, items[place]]
+    return compiled_formula(count, count, norm, (terms[0, row], terms[1, row], shape[0], shape[1]))
+
+
+@kernel
+def write_scores(table: Table, first: int, last: int, out: Array) -> None:
+    """Work out the scores of rows `first:last`; `out` lies beside the whole table's entries."""
+    for row in range(unsigned(first), unsigned(last)):
+        for place in range(unsigned(table[0][row]), unsigned(table[0][row + unsigned(1)])):
+            out[place] = entry(table, row, place)
