@@ -12,7 +12,7 @@ from alsoliked.arrays import INDEX
 from alsoliked.buffers import cuts_and_data
 from alsoliked.kernels import texts
 from alsoliked.likes import sorting
-from alsoliked.likes.numbering import Numbering
+from alsoliked.likes.numbering import Numbering, numbers_as_text
 from alsoliked.reading.coding import Coder
 
 # Users, items and likes. Rows that scan; rows that list; both, with many users of one item.
@@ -142,3 +142,8 @@ def test_scores_too_small_for_float32_keep_their_order(weight):
     for item in range(40):
         basket = dict.fromkeys((item, item + 1, item + 2), weight)
         assert model.recommend(basket=basket, n=5) == model.recommend(basket=basket, n=500)[:5]
+
+
+def test_numbers_are_put_in_the_order_of_their_texts():
+    for count in (*range(125), 999, 1000, 1001, 1234, 10_009):
+        assert numbers_as_text(count).tolist() == sorted(range(count), key=str)

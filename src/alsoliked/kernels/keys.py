@@ -17,11 +17,12 @@ def key_space(count: int) -> int:
 @step
 def sort_keys(keys: Array, count: int) -> None:
     """Sort `keys[:count]`. What follows them is overwritten: see `key_space`."""
-    if count <= 1:
-        return
     if count <= 8:
-        _pad(keys, count, signed(8))
-        sort_network(keys, 0, 8)
+        for last in range(unsigned(count)):  # Insertion, with no branch on the keys.
+            key = keys[last]
+            for place in range(last):
+                keys[place], key = max(keys[place], key), min(keys[place], key)
+            keys[last] = key
     elif count <= 32:
         _pad(keys, count, signed(32))
         sort_network(keys, 0, 32)

@@ -11,7 +11,7 @@ from alsoliked.arrays import Array, Sparse
 from alsoliked.kernels.jit import inline_step, kernel, signed, step, unsigned
 from alsoliked.kernels.processor import RUN, copy_run, prefetch
 
-_AHEAD = 8
+_AHEAD = 12
 _MOST_FETCHED = 512
 
 

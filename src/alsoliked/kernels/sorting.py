@@ -59,6 +59,22 @@ def transpose(rows: Sparse, first: int, last: int, filling: Filling) -> None:
 
 
 @kernel
+def sort_by_key(members: Array, keys: Array, cursor: Array, out: Array) -> None:
+    """Stable sort of `members` by `keys[member]`; `cursor` holds where each key's run starts."""
+    for member in members:
+        key = keys[member]
+        out[unsigned(cursor[key])] = member
+        cursor[key] += 1
+
+
+@kernel
+def measure(start: Array, sizes: Array) -> None:
+    """Set `sizes` to the length of each row."""
+    for row in range(unsigned(len(sizes))):
+        sizes[row] = start[row + unsigned(1)] - start[row]
+
+
+@kernel
 def invert(order: Array, out: Array) -> None:
     for place in range(unsigned(len(order))):
         out[order[place]] = place
@@ -67,13 +83,17 @@ def invert(order: Array, out: Array) -> None:
 @kernel
 def decimal_order(out: Array) -> None:
     """Fill `out` with the numbers below its length, sorted as text: 0, 1, 10, 100, 11, ..."""
-    number = 1
-    for place in range(unsigned(1), unsigned(len(out))):
-        out[place] = number
-        if number * 10 < len(out):
+    number, place, count = 1, 1, len(out)
+    while place < count:
+        # Numbers too large to be followed by a longer one come in runs, up to the next 9.
+        run = 1 if number * 10 < count else min(10 - number % 10, count - number)
+        for step in range(run):
+            out[unsigned(place + step)] = number + step
+        place, number = place + run, number + run - 1
+        if number * 10 < count:
             number *= 10
         else:
-            while number % 10 == 9 or number + 1 == len(out):
+            while number % 10 == 9 or number + 1 == count:
                 number //= 10
             number += 1
 
@@ -105,11 +125,13 @@ def renumber(
         prefetch(columns, start[order[unsigned(min(r + _AHEAD, end))]])
         source, target = start[order[unsigned(r)]], out_start[unsigned(r)]
         size = out_start[unsigned(r + 1)] - target
+        if size == 1 and not len(origin):
+            out_columns[unsigned(target)] = renamed[columns[unsigned(source)]]
+            continue
         for step in range(size):
             column = signed(renamed[columns[unsigned(source + step)]])
             keys[unsigned(step)] = (_MOST - column) << _BITS | _MOST - source - step
-        if size > 1:
-            sort_keys(keys, size)
+        sort_keys(keys, size)
         for step in range(size):
             key = keys[unsigned(step)]
             out_columns[unsigned(target + step)] = _MOST - (key >> _BITS)

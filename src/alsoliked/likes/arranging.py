@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from alsoliked.arrays import INDEX, Array, Rows, starts
+from alsoliked.arrays import Array, Rows, starts
 from alsoliked.likes import sorting
 from alsoliked.likes.histories import Histories, Values, standing
 from alsoliked.likes.labels import item_titles
@@ -54,9 +54,11 @@ def _arranged(
     counted = raw if marks is None else raw.keep(marks)
 
     def number_users() -> tuple[Numbering, Array]:
-        sizes = _sizes(counted)
+        sizes = sorting.sizes_of(counted)
         users = Numbering(ledger and ledger.events.users, sizes)
-        return users, sorting.starts_in_order(sizes if marks is None else _sizes(raw), users.order)
+        return users, sorting.starts_in_order(
+            sizes if marks is None else sorting.sizes_of(raw), users.order
+        )
 
     def number_items() -> tuple[Numbering, Array]:
         sizes = sorting.key_counts(counted.indices, width)
@@ -78,13 +80,9 @@ def _arranged(
     votes, catalogue = (ledger.votes, ledger.catalogue) if ledger else (None, None)
     votes = votes and votes.recoded(users.index, items.index)
     catalogue = catalogue and replace(catalogue, item=items.index[catalogue.item])
-    popular = _popularity(histories, _sizes(by_item))
+    popular = _popularity(histories, sorting.sizes_of(by_item))
     titles = item_titles(catalogue, votes, width)
     return Likes(users.ids, items.ids, histories, by_item, *popular, titles, votes, catalogue)
-
-
-def _sizes(rows: Rows) -> Array:
-    return np.subtract(rows.start[1:], rows.start[:-1], dtype=INDEX, casting="unsafe")
 
 
 def _popularity(histories: Histories, sizes: Array) -> tuple[Ranking, Ranking]:

@@ -12,7 +12,7 @@ from alsoliked.buffers import arrow, cuts_and_data, numbers
 from alsoliked.kernels import texts
 from alsoliked.kernels.sorting import decimal_order
 from alsoliked.likes.ids import Column, Ids
-from alsoliked.likes.sorting import grouped, inverse
+from alsoliked.likes.sorting import inverse, largest_first
 
 _FEW_TEXTS = 20_000
 _LONGEST_HEAD = 64
@@ -24,10 +24,7 @@ class Numbering:
     def __init__(self, given: pa.Array | None, sizes: Array) -> None:
         self._given = given
         self._as_text = numbers_as_text(len(sizes)) if given is None else text_order(given)
-        keys = sizes[self._as_text]
-        largest = keys.max(initial=0)
-        by_size, _ = grouped(self._as_text, np.subtract(largest, keys, out=keys), int(largest) + 1)
-        self.order = by_size.indices  # The old code of each index.
+        self.order = largest_first(self._as_text, sizes)  # The old code of each index.
 
     @cached_property
     def index(self) -> Array:

@@ -68,6 +68,20 @@ def by_pair(
     return rows, places[origin]
 
 
+def sizes_of(rows: Rows) -> Array:
+    """`rows.sizes()` in half the memory."""
+    sizes = np.empty(rows.height, INDEX)
+    sorting.measure(rows.start, sizes)
+    return sizes
+
+
+def largest_first(members: Array, sizes: Array) -> Array:
+    """All the places of `sizes`, given in some order, stably sorted from the largest size down."""
+    out, ends = np.empty_like(members), starts(key_counts(sizes, int(sizes.max(initial=0)) + 1))[1:]
+    sorting.sort_by_key(members, sizes, len(sizes) - ends, out)
+    return out
+
+
 def inverse(order: Array) -> Array:
     rank = np.empty_like(order)
     sorting.invert(order, rank)

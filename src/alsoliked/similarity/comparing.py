@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from alsoliked.kernels.neighbours import Scratch
 
 NOTHING_BLOCKED = np.zeros(0, bool)
-_SAMPLED = 64  # One row in so many stands for the others when work is shared out.
+_SAMPLE = 2000  # So many rows stand for all when work is shared out.
 _STEPS_A_SECOND = 1e9
 _MOST_STEPS_FOR_ONE_LIST = 5e11
 
@@ -135,14 +135,16 @@ class Comparer:
 
         steps, lone = np.empty(len(rows), np.int64), self._lone(members)
 
+        stride = len(rows) // _SAMPLE + 1
+
         def count(run: tuple[int, int]) -> None:
-            part = slice(_SAMPLED * run[0], _SAMPLED * run[1])
+            part = slice(stride * run[0], stride * run[1])
             count_steps(rows[part], links[:2], self.lists.start, lone, steps[part])
 
-        if len(rows) < 100 * _SAMPLED:
-            count((0, len(rows)))
+        if len(rows) == 1:
+            count((0, 1))
         else:
-            list(in_order(count, blocks_of(links.sizes(rows[::_SAMPLED]), 2e3), threads))
+            list(in_order(count, blocks_of(links.sizes(rows[::stride]), 2e5 / stride), threads))
         return steps
 
     def best(
