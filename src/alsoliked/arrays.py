@@ -41,7 +41,10 @@ class Rows(NamedTuple):
 
     def owners(self) -> Array:
         """The row of each entry."""
-        return np.repeat(np.arange(self.height, dtype=INDEX), self.sizes())
+        # Counting the rows that end at each entry takes no memory beside the result's.
+        ended = np.zeros(self.start[-1] + 1, INDEX)
+        np.add.at(ended, self.start[1:], INDEX(1))
+        return ended.cumsum(out=ended, dtype=INDEX)[:-1]
 
     def take(self, rows: Array) -> Rows:
         start, places = spans(self.start[rows], self.sizes(rows))

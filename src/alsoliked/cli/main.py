@@ -121,6 +121,7 @@ def main() -> None:
         )  # A title must not stop a terminal that lacks its letters.
     if not any(argument.startswith("--spark") for argument in sys.argv):
         sys.meta_path.insert(0, _WithoutPandas())
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads would only spin.
     if "serve" not in sys.argv[1:2]:
         gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     status = run(sys.argv[1:])

@@ -75,7 +75,7 @@ def tally(
         for place in range(first + 2 * RUN, min(last, first + _MOST_FETCHED), RUN):
             prefetch(items, place)
         if list_weight is not None:
-            for place in range(first, min(last, first + _MOST_FETCHED // 4), RUN // 2):
+            for place in range(first, min(last, first + _MOST_FETCHED), RUN // 2):
                 prefetch(list_weight, place)
 
         user = signed(users[unsigned(link)])
@@ -85,12 +85,16 @@ def tally(
         if below is not None:
             last = _seek(items, first, last, below)
         if link_weight is not None:
-            for place in range(unsigned(first), unsigned(last)):
-                weight = link_weight[link]
-                if list_weight is not None:
-                    other = list_weight[place]
-                    weight = min(weight, other) if smaller else weight * other
-                sums[items[place]] += weight
+            weight, places = link_weight[link], range(unsigned(first), unsigned(last))
+            if list_weight is None:
+                for place in places:
+                    sums[items[place]] += weight
+            elif smaller:
+                for place in places:
+                    sums[items[place]] += min(weight, list_weight[place])
+            else:
+                for place in places:
+                    sums[items[place]] += weight * list_weight[place]
         if dense:
             for place in range(unsigned(first), unsigned(last)):
                 counts[items[place]] += 1
