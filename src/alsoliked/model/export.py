@@ -1,4 +1,4 @@
-"""Tables written as CSV, JSON Lines or Parquet, a block at a time."""
+"""Tables written as CSV, JSON, JSON Lines or Parquet, a block at a time."""
 
 from __future__ import annotations
 

@@ -32,7 +32,7 @@ _MOST_STEPS_FOR_ONE_LIST = 5e11
 class Neighbours(NamedTuple):
     """Each row's neighbours, best first, with their scores and the counts in common.
 
-    A stored table has no scores where they follow from the counts, which halves its size.
+    A stored table has no scores where they follow from the counts, which more than halves its size.
     """
 
     rows: Rows
@@ -134,7 +134,6 @@ class Comparer:
         from alsoliked.kernels.overlap import count_steps
 
         steps, lone = np.empty(len(rows), np.int64), self._lone(members)
-
         stride = len(rows) // _SAMPLE + 1
 
         def count(run: tuple[int, int]) -> None:
