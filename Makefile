@@ -3,6 +3,11 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
+# The public data sets, where they lie beside the clone.
+ifneq ($(wildcard ../shared/data),)
+export ALSOLIKED_DATA ?= $(abspath ../shared/data)
+endif
+
 .PHONY: demo test oldest lint bench bench-all
 
 demo: $(VENV)/.core
