@@ -169,7 +169,7 @@ class Comparer:
         scored = self.weighted or not lean
         blocks = _blocks(steps, k)
         entries = sum(room for _, room in blocks)
-        self._refuse_too_much(entries, 14 if scored else 6, steps)
+        self._refuse_too_much(entries, 4 + np.dtype(self._count_type).itemsize + 8 * scored, steps)
         start = np.zeros(len(rows) + 1, np.int64)
         own = rows if selves is None else selves
         shape = formulas.shape(self.similarity)
