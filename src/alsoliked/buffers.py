@@ -34,6 +34,12 @@ def cuts_and_data(texts: pa.Array) -> tuple[Array, Array]:
     return both
 
 
+def bytes_of(texts: pa.Array) -> Array:
+    """The texts' UTF-8, end to end."""
+    cuts, data = cuts_and_data(texts.cast(pa.large_string()))
+    return data[cuts[0] : cuts[-1]]
+
+
 def as_texts(cuts: Array, data: Any) -> pa.Array:
     """The reverse of `cuts_and_data`."""
     buffers = [None, pa.py_buffer(cuts), pa.py_buffer(data)]

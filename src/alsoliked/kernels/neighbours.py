@@ -194,7 +194,7 @@ def best_neighbours(
             bar = reached if reached or bar < guess else bar / 2
             guess *= 0.85
         if guessing:
-            # Small steps up and large ones down settle where about one row in ten is redone.
+            # Small steps up and large ones down keep the guess just under what most rows reach.
             guess = guess * 1.02 if guess > reached / 8 else reached / 2
         items, shared = out_item[written:], out_shared[written:]
         for place in range(unsigned(kept)):

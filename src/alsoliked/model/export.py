@@ -12,9 +12,9 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from alsoliked.buffers import bytes_of
 from alsoliked.errors import OptionError
 from alsoliked.files import PathLike, check_writable, replacing
-from alsoliked.likes.ids import Column
 from alsoliked.machine import in_order
 
 _ENDINGS = {
@@ -85,12 +85,12 @@ def _as_csv(table: pa.Table) -> Any:
 
 
 def _as_json_lines(table: pa.Table) -> Any:
-    return Column.of(pc.binary_join_element_wise(json_lines(table), "\n", "")).data
+    return bytes_of(pc.binary_join_element_wise(json_lines(table), "\n", ""))
 
 
 def _as_json_members(table: pa.Table) -> Any:
     """Each row after a comma, which the very first must lose."""
-    return Column.of(pc.binary_join_element_wise(",\n", json_lines(table), "")).data
+    return bytes_of(pc.binary_join_element_wise(",\n", json_lines(table), ""))
 
 
 def with_reasons_in_words(table: pa.Table) -> pa.Table:

@@ -28,7 +28,7 @@ class Rules:
     notices: tuple[str, ...] = ()
     # Where many are blocked: the allowed part of each popular ranking, once it has been asked for.
     allowed: dict[int, Array] | None = None
-    within: Rules | None = None  # The narrowest of the rules that these combine.
+    within: Rules | None = None  # The first of the rules that these combine: any `only`.
 
     def among(self, order: Array) -> Array:
         """A ranking with few enough blocked items to skip them as they come."""

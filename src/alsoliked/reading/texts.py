@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from alsoliked.arrays import Array
-from alsoliked.buffers import cuts_and_data
+from alsoliked.buffers import bytes_of, cuts_and_data
 from alsoliked.errors import DataError, LimitError
 from alsoliked.reading.numbers import MISSING
 from alsoliked.reading.options import MAX_ID_LENGTH
@@ -35,16 +35,17 @@ def read_ids(column: Any, role: str, known: set[str]) -> tuple[pa.Array, Array, 
     unique = not ids.null_count and is_text(ids)
     ids = _tidied(written)
     _refuse_long(ids, role)
-    absent = _marks(pc.equal(ids, ""))
+    absent = pc.equal(ids, "").to_numpy(False)
     if _any_holds(ids, b"\\"):
-        absent |= _marks(pc.equal(ids, "\\N"))
-    whole, pointed = _marks(pc.ascii_is_decimal(ids)), _any_holds(ids, b".")
+        absent |= pc.equal(ids, "\\N").to_numpy(False)
+    whole, pointed = pc.ascii_is_decimal(ids).to_numpy(False), _any_holds(ids, b".")
     if pointed or _any_holds(ids, b"-"):
-        whole = _marks(pc.match_substring_regex(ids, _WHOLE))
+        whole = pc.match_substring_regex(ids, _WHOLE).to_numpy(False)
     if whole.any() or "numbers" in known:
         # Among numbers, NULL or NaN is a gap. Among words it may be somebody's name.
         gap = ~whole
-        gap[~whole] = _marks(pc.is_in(pc.ascii_lower(ids.filter(gap)), pa.array(MISSING, ids.type)))
+        words = pc.ascii_lower(ids.filter(gap))
+        gap[~whole] = pc.is_in(words, pa.array(MISSING, ids.type)).to_numpy(False)
         evidence = {"numbers"} if whole.any() else set()
         evidence |= set() if (whole | gap).all() else {"words"}
         # What an earlier fit read as numbers must stay the same ids when words turn up.
@@ -61,23 +62,14 @@ def read_ids(column: Any, role: str, known: set[str]) -> tuple[pa.Array, Array, 
     return *_merged(pc.if_else(absent, None, ids), codes), evidence
 
 
-def _marks(found: pa.Array) -> Array:
-    return found.to_numpy(zero_copy_only=False)
-
-
-def _bytes_of(texts: pa.Array) -> Array:
-    cuts, data = cuts_and_data(texts)
-    return data[cuts[0] : cuts[-1]]
-
-
 def _any_holds(texts: pa.Array, letter: bytes) -> bool:
     """A look at all the bytes at once, which spares millions of ids a check that none needs."""
-    data = _bytes_of(texts)
+    data = bytes_of(texts)
     return any(letter in data[at : at + _STRIDE].tobytes() for at in range(0, len(data), _STRIDE))
 
 
 def _tidied(ids: pa.Array) -> pa.Array:
-    data = _bytes_of(ids)
+    data = bytes_of(ids)
     if data.min(initial=255) > ord(" ") and data.max(initial=0) < 128:
         return ids
     return _composed(pc.utf8_trim_whitespace(ids))

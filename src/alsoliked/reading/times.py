@@ -114,8 +114,9 @@ def _from_digits(number: float, pattern: str) -> float:
 
 
 def _end_in_years(numbers: Array) -> bool:
-    years = numbers[numbers > 0] % 10_000
-    return bool(numbers[numbers > 0].min() > 1e6 and ((years >= 1950) & (years < 2100)).all())
+    filled = numbers[numbers > 0]
+    years = filled % 10_000
+    return bool(filled.min() > 1e6 and ((years >= 1950) & (years < 2100)).all())
 
 
 def _from_numbers(
