@@ -17,6 +17,9 @@ from alsoliked.errors import LimitError
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+_GROUPS = Path("/sys/fs/cgroup")
+_OWN_GROUPS = Path("/proc/self/cgroup")
+
 
 def thread_count(threads: int | None) -> int:
     if threads:
@@ -73,15 +76,29 @@ def ahead(results: Iterator[Result], threads: int | None) -> Iterator[Result]:
 @cache
 def memory() -> float:
     """The bytes that this process may use: the least of RAM, its container's cap and its ulimit."""
-    caps = [float("inf")]
+    import psutil
+
+    caps = [psutil.virtual_memory().total, *_control_group_caps()]
     if sys.platform != "win32":
         import resource
 
-        caps.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
         caps += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
-        with suppress(OSError, ValueError):
-            caps.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
     return min(cap for cap in caps if cap > 0)
+
+
+def _control_group_caps() -> Iterator[int]:
+    """The caps of this process's Linux control group and of those above it, in versions 1 and 2."""
+    groups = {""}
+    with suppress(OSError):
+        for line in _OWN_GROUPS.read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            if not controllers or "memory" in controllers.split(","):
+                group = Path(name.lstrip("/"))
+                groups.update(map(str, [group, *group.parents]))
+    for name in groups:
+        for file in (Path(name, "memory.max"), Path("memory", name, "memory.limit_in_bytes")):
+            with suppress(OSError, ValueError):  # There is no such group, or its cap is "max".
+                yield int((_GROUPS / file).read_text())
 
 
 def require_memory(size: float, what: str, cure: str) -> None:

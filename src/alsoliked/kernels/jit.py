@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import threading
 import time
 import zlib
 from collections.abc import Callable
@@ -13,7 +14,6 @@ from pickle import UnpicklingError
 from typing import Any, TypeVar
 
 import numba
-from numba.core import event
 from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -48,10 +48,44 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             return self.flush()
 
 
+class _Announcer:
+    """Says once why a run is slow. A small loop that is needed later compiles unannounced.
+
+    It wraps our own kernels. A Numba listener would be called for every program's functions.
+    """
+
+    said, spent = False, 0.0
+
+    def around(self, compile_kernel: Callable[..., Any]) -> Callable[..., Any]:
+        def announced(*arguments: Any) -> Any:
+            started = time.monotonic()
+            timer = threading.Timer(_NOTICEABLE - self.spent, self._say)
+            timer.start()
+            try:
+                return compile_kernel(*arguments)
+            finally:
+                timer.cancel()
+                timer.join()
+                self.spent += time.monotonic() - started
+
+        return announced
+
+    def _say(self) -> None:
+        if not self.said:
+            self.said = True
+            print(
+                "Compiling alsoliked's loops for this machine (a few seconds)...", file=sys.stderr
+            )
+
+
+_announcer = _Announcer()
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep it on disk where that is possible."""
     function.__qualname__ += f"_{_STAMP:08x}"
     compiled = numba.njit(**_OPTIONS)(function)
+    compiled._compiler.compile = _announcer.around(compiled._compiler.compile)
     with suppress(RuntimeError):  # No folder is writable.
         compiled._cache = _Cache(function)
     return compiled
@@ -72,30 +106,3 @@ def vector_step(function: Function) -> Function:
     return numba.njit(no_cpython_wrapper=True, fastmath={"reassoc", "contract"}, **_OPTIONS)(
         function
     )
-
-
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Says once why a run is slow. A small loop that is needed later compiles unannounced."""
-
-    said, depth, since, spent = False, 0, 0.0, 0.0
-
-    def on_start(self, happening: Any) -> None:
-        self._note(happening, 1)
-
-    def on_end(self, happening: Any) -> None:
-        self._note(happening, -1)
-
-    def _note(self, happening: Any, change: int) -> None:
-        if not happening.data["dispatcher"].__module__.startswith(__package__):
-            return
-        now = time.monotonic()
-        self.spent += (now - self.since) * bool(self.depth)
-        self.depth, self.since = self.depth + change, now
-        if self.depth and self.spent > _NOTICEABLE and not self.said:
-            self.said = True
-            print(
-                "Compiling alsoliked's loops for this machine (a few seconds)...", file=sys.stderr
-            )
-
-
-event.register("numba:compile", _Announcer())

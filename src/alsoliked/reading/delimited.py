@@ -6,7 +6,6 @@ gets only lines that are plainly one whole row. The others are mended or reporte
 
 from __future__ import annotations
 
-import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,6 +18,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from alsoliked.buffers import cuts_and_data
+from alsoliked.reading.cells import csv
 from alsoliked.reading.columns import Chooser
 from alsoliked.reading.layout import DOUBLE_COLON, Layout, cells_of, find_layout
 from alsoliked.reading.options import MAX_LINE_BYTES, ReadOptions

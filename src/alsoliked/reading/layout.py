@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -10,9 +9,10 @@ from itertools import takewhile
 
 from alsoliked.errors import LimitError
 from alsoliked.reading import shapes
+from alsoliked.reading.cells import csv
 from alsoliked.reading.columns import Chooser
 from alsoliked.reading.headers import MOST_TITLE_ROWS, find_header
-from alsoliked.reading.options import MAX_COLUMNS, MAX_LINE_BYTES
+from alsoliked.reading.options import MAX_COLUMNS
 from alsoliked.reading.parts import SAMPLE_ROWS, no_rows
 
 # Parsers want a separator of one character, so this stands in for "::".
@@ -20,9 +20,6 @@ DOUBLE_COLON = "\x1f"
 _SEPARATORS = ("\t", ",", ";", "|", DOUBLE_COLON, " ")
 _REMARK = re.compile(r'"?sep=.|# ', re.I)  # Excel's hint, or a comment.
 _NAME_AND_LIST = re.compile(r"[^,;\t:\"]+: ")
-
-# The limit is the process's own, so it is only ever raised.
-csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
 
 
 @dataclass(frozen=True)

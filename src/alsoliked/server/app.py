@@ -154,9 +154,8 @@ def application(live: Live, key: str | None, origins: Sequence[str]) -> ASGIApp:
         scheme = {"key": {"type": "http", "scheme": "bearer"}}
         app.openapi().setdefault("components", {})["securitySchemes"] = scheme
     quick = {route.path: _endpoint(live, route) for route in ROUTES if route.quick}
-    guarded = Guard(
-        _with_shortcuts(app, quick), key, origins, {"/health", *_PAGE_FILES}, metrics.count
-    )
+    guarded = Guard(_with_shortcuts(app, quick), key, {"/health", *_PAGE_FILES}, metrics.count)
     if not origins:
         return guarded
-    return CORSMiddleware(guarded, origins, allow_methods=["*"], allow_headers=["*"])
+    methods = ["*"] if key else ["GET"]
+    return CORSMiddleware(guarded, origins, allow_methods=methods, allow_headers=["*"])

@@ -12,7 +12,13 @@ from functools import lru_cache
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+KEY_VARIABLE = "ALSOLIKED_API_KEY"
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+_PROXY_HEADERS = frozenset(
+    b"forwarded via x-forwarded-for x-forwarded-host x-forwarded-port x-forwarded-prefix "
+    b"x-forwarded-proto x-forwarded-scheme x-forwarded-server x-real-ip x-client-ip "
+    b"true-client-ip cf-connecting-ip x-original-forwarded-for x-envoy-external-address".split()
+)
 _HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
 
 
@@ -29,18 +35,22 @@ def _is_own_host(header: bytes) -> bool:
     return named is not None and is_loopback((named[1] or named[2]).decode())
 
 
+def _is_forwarded(scope: Scope, headers: dict[bytes, bytes]) -> bool:
+    """A bare nginx `proxy_pass` adds no header, but it alone asks HTTP/1.0 to close."""
+    bare = scope["http_version"] == "1.0" and headers.get(b"connection") == b"close"
+    return bare or not _PROXY_HEADERS.isdisjoint(headers)
+
+
 class Guard:
     def __init__(
         self,
         app: ASGIApp,
         key: str | None,
-        origins: Collection[str],
         public: Collection[str],
         count: Callable[[str, int, float], None],
     ) -> None:
         self.app, self.public, self.count = app, public, count
         self.key = key and key.encode()
-        self.origins = {origin.encode() for origin in origins}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -68,6 +78,9 @@ class Guard:
                 return None
             detail = {"detail": "Send the service's key as: Authorization: Bearer KEY"}
             return JSONResponse(detail, 401, {"WWW-Authenticate": "Bearer"})
+        if _is_forwarded(scope, headers):
+            cure = f"Behind a proxy the service needs a key. Set {KEY_VARIABLE} and restart it."
+            return JSONResponse({"detail": cure}, 403)
         # With no key, a page from elsewhere must not reach us through its visitor's browser.
         host = headers.get(b"host", b"")
         if not _is_own_host(host):
@@ -79,6 +92,6 @@ class Guard:
                 if origin
                 else headers.get(b"sec-fetch-site") == b"cross-site"
             )
-            if foreign and origin not in self.origins:
+            if foreign:
                 return JSONResponse({"detail": "Without a key, other origins may not write."}, 403)
         return None

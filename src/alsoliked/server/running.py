@@ -17,10 +17,8 @@ import uvicorn
 from alsoliked.errors import OptionError
 from alsoliked.model.model import Model
 from alsoliked.server.app import application
-from alsoliked.server.guard import is_loopback
+from alsoliked.server.guard import KEY_VARIABLE, is_loopback
 from alsoliked.server.live import Live
-
-KEY_VARIABLE = "ALSOLIKED_API_KEY"
 
 
 def run(
@@ -71,11 +69,14 @@ def run(
 def _listening(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=2048)
+        listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         raise OptionError(
             f"Cannot listen: {error.strerror}. Try another `port` or `host`."
         ) from None
+    # Connections inherit this. Without uvloop nobody else sets it, and each answer waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _warm(model: Model) -> None:
