@@ -61,7 +61,7 @@ def binary(user, item, shape):
 
 def from_file(path):
     """A file's likes, with users and items numbered at random so that no order helps anyone."""
-    from alsoliked.model.opening import open_source
+    from alsoliked.model.model import open_source
 
     rows = open_source(str(path), {})._fitted.likes.by_user
     random = np.random.default_rng(0)

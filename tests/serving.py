@@ -19,6 +19,11 @@ def wait_for(condition, seconds=120):
     return found
 
 
+def stored(folder):
+    """Every byte of a folder's files."""
+    return b"".join(file.read_bytes() for file in folder.iterdir())
+
+
 class Service(httpx.Client):
     def __init__(self, *arguments, key="", refresh=3600):
         self.folder = tempfile.TemporaryDirectory()

@@ -49,6 +49,7 @@ def test_help_has_an_example_that_works(command, cli, tmp_path, monkeypatch, wri
     write("user,item,rating\nAsha,Dune,4\nBen,Hamlet,5\n", "ratings.csv")
     write("user,item\nFay,Dune\n", "today.csv")
     five.save("library.model")
+    write("", "library.model.events")
     outcome = cli(command.name, *command.example.split())
     assert outcome.status == 0, outcome.err
 

@@ -1,6 +1,5 @@
 """`update` and `forget` equal a fresh fit, and keep their promises about files."""
 
-import gzip
 import subprocess
 import time
 
@@ -39,7 +38,8 @@ def test_either_side_of_an_update_may_lack_a_column(absent, first):
     bare, full = (early, late) if first else (late, early)
     bare = [{name: value for name, value in each.items() if name not in absent} for each in bare]
     both = [bare, full] if first else [full, bare]
-    assert answers(alsoliked.fit(both[0]).update(both[1])) == answers(alsoliked.fit(full + bare))
+    updated = alsoliked.fit(both[0]).update(both[1], overlap="keep")
+    assert answers(updated) == answers(alsoliked.fit(full + bare))
 
 
 def test_a_model_never_changes(five):
@@ -67,14 +67,6 @@ def test_a_rating_off_the_scale_is_refused():
         alsoliked.fit({"u": {"a": 4}}).update({"v": {"a": 8}})
 
 
-def test_a_file_is_applied_once_in_whatever_form(write):
-    model = alsoliked.fit(FIVE_FILE).update(write("user,item\nFay,Dune\nFay,Emma\n"))
-    again = write(gzip.compress(b"item;user\r\nEmma;Fay\r\nDune;Fay"), "again.gz")
-    for path in (again, FIVE_FILE):
-        with pytest.raises(alsoliked.DataError, match="already in this model"):
-            model.update(path)
-
-
 def test_a_newer_catalogue_renames_and_the_old_one_still_names_new_items():
     model = alsoliked.fit({"u": ["a"]}, catalogue={"a": "Old", "b": "Waiting"})
     model = model.update({"u": ["b"]}, catalogue={"a": "New"})
@@ -94,7 +86,10 @@ def test_the_erased_leave_no_trace_and_an_old_export_cannot_bring_them_back(writ
         w for w in (b"Zebedee", b"rarity", b"Private", b"Odd Name") if w in path.read_bytes()
     ]
     model = alsoliked.load(path).update(write(header + old + "Bo,a,1700000000,A\n"))
-    assert (model.info()["users"], model.info()["dropped_because"]) == (2, {"erased": 2})
+    assert (model.info()["users"], model.info()["dropped_because"]) == (
+        2,
+        {"already read": 1, "erased": 2},
+    )
     assert cli("fit", export, "-o", path).status == 0
     assert b"Zebedee" not in path.read_bytes()
     back = model.update(write(f"{header}Zebedee,a,{time.time() + 60},A\n"))
@@ -159,6 +154,7 @@ def test_erasures_outlast_damage_to_the_file_that_a_fit_replaces(five, tmp_path,
     five.forget("Asha").save(path)
     whole = path.read_bytes()
     path.write_bytes(whole[:-100])
+    (tmp_path / "model.erasures").unlink()
     assert cli("fit", FIVE_FILE, "-o", path).status == 0
     assert b"Asha" not in path.read_bytes()
     path.write_bytes(whole[:100])

@@ -67,7 +67,7 @@ def test_a_newer_format_and_other_files_are_named_as_such(five, tmp_path):
     path = tmp_path / "model"
     five.save(path)
     whole = path.read_bytes()
-    path.write_bytes(whole[:12] + struct.pack("<HH", 2, 2 ^ 0xFFFF) + whole[16:])
+    path.write_bytes(whole[:12] + struct.pack("<HH", 99, 99 ^ 0xFFFF) + whole[16:])
     for other, message in (
         (path, "newer"),
         (FIVE_FILE, "not an alsoliked"),
@@ -144,8 +144,8 @@ def test_every_export_format_holds_the_table(cli, tmp_path):
 
 
 @pytest.mark.parametrize("which", [["--all"], ["v"]])
-def test_formulas_stay_text_in_a_spreadsheet(cli, write, which):
+def test_formulas_stay_text_in_a_spreadsheet(cli, write, which, tmp_path):
     data = write('user,item,title\nu,-5,=1+1\nu,@x,"+a,""b"""\nv,-5,=1+1\n')
-    out = cli("recommend", data, *which, "--reasons", 1, "--format", "csv").out
-    (row,) = csv.DictReader(out.splitlines())
+    cli("recommend", data, *which, "--reasons", 1, "-o", tmp_path / "out.csv")
+    (row,) = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
     assert (row["item"], row["title"], row["because"]) == ("'@x", '\'+a,"b"', "'=1+1")

@@ -130,7 +130,7 @@ def test_ids_with_the_same_hash_stay_apart():
     np.testing.assert_array_equal(Coder().codes(column), np.tile(np.arange(300_000), 2))
 
 
-def test_the_hashes_behind_stored_fingerprints_never_change():
+def test_the_hashes_behind_seeded_splits_never_change():
     hashes = np.empty(2, np.uint64)
     texts.hash_texts(cuts_and_data(pa.array(["Asha", "7"], pa.large_string())), hashes)
     assert hashes.tolist() == [5840642416783301922, 1777076316457710423]

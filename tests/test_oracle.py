@@ -8,7 +8,7 @@ from oracle import Oracle
 from support import SIMILARITIES, answers, assert_same, frame, random_events
 
 import alsoliked
-from alsoliked.model.opening import open_source
+from alsoliked.model.model import open_source
 
 
 def varied(seed):

@@ -299,5 +299,5 @@ def test_ids_that_a_workbook_has_rounded_are_refused(write):
 
 def test_one_file_given_twice_does_not_double_quantities(write):
     path = str(write("user,item,quantity\nu,x,2\n"))
-    with pytest.raises(alsoliked.DataError, match="would double the quantities"):
-        read([path, path])
+    with pytest.raises(alsoliked.DataError, match="came before"):
+        alsoliked.fit([path, path])

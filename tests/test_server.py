@@ -3,17 +3,17 @@
 import os
 import resource
 import shutil
+import socket
 import sqlite3
 import time
 from contextlib import closing
 
 import pytest
 from server_crashes import crash_repeatedly
-from serving import Service, wait_for
+from serving import Service, stored, wait_for
 from support import FIVE, FIVE_FILE, ROOT, frame, random_events
 
 import alsoliked
-from alsoliked.server.log import Log
 
 RATED = {user: dict.fromkeys(items, 5) for user, items in FIVE.items()}
 
@@ -30,10 +30,6 @@ def shared(tmp_path_factory):
     alsoliked.fit(RATED).save(path)
     with Service(path) as service:
         yield service
-
-
-def stored(folder):
-    return b"".join(file.read_bytes() for file in folder.iterdir())
 
 
 def test_an_event_shapes_the_very_next_request(path):
@@ -55,9 +51,13 @@ def test_an_event_shapes_the_very_next_request(path):
         assert "alsoliked_pending_events 5.0" in service.get("/metrics").text
 
 
-def test_a_refresh_and_a_compacted_log_equal_a_fresh_fit(tmp_path):
+def test_a_refresh_and_a_restart_equal_a_fresh_fit(tmp_path):
     old, new = random_events(0), random_events(1, 20, 16, 1500)
-    new = [{name: each[name] for name in ("user", "item", "rating", "time")} for each in new]
+    # An hour later than any exported row, so that none is the same purchase.
+    new = [
+        {name: each[name] for name in ("user", "item", "rating")} | {"time": each["time"] + 3600}
+        for each in new
+    ]
     alsoliked.fit(frame(old), half_life=5).save(tmp_path / "model")
     fresh = alsoliked.fit(old + new, half_life=5)
     for events in (new, []):
@@ -68,8 +68,6 @@ def test_a_refresh_and_a_compacted_log_equal_a_fresh_fit(tmp_path):
                 for repeats in ("include", "only"):
                     expected = fresh.recommend(user, repeats=repeats).to_dict()
                     assert service.ask("/recommend", user=user, repeats=repeats) == expected
-    with closing(Log(f"{tmp_path}/model.events")) as log:
-        assert len(log.events()[0]) == len({(each["user"], each["item"]) for each in new})
 
 
 def test_a_retry_counts_once(path):
@@ -150,14 +148,14 @@ def test_events_dated_ahead_are_erased_too(path, cli):
         wait_for(lambda: sorted(service.ids("/users")) == ["Cai", "Dee", "Eli"])
 
 
-def test_a_refused_replacement_is_purged_all_the_same(path):
+def test_a_replacement_that_has_only_just_come_is_purged_too(path):
+    alsoliked.fit({"Asha": {"Dune": 1, "Emma": 0}, "Gus": {"Dune": 1}}).save(path.with_name("new"))
     with Service(path) as service:
         service.tell(("Fay", "Dune", 5))
-        alsoliked.fit({"Asha": {"Dune": 1, "Emma": 0}, "Ben": {"Dune": 1}}).save(path)
-        wait_for(lambda: "Keeping the earlier model" in service.messages.read_text())
+        os.replace(path.with_name("new"), path)
         assert service.delete("/users", params={"user": "Asha"}).status_code == 200
         assert b"Asha" not in stored(path.parent)
-        assert "Cai" in service.ids("/users")
+        assert sorted(service.ids("/users")) == ["Fay", "Gus"]
 
 
 def test_a_model_that_cannot_be_written_stops_neither_refreshes_nor_restarts(path):
@@ -171,13 +169,6 @@ def test_a_model_that_cannot_be_written_stops_neither_refreshes_nor_restarts(pat
         assert sorted(service.ids("/users")) == ["Ben", "Cai", "Dee", "Eli", "Fay"]
         obstacle.rmdir()
         wait_for(lambda: b"Asha" not in path.read_bytes())
-
-
-def test_a_posted_title_stands_for_its_item(tmp_path):
-    alsoliked.fit({"a": [1, 2]}, catalogue={1: "Dune"}).save(tmp_path / "model")
-    with Service(tmp_path / "model") as service:
-        service.tell(("b", "Dune"))
-        assert service.ids("/recommend", user="b", fill=False) == ["2"]
 
 
 def test_a_data_file_is_never_written_and_erasures_still_hold(write):
@@ -243,7 +234,7 @@ def test_refusals_to_start(path, cli, monkeypatch):
     with Service(path):
         assert "Another service" in cli.refusal("serve", path, "--port", 0)
     with closing(sqlite3.connect(f"{path}.events")) as log:
-        log.execute("PRAGMA user_version = 2")
+        log.execute("PRAGMA user_version = 99")
     assert "newer alsoliked" in cli.refusal("serve", path, "--port", 0)
     assert "not a database" in cli.refusal("serve", path, "--log", path)
 
@@ -272,6 +263,27 @@ def test_without_a_key_other_hosts_and_origins_are_refused(shared):
         "access-control-allow-origin"
         not in shared.get("/popular", headers={"Origin": "http://shop.test"}).headers
     )
+
+
+@pytest.mark.parametrize("header", ["Forwarded", "X-Forwarded-For", "X-Real-IP", "Via"])
+def test_without_a_key_forwarded_requests_are_refused(shared, header):
+    answer = shared.get("/recommend", params={"user": "Asha"}, headers={header: "192.0.2.1"})
+    assert answer.status_code == 403 and "needs a key" in answer.json()["detail"]
+
+
+def test_without_a_key_a_request_as_a_bare_nginx_sends_it_is_refused(shared):
+    with socket.create_connection(("127.0.0.1", shared.base_url.port)) as connection:
+        connection.sendall(b"GET /popular HTTP/1.0\r\nHost: 127.0.0.1\r\nConnection: close\r\n\r\n")
+        assert connection.recv(12).endswith(b"403")
+
+
+def test_without_a_key_a_named_origin_may_read_but_not_write(path):
+    origin = {"Origin": "http://shop.test"}
+    with Service(path, "--cors", "http://shop.test") as service:
+        assert "access-control-allow-origin" in service.get("/popular", headers=origin).headers
+        assert service.delete("/users", params={"user": "Asha"}, headers=origin).status_code == 403
+        assert service.put("/hidden", params={"item": "Dune"}, headers=origin).status_code == 403
+        assert service.tell(("Fay", "Dune"), **origin).status_code == 403
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,12 @@ import signal
 import subprocess
 import sys
 import threading
+import uuid
 
 import numpy as np
 import psutil
 import pyarrow as pa
+import pyarrow.csv
 import pyarrow.parquet
 import pytest
 from serving import wait_for
@@ -112,8 +114,51 @@ def test_a_model_fitted_on_spark_is_an_ordinary_one(spark, cli, tmp_path):
     assert cli("fit", LIBRARY, "--catalogue", BOOKS, "--spark", MASTER, "-o", path).status == 0
     local, model = alsoliked.fit(LIBRARY, catalogue=BOOKS), alsoliked.load(path)
     assert (answers(model), model.info()) == (answers(local), local.info())
-    with pytest.raises(alsoliked.DataError, match="already in this model"):
-        model.update(LIBRARY)
+    assert answers(model.update(LIBRARY)) == answers(local)
+
+
+@pytest.mark.parametrize("form", ["parquet", "csv"])
+def test_folders_with_awkward_names_and_types_are_read_whole(form, spark, cli, tmp_path):
+    """Subfolders, a partition, overlapping exports, an erasure, and types that Spark lacks."""
+    top, record = tmp_path / "orders [1]", tmp_path / "record"
+    users = [uuid.UUID(int=int(each["user"])) for each in EVENTS]
+    table = pa.table(
+        {
+            "Customer No.": pa.array([each.bytes for each in users], pa.uuid())
+            if form == "parquet"
+            else list(map(str, users)),
+            "Item": [each["item"] for each in EVENTS],
+            "Date": pa.array([each["time"] * 10**9 + 123 for each in EVENTS], pa.timestamp("ns")),
+        }
+    )
+    write = pyarrow.parquet.write_table if form == "parquet" else pyarrow.csv.write_csv
+    for name, part in (
+        ("a", table[:400]),
+        ("qty=2/b {x}", table[300:]),
+        ("more/c%20", table[:500]),
+    ):
+        (top / name).parent.mkdir(parents=True, exist_ok=True)
+        write(part, top / f"{name}.{form}")
+    alsoliked.fit({str(users[0]): ["a"]}).forget(users[0], erasures=record)
+    options = "--half-life", 5, "--erasures", record, "-o"
+    outcome = cli("fit", top, "--spark", MASTER, *options, tmp_path / "there")
+    assert outcome.status == 0, outcome.err
+    cli("fit", top, *options, tmp_path / "here")
+    there, here = (alsoliked.load(tmp_path / name) for name in ("there", "here"))
+    assert (answers(there), there.info()) == (answers(here), here.info())
+    assert here.info()["dropped_because"].keys() == {"already read", "erased"}
+
+
+def test_an_address_is_read_by_spark_with_its_subfolders(spark, cli, tmp_path):
+    table = frame(EVENTS).rename_columns({"user": "Customer No."})
+    (tmp_path / "data" / "more").mkdir(parents=True)
+    pyarrow.parquet.write_table(table[:500], tmp_path / "data" / "part-0.parquet")
+    pyarrow.parquet.write_table(table[400:], tmp_path / "data" / "more" / "part-0.parquet")
+    arguments = "fit", (tmp_path / "data").as_uri(), "--spark", MASTER, "-o", tmp_path / "model"
+    assert cli(*arguments).status == 0
+    assert answers(alsoliked.load(tmp_path / "model")) == answers(alsoliked.fit(tmp_path / "data"))
+    (tmp_path / "data" / "_delta_log").mkdir()
+    assert "Delta format" in cli.refusal(*arguments)
 
 
 @pytest.mark.parametrize("form", ["csv", "jsonl", "parquet"])
@@ -155,7 +200,10 @@ def test_refusals_name_the_cause(spark, cli, write, tmp_path):
     assert "learned does not run on Spark" in refusal(FIVE_FILE, "--similarity", "learned")
     assert "--time-format" in refusal(write("user,item,date\na,b,01/02/2024\n"))
     assert "line 3" in refusal(write("user,item\na,b\nc\n", "short.csv"))
-    assert "does not exist" in refusal(tmp_path / "missing")
+    assert "No such file" in refusal(tmp_path / "missing")
+    for name in ("one.tsv", "two.tsv"):
+        write("user\titem\tqty\na\tb\t1\n", name)
+    assert "--overlap" in refusal(tmp_path / "*.tsv")
 
 
 def test_an_executor_killed_mid_job_changes_nothing(spark):

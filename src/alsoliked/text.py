@@ -10,6 +10,11 @@ from itertools import zip_longest
 # Control characters, line separators, overrides of the writing direction, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
+# Text that a spreadsheet would run as a formula, and the same after the apostrophe that stops it.
+# Apostrophes that are there already get one more, so that taking one off gives the text back.
+FORMULA = re.compile(r"^('*\s*[=+\-@])")
+GUARDED = re.compile(r"^'('*\s*[=+\-@])")
+
 
 def printable(text: object) -> str:
     return _UNSAFE.sub(lambda found: " " if found[0] in "\t\n\r" else "\ufffd", str(text))

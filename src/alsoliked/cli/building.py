@@ -5,16 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from alsoliked import files
 from alsoliked.cli import output
 from alsoliked.cli.options import CUTS, METHOD, READING, REPEATS, SPLIT, TASK_MEMORY, Given, N
 from alsoliked.cli.queries import Source
 from alsoliked.errors import OptionError
 from alsoliked.model.settings import DEFAULT_SECONDS
+from alsoliked.store import files
 from alsoliked.text import counted
 
 if TYPE_CHECKING:
     from alsoliked.model.model import Model
+    from alsoliked.store.erasures import Erasures
 
 Data = Annotated[list[str], typer.Argument(help='Data files or folders; "-" for standard input.')]
 Target = Annotated[
@@ -23,7 +24,7 @@ Target = Annotated[
 
 
 def _check_target(target: str) -> None:
-    from alsoliked.model.container import is_model
+    from alsoliked.store.container import is_model
 
     files.check_writable(target)
     if (
@@ -34,26 +35,31 @@ def _check_target(target: str) -> None:
         raise OptionError(f"{target} exists and is not a model. Choose another name, or delete it.")
 
 
-def _save_new(model: "Model", target: str) -> None:
-    from alsoliked.model.opening import save_keeping_erasures
+def _erasures_at(target: str) -> "Erasures":
+    """Those that a new model must honour. Saving would apply them too, but with a second fit."""
+    from alsoliked.model.saving import erasures_at
 
+    return erasures_at(target)[0]
+
+
+def _save_new(model: "Model", target: str) -> None:
     output.say_fitted(model)
-    save_keeping_erasures(model, target)
+    model.save(target)
     output.say(f"Saved {target}.")
 
 
 def fit(given: Given, data: Data, target: Target) -> None:
     """Fit a model and save it."""
     from alsoliked.model.model import fit_without
-    from alsoliked.model.opening import erasures_in
 
     _check_target(target)
     if "spark" in given:
         from alsoliked.spark import jobs
 
-        model = jobs.fit(data, given["spark"], given.fitting | given.of(TASK_MEMORY))
+        options = given.fitting | given.of(TASK_MEMORY)
+        model = jobs.fit(data, given["spark"], options, _erasures_at(target))
     else:
-        model = fit_without(erasures_in(target), data, given.fitting)
+        model = fit_without(_erasures_at(target), data, given.fitting)
     _save_new(model, target)
 
 
@@ -65,11 +71,10 @@ def tune(
 ) -> None:
     """Find the best settings for the data, and save a model with them."""
     from alsoliked.evaluation.tuning import tuned
-    from alsoliked.model.opening import erasures_in
 
     kind = output.format_of(given)
     _check_target(target)
-    model = tuned(data, seconds, given.fitting | given.of(N, REPEATS, SPLIT), erasures_in(target))
+    model = tuned(data, seconds, given.fitting | given.of(N, REPEATS, SPLIT), _erasures_at(target))
     _save_new(model, target)
     if kind == "json":
         output.show_json(model.tuning.to_dict())
@@ -101,7 +106,7 @@ def forget(
     given: Given,
     path: Annotated[str, typer.Argument(help="A saved model, which is replaced.", metavar="MODEL")],
     user: Annotated[list[str] | None, typer.Option(help="A user to erase; repeats.")] = None,
-    item: Annotated[list[str] | None, typer.Option(help="An item to erase; repeats.")] = None,
+    item: Annotated[list[str] | None, typer.Option(help="An item's id to erase; repeats.")] = None,
 ) -> None:
     """Erase users or items from a saved model, for good."""
     from alsoliked.model.model import load
@@ -109,11 +114,16 @@ def forget(
     if not user and not item:
         raise OptionError("Give --user or --item.")
     with files.locked(path):
-        model = load(path, threads=given.get("threads")).forget(user, item)
+        before = load(path, threads=given.get("threads"), log=given.get("log"))
+        model, notices = before._forgotten(user, item, given.get("erasures"))
         model.save(path)
+    for notice in notices:
+        output.say(notice)
     erased = [counted(len(set(ids)), noun) for ids, noun in ((user, "user"), (item, "item")) if ids]
+    places = " and ".join([path, *before._served.companions.logs()])
     output.say(
-        f"{path} no longer holds {' and '.join(erased)}. Your data files still hold their rows."
+        f"Recorded the erasure of {' and '.join(erased)}, and purged {places}. Your data files "
+        "still hold their rows."
     )
     output.say_size(model)
 
@@ -178,3 +188,30 @@ def serve(
             f"The service needs {error.name}. In alsoliked's folder, run: pip install '.[server]'"
         ) from None
     run(source, given.fitting, host, port, log, refresh, cors or [], output.say)
+
+
+def backup(
+    given: Given,
+    source: Annotated[str, typer.Argument(help="The model or data that is served, or its log.")],
+    target: Annotated[
+        str, typer.Option("--output", "-o", help="The copy to write.", metavar="FILE")
+    ],
+) -> None:
+    """Copy the service's event log whole, even while it runs or after a kill."""
+    from alsoliked.model.served import Served
+    from alsoliked.store.companions import Companions, checked_path
+    from alsoliked.store.log import Log, is_log
+
+    named = checked_path("log", given.get("log") or (source if is_log(source) else None))
+    companions = Companions.of(source, log=named)
+    if (path := Served.of(companions).log) is None:
+        raise OptionError(f"{source} has no event log. If it lies elsewhere, name it with `log`.")
+    if os.path.realpath(target) in map(os.path.realpath, companions.logs()):
+        raise OptionError(f"{target} is the log itself. Name another file for the copy.")
+    if os.path.isfile(target) and os.path.getsize(target) and not is_log(target):
+        raise OptionError(
+            f"{target} exists and is no event log. Choose another name, or delete it."
+        )
+    with Log.reading(path) as log:
+        log.copy_to(target)
+    output.say(f"Copied {path} to {target}.")

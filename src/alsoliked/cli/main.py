@@ -26,16 +26,17 @@ class Command(NamedTuple):
         return self.function.__name__.replace("_", "-")
 
 
-_LISTS = o.ITEM_LIST | o.FILL | o.OUTPUT | o.SPARK
+_ANSWER = o.OUTPUT | o.LOG
+_LISTS = o.ITEM_LIST | o.FILL | _ANSWER | o.SPARK
 COMMANDS = (
     Command(queries.recommend, "loans.csv Asha -n 5", o.METHOD | o.REASONS | o.REPEATS | _LISTS),
     Command(queries.similar_items, "loans.csv Dune", _LISTS),
-    Command(queries.similar_users, "loans.csv Asha", o.PAGE | o.OUTPUT),
-    Command(queries.popular, "loans.csv -n 3", o.ITEM_LIST | o.OUTPUT),
-    Command(queries.search, "loans.csv ham", o.PAGE | o.OUTPUT),
-    Command(queries.compare_items, "loans.csv Dune Emma", o.OUTPUT),
-    Command(queries.compare_users, "loans.csv Asha Ben", o.OUTPUT),
-    Command(queries.predict, "ratings.csv Asha Hamlet", o.OUTPUT),
+    Command(queries.similar_users, "loans.csv Asha", o.PAGE | _ANSWER),
+    Command(queries.popular, "loans.csv -n 3", o.ITEM_LIST | _ANSWER),
+    Command(queries.search, "loans.csv ham", o.PAGE | _ANSWER),
+    Command(queries.compare_items, "loans.csv Dune Emma", _ANSWER),
+    Command(queries.compare_users, "loans.csv Asha Ben", _ANSWER),
+    Command(queries.predict, "ratings.csv Asha Hamlet", _ANSWER),
     Command(queries.info, "loans.csv", o.FORMAT),
     Command(building.fit, "loans.csv -o library.model", o.SPARK),
     Command(
@@ -49,8 +50,9 @@ COMMANDS = (
         o.N | o.REPEATS | o.METHOD | o.SPLIT | o.CUTS | o.FORMAT,
     ),
     Command(building.update, "library.model today.csv", o.THREADS, {"Reading data": o.READING}),
-    Command(building.forget, "library.model --user Eli", o.THREADS, {}),
+    Command(building.forget, "library.model --user Eli", o.ERASURES | o.LOG | o.THREADS, {}),
     Command(building.serve, "library.model --port 8000", {}),
+    Command(building.backup, "library.model -o copy.events", o.LOG, {}),
 )
 
 

@@ -26,6 +26,9 @@ def _column(what: str) -> Option:
     return Option(str, what, metavar="COLUMN")
 
 
+ERASURES: Group = {
+    "erasures": Option(str, "A record of erasures that many models share.", metavar="FILE")
+}
 READING: Group = {
     "catalogue": Option(list[str], "A table of titles and categories; repeats.", metavar="FILE"),
     "user_column": _column("Who liked it: a name, or a position from 1."),
@@ -40,6 +43,11 @@ READING: Group = {
     "item_separator": Option(str, "What separates several items in one cell."),
     "time_format": Option(str, "day-first, month-first, seconds, milliseconds, or %d/%m/%Y etc."),
     "skip_bad_rows": Option(bool, "Skip and count malformed rows.", ("--skip-bad-rows",)),
+    "overlap": Option(str, "skip or keep rows that an earlier export may have held too."),
+    **ERASURES,
+}
+LOG: Group = {
+    "log": Option(str, "The service's event log (default: the one last used).", metavar="FILE")
 }
 THREADS: Group = {"threads": Option(int, "Threads to use (default: every core).")}
 SETTINGS: Group = {
@@ -151,7 +159,7 @@ def _given(values: dict[str, Any]) -> Given:
             given[name] = _read(name, given[name], _KINDS[name])
     for name in {"neighbours", "reasons"} & given.keys():
         given[name] = None if given[name].lower() == "all" else _read(name, given[name], int)
-    for name in ("similarity", "method", "repeats", "format", "split"):
+    for name in ("similarity", "method", "repeats", "format", "split", "overlap"):
         if name in given:
             given[name] = given[name].lower()
     if "task_memory" in given and "spark" not in given:

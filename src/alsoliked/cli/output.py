@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import shutil
+import stat
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -106,6 +108,15 @@ def show_json(value: Any) -> None:
     print(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
 
 
+def _is_piped() -> bool:
+    """Whether a program reads standard output. A file or a screen may end up in a spreadsheet."""
+    try:
+        mode = os.fstat(sys.stdout.fileno()).st_mode
+    except OSError:  # A program has put a buffer in its place.
+        return True
+    return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
+
+
 def _width() -> int | None:
     return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
 
@@ -162,6 +173,7 @@ def show_tables(
     else:
         with progress.shown_by(progress.silent):  # A bar would get in among the rows.
             if kind != "table":
+                kind = "piped csv" if kind == "csv" and _is_piped() else kind
                 export.write(tables, sys.stdout.buffer, kind, notices)
             else:
                 for table in map(export.with_reasons_in_words, tables):

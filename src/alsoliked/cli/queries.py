@@ -1,6 +1,7 @@
 """The commands that ask a question of data or of a saved model."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,6 +11,7 @@ from alsoliked import text
 from alsoliked.cli import output
 from alsoliked.cli.options import TASK_MEMORY, Given
 from alsoliked.errors import OptionError
+from alsoliked.reading import folders
 
 if TYPE_CHECKING:
     from alsoliked.model.model import Model
@@ -28,20 +30,22 @@ def _check_output(source: str, given: Given) -> None:
         return
     target = given["output"]
     lists = [p for name in ("only", "exclude") for p in given.get(name, ()) if isinstance(p, Path)]
-    for path in (source, *given.get("catalogue", ()), *lists):
-        if Path(os.path.realpath(target)).is_relative_to(os.path.realpath(path)):
-            place = f"is in {path}, which " * os.path.isdir(path)
-            raise OptionError(f"{target} {place}is read by this command. Write somewhere else.")
+    records = [given[name] for name in ("erasures", "log") if name in given]
+    for each in (source, *given.get("catalogue", ()), *lists, *records):
+        for path in folders.matches(each):
+            if Path(os.path.realpath(target)).is_relative_to(os.path.realpath(path)):
+                place = f"is in {path}, which " if os.path.isdir(path) else ""
+                raise OptionError(f"{target} {place}is read by this command. Write somewhere else.")
 
 
 def _opened(source: str, given: Given) -> "Model":
-    from alsoliked.model.opening import open_source
+    from alsoliked.model.model import open_source
 
     output.format_of(given)
     if "spark" in given:
         raise OptionError("`spark` goes with --all.")
     _check_output(source, given)
-    model = open_source(source, given.fitting)
+    model = open_source(source, given.fitting, given.get("log"))
     if model._fitted.table is None:
         output.say_fitted(model)
     return model
@@ -49,11 +53,15 @@ def _opened(source: str, given: Given) -> "Model":
 
 def _show_all(blocks: str, source: str, given: Given) -> None:
     """Every list, with what the rules have to say, such as that an id is unknown."""
+    from alsoliked.model.model import Model
     from alsoliked.model.rules import ids_in
 
-    model = _opened(source, given)
+    saved = _opened(source, given)
+    model = Model(saved._with_log, replace(saved._served, last=0))
+    if logged := model.info()["rows"] - saved.info()["rows"]:
+        output.say(f"Took in {text.counted(logged, 'event')} from {saved._served.log}.")
     names = given.keys() & {"only", "exclude", "category"}
-    rules: Any = {name: ids_in(given[name]) for name in names}
+    rules: Any = {name: ids_in(given[name], "item") for name in names}
     tables = getattr(model, blocks)(**given.query | rules)
     output.show_tables(tables, given, model.popular(0, **rules).notices)
 
@@ -70,6 +78,7 @@ def _on_spark(job: str, source: str, given: Given) -> None:
         given["spark"],
         given["output"],
         given.fitting | given.query | given.of(TASK_MEMORY),
+        given.get("log"),
     )
     output.say_read(account)
     output.say(f"Wrote Parquet files to {given['output']}.")
@@ -146,9 +155,7 @@ def compare_users(given: Given, source: Source, a: User, b: User) -> None:
 
 def predict(given: Given, source: Source, user: User, item: Item) -> None:
     """Predict the rating that a user would give an item."""
-    from alsoliked.model.predicting import prediction
-
-    record, notices = prediction(_opened(source, given)._fitted, user, item)
+    record, notices = _opened(source, given)._prediction(user, item)
     output.show_record(record, given, notices)
 
 

@@ -13,8 +13,7 @@ from alsoliked.evaluation import metrics, trials
 from alsoliked.evaluation.metrics import METRICS
 from alsoliked.evaluation.report import Report, Sample
 from alsoliked.evaluation.splits import SPLIT_OPTIONS, splits_of
-from alsoliked.model import fitting, recommending
-from alsoliked.model.erasures import Erasures
+from alsoliked.model import fitting, intake, recommending
 from alsoliked.model.fitted import Fitted
 from alsoliked.model.settings import (
     DEFAULT_N,
@@ -28,7 +27,7 @@ from alsoliked.model.settings import (
 )
 from alsoliked.reading.events import Reading
 from alsoliked.reading.options import ReadOptions
-from alsoliked.reading.read import read_events
+from alsoliked.store.erasures import Erasures
 
 _SAMPLES = 4
 
@@ -64,14 +63,14 @@ def evaluate(
     reading_options, settings, threads = split_options(options)
     if test is not None and splitting:
         raise OptionError(f"With `test` nothing is split, so leave out `{next(iter(splitting))}`.")
-    reading = read_events(data, reading_options, threads=threads)
+    reading, erasures = intake.read(data, reading_options, threads, Erasures())
     if test is None:
         sides: Any = (
             (split.label, reading.take(split.train), reading.events.take(split.test))
             for split in splits_of(reading.events, **splitting)
         )
     else:
-        later = read_events(test, reading_options, reading.account, threads)
+        later, _ = intake.read(test, reading_options, threads, erasures, reading.account)
         sides = [("the test data", reading, later.events)]
     rounds = []
     for label, train, held in sides:

@@ -9,9 +9,9 @@ from typing import Any
 from alsoliked import text
 from alsoliked.evaluation.metrics import METRICS
 from alsoliked.evaluation.splits import FEW_USERS
-from alsoliked.files import PathLike, replacing
 from alsoliked.model.results import Recommendation, Results
 from alsoliked.reading.events import Account
+from alsoliked.store.files import PathLike, replacing
 
 NAMES = {
     "model": "the model",

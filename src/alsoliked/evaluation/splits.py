@@ -16,7 +16,7 @@ from alsoliked.likes.histories import DAY
 from alsoliked.model.rules import as_list
 from alsoliked.model.settings import number, one_of, whole
 from alsoliked.reading.events import Events
-from alsoliked.reading.fingerprints import pair_draws
+from alsoliked.reading.hashes import pair_draws
 from alsoliked.reading.times import doubt, read_times
 
 SPLIT_OPTIONS = ("split", "cuts", "days", "holdout", "seed")

@@ -37,8 +37,8 @@ def held_out(fitted: Fitted, test: Events, repeats: str) -> tuple[Truth, Truth]:
     likes, test = fitted.likes, merging.merged(test)
     liked = standing(values_of(test), likes.histories.scale).liked
     test = test if liked is None else test.take(liked)
-    user = merging.united(likes.users.values.arrow, test.users)[1].astype(np.int64)[test.user]
-    item = merging.united(likes.items.values.arrow, test.items)[1][test.item]
+    user = merging.united_ids(likes.users.values.arrow, test.users)[1].astype(np.int64)[test.user]
+    item = merging.united_ids(likes.items.values.arrow, test.items)[1][test.item]
     user[user >= len(likes.users)] = -1
     seen = likes.histories.seen
     wanted = np.ones(len(user), bool)

@@ -17,8 +17,7 @@ from alsoliked.evaluation.leaderboard import Tuning
 from alsoliked.evaluation.search import Search
 from alsoliked.evaluation.splits import SEED, split_for_tuning
 from alsoliked.likes.histories import Histories
-from alsoliked.model import fitting
-from alsoliked.model.erasures import Erasures
+from alsoliked.model import fitting, intake
 from alsoliked.model.fitted import Fitted
 from alsoliked.model.model import Model
 from alsoliked.model.settings import (
@@ -32,11 +31,11 @@ from alsoliked.model.settings import (
     split_options,
     whole,
 )
-from alsoliked.reading.fingerprints import id_draws
+from alsoliked.reading.hashes import id_draws
 from alsoliked.reading.options import ReadOptions
-from alsoliked.reading.read import read_events
 from alsoliked.similarity.comparing import Neighbours
 from alsoliked.similarity.learned import scaled
+from alsoliked.store.erasures import Erasures
 
 _HOLDOUT = 0.15
 _RESERVED = 0.3  # The share of the held-out users who have no say in the choice.
@@ -168,7 +167,7 @@ def tuned(data: Any, seconds: float, options: dict[str, Any], erasures: Erasures
         name: options.pop(name) for name in ("split", "holdout", "seed") if name in options
     }
     reading_options, untuned, threads = split_options(options)
-    reading = fitting.without_erased(read_events(data, reading_options, threads=threads), erasures)
+    reading, erasures = intake.read(data, reading_options, threads, erasures)
     books = fitting.open_books(reading, reading_options, erasures)
     split = split_for_tuning(reading.events, **{"holdout": _HOLDOUT, **splitting})
     arranging = time.monotonic()

@@ -12,11 +12,12 @@ from alsoliked.kernels.jit import kernel, unsigned
 
 @kernel
 def explain(
-    users: Array, picks: Weighted, sources: Weighted, table: Table, boost: Array, most: int,
-    sums: Array, rest: Array, out: Weighted,
+    users: Array, picks: Weighted, sources: Weighted, table: Table, boost: Array, unnamed: Array,
+    most: int, sums: Array, rest: Array, out: Weighted,
 ) -> int:  # fmt: skip
     """Find the largest `most` positive parts of each pick's score, largest first.
 
+    unnamed: marks on the sources that are never a reason; empty if there are none.
     rest: zeros, one per pick, to which the other parts are added.
     out: starts (picks + 1), then sources and float32 parts, with room for min(most, the user's
     sources) per pick. Returns the length of `out`.
@@ -35,6 +36,7 @@ def explain(
             out_start[pick + 1] = 0
         for link in range(first, last):
             row = unsigned(source[unsigned(link)])
+            named = len(unnamed) == 0 or not unnamed[row]
             for place in range(unsigned(start[row]), unsigned(start[row + unsigned(1)])):
                 if sums[items[place]] == 0:
                     continue
@@ -44,7 +46,8 @@ def explain(
                 part *= boost[items[place]] if len(boost) else 1.0
                 top = written + (pick - pick_start[r]) * room
                 slot = top + out_start[pick + 1]
-                if part <= 0 or (slot == top + room and np.float32(part) <= out_part[slot - 1]):
+                outdone = slot == top + room and np.float32(part) <= out_part[slot - 1]
+                if part <= 0 or outdone or not named:
                     rest[pick] += part
                     continue
                 if slot == top + room:

@@ -143,7 +143,7 @@ def move_slots(slots: Array, larger: Array) -> None:
 
 @kernel
 def hash_texts(texts: Texts, out: Array) -> None:
-    """A uint64 for each text, the same in every process. Stored fingerprints rest on it."""
+    """A uint64 for each text, the same in every process. Seeded splits rest on it."""
     cuts, data = texts
     for row in range(unsigned(len(out))):
         total, first = unsigned(0), cuts[row]

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from alsoliked.arrays import Array, Rows, starts
+from alsoliked.arrays import INDEX, Array, Rows, starts
 from alsoliked.likes import sorting
 from alsoliked.likes.histories import Histories, Values, standing
 from alsoliked.likes.labels import item_titles
 from alsoliked.likes.ledger import Ledger
 from alsoliked.likes.matrix import Likes
-from alsoliked.likes.merging import taken, values_of
+from alsoliked.likes.merging import stacked, taken, values_of
 from alsoliked.likes.numbering import Numbering
 from alsoliked.likes.popularity import Ranking, rankings, recent_likes
 from alsoliked.likes.ratings import Scale
@@ -82,7 +82,13 @@ def _arranged(
     catalogue = catalogue and replace(catalogue, item=items.index[catalogue.item])
     popular = _popularity(histories, sorting.sizes_of(by_item))
     titles = item_titles(catalogue, votes, width)
-    return Likes(users.ids, items.ids, histories, by_item, *popular, titles, votes, catalogue)
+    repeats = {}
+    if ledger and ledger.repeats:
+        rows = ledger.repeats
+        repeats = {"user": users.index[rows.user], "item": items.index[rows.item]} | values_of(rows)
+    return Likes(
+        users.ids, items.ids, histories, by_item, *popular, titles, votes, catalogue, repeats
+    )
 
 
 def _popularity(histories: Histories, sizes: Array) -> tuple[Ranking, Ranking]:
@@ -102,7 +108,21 @@ def _popularity(histories: Histories, sizes: Array) -> tuple[Ranking, Ranking]:
 
 def ledger_of(likes: Likes) -> Ledger:
     """The ledger that `likes` came from, with indices for codes."""
-    pairs, values = likes.histories.pairs, likes.histories.values
+    return Ledger(rows_of(likes), likes.votes, likes.catalogue)
+
+
+def rows_of(likes: Likes, users: Array | None = None) -> Events:
+    """The rows as they were read, of everyone or of some users, whose indices ascend."""
+    histories = likes.histories if users is None else likes.histories.of_users(users)
     ids = likes.users.values.arrow, likes.items.values.arrow
-    events = Events(*ids, pairs.owners(), pairs.indices, **values)
-    return Ledger(events, likes.votes, likes.catalogue)
+    user = histories.pairs.owners()
+    values = {name: histories.values.get(name) for name in ("rating", "time", "quantity")}
+    user = user if users is None else users.astype(INDEX)[user]
+    pairs = Events(*ids, user, histories.pairs.indices, **values)
+    if not likes.repeats:
+        return pairs
+    repeats = Events(*ids, **likes.repeats)
+    repeats = repeats if users is None else repeats.take(np.isin(repeats.user, users))
+    single = np.ones(len(pairs), bool)
+    single[np.searchsorted(pairs.pair_keys(), repeats.pair_keys())] = False
+    return stacked(pairs.take(single), repeats)

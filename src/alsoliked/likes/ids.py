@@ -21,7 +21,7 @@ from alsoliked.errors import OptionError
 Id = str | int
 
 _CANONICAL_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,18}")
-_WITH_POINT = re.compile(r"(-?[0-9]+)\.0+")
+_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)(\.0+)?")
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,8 @@ class Ids:
             return self._search_number(given)
         text = id_text(given)
         index = self._search_text(text)
-        if index < 0 and (whole := _WITH_POINT.fullmatch(text)):
-            return self._search_text(whole[1])
+        if index < 0 and (other := other_spelling(text)):
+            return self._search_text(other)
         return index
 
     def _search_text(self, text: str) -> int:
@@ -118,6 +118,20 @@ class Ids:
         for place in np.flatnonzero(found < 0).tolist():
             found[place] = self.find(given[place])
         return found
+
+
+def other_spelling(text: str) -> str | None:
+    """7 for 7.0, and 7.0 for 7. They are one id, unless some data holds both beside words."""
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    if whole is None:
+        return None
+    return whole[1] if whole[2] else f"{text}.0"
+
+
+def without_point(text: str) -> str:
+    """7 for 7.0. Any other id stays as it is."""
+    whole = _WHOLE_NUMBER.fullmatch(text) if "." in text else None
+    return whole[1] if whole else text
 
 
 def id_text(given: object) -> str:

@@ -18,11 +18,12 @@ from alsoliked.reading.parts import quoted
 
 @dataclass(frozen=True)
 class Ledger:
-    """Votes and catalogue use the events' codes."""
+    """Every row as it was read, until `merged`. All the parts use the events' codes."""
 
     events: Events
     votes: Votes | None = None
     catalogue: Catalogue | None = None
+    repeats: Events | None = None  # Once merged: the rows that `events` alone would not give back.
 
     @staticmethod
     def of(reading: Reading) -> Ledger:
@@ -49,7 +50,7 @@ class Ledger:
             fitting = merging.are_integers(ids)
             ids, titles, categories = (each.filter(fitting) for each in (ids, titles, categories))
         coded = ids.dictionary_encode()
-        items, places = merging.united(known, coded.dictionary)
+        items, places = merging.united_ids(known, coded.dictionary)
         if self.catalogue is None and len(known) and not (places < len(known)).any():
             raise DataError(
                 f"No id in the catalogue (such as {quoted(*example or [''])}) is an item of the "
@@ -61,11 +62,12 @@ class Ledger:
         return Ledger(replace(self.events, items=items), self.votes, catalogue)
 
     def without(self, rows: Array, items: Array) -> Ledger:
-        """Without the marked rows, the titles given in them, and the listing of marked items."""
-        events, votes, width = self.events, self.votes, len(self.events.items)
-        if votes:
-            gone = events.user[rows].astype(np.int64) * width + events.item[rows]
-            votes = votes.take(~np.isin(votes.user.astype(np.int64) * width + votes.item, gone))
+        """Without the marked rows, the titles of pairs that go, and the listing of marked items."""
+        events, votes = self.events, self.votes
+        if votes and rows.any():
+            keys = events.pair_keys()
+            gone = np.setdiff1d(keys[rows], keys[~rows & np.isin(keys, keys[rows])])
+            votes = votes.take(~np.isin(votes.user.astype(np.int64) << 32 | votes.item, gone))
         catalogue = self.catalogue and self.catalogue.take(
             np.flatnonzero(~items[self.catalogue.item])
         )
@@ -74,8 +76,9 @@ class Ledger:
     def merged(self, threads: int | None = None) -> Ledger:
         """With one row per pair, and no id or title that nothing refers to."""
         catalogue, votes = self.catalogue, self.votes
+        pairs, repeats = merging.merged_and_repeats(self.events, threads)
         events, user, item = merging.without_unused_ids(
-            merging.merged(self.events, threads), catalogue.item if catalogue else None
+            pairs, catalogue.item if catalogue else None
         )
         return Ledger(
             events,
@@ -84,4 +87,5 @@ class Ledger:
                 votes.recoded(user, item), len(events.users), len(events.items)
             ),
             catalogue and replace(catalogue, item=item[catalogue.item]),
+            repeats and replace(repeats, user=user[repeats.user], item=item[repeats.item]),
         )

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from alsoliked.arrays import Rows
-from alsoliked.likes.histories import Histories
+from alsoliked.likes.histories import Histories, Values
 from alsoliked.likes.ids import Column, Ids
 from alsoliked.likes.labels import Catalogue, Votes
 from alsoliked.likes.popularity import Ranking
@@ -29,6 +29,9 @@ class Likes:
     titles: Column | None
     votes: Votes | None
     catalogue: Catalogue | None
+    # The single rows of every pair that is more than one plain purchase: "user", "item" and their
+    # values. With these a model knows each row that it was given.
+    repeats: Values = field(default_factory=dict)
 
     @property
     def by_user(self) -> Rows:

@@ -19,16 +19,38 @@ _WORTH_A_THREAD = 100_000
 
 def merged(events: Events, threads: int | None = None) -> Events:
     """One row per pair, by user and then item. Merging in stages gives the same as all at once."""
+    return _merged_runs(_by_pair(events, threads))
+
+
+def merged_and_repeats(events: Events, threads: int | None = None) -> tuple[Events, Events | None]:
+    """Also returns the rows that merging loses: all but those of pairs with one plain purchase."""
     events = _by_pair(events, threads)
+    pairs = _merged_runs(events)
+    if pairs is events:
+        return pairs, None
+    same = (events.user[1:] == events.user[:-1]) & (events.item[1:] == events.item[:-1])
+    lost = column(events, "count") != 1
+    lost[1:] |= same
+    lost[:-1] |= same
+    if events.summed is not None:
+        lost |= events.summed > 0
+    return pairs, events.take(np.flatnonzero(lost))
+
+
+def _merged_runs(events: Events) -> Events:
+    """The events are in the order of their pairs."""
     user, item = events.user, events.item
-    if events.quantity is None and ((item[1:] != item[:-1]) | (user[1:] != user[:-1])).all():
+    plain = events.quantity is None and events.count is None
+    if plain and ((item[1:] != item[:-1]) | (user[1:] != user[:-1])).all():
         return events
-    first = changes(user, item)
-    values: dict[str, Any] = {"count": np.add.reduceat(column(events, "count"), first)}
+    first, count = changes(user, item), column(events, "count")
+    values: dict[str, Any] = {"count": np.add.reduceat(count, first)}
     if events.quantity is not None:
         values["quantity"] = np.add.reduceat(events.quantity, first)
     if events.time is not None:
-        values["time"] = np.maximum.reduceat(column(events, "time"), first)
+        # A return changes neither the count nor the time.
+        bought = events.time if plain else np.where(count > 0, events.time, NO_TIME)
+        values["time"] = np.maximum.reduceat(bought, first)
     if events.rating is not None:
         rating = events.rating
         if events.time is not None:
@@ -63,36 +85,58 @@ def taken(values: Values, order: Array, threads: int | None) -> Values:
 def column(events: Events, name: str) -> Array:
     """One of a ledger's columns, worked out from the others where the events lack it."""
     values = getattr(events, name)
-    if events.count is None and events.quantity is not None:
-        # These are single events, and a return changes neither the count nor the time.
-        if name == "count":
-            return (events.quantity > 0).astype(np.int64)
-        if name == "time" and values is not None:
-            return np.where(events.quantity > 0, values, NO_TIME)
     if values is not None:
         return values
+    if name == "count" and events.quantity is not None:
+        return (events.quantity > 0).astype(np.int64)
     if name == "quantity":
         return column(events, "count") * UNIT
     if name == "rated_at" and events.time is not None:
         return events.time
+    if name == "summed":
+        return np.zeros(len(events), np.uint8)
     return np.full(len(events), {"count": 1, "rating": np.nan}.get(name, NO_TIME))
 
 
 def joined(one: Events, other: Events) -> tuple[Events, Array, Array]:
     """Both runs of events. The codes of the first stay; also returns the second's new codes."""
-    users, user = united(one.users, other.users)
-    items, item = united(one.items, other.items)
-    names = {name for name in VALUES for each in (one, other) if getattr(each, name) is not None}
-    names |= {"count"} if "quantity" in names else set()
-    names |= {"rated_at"} if {"rating", "time", "count"} <= names else set()
-    both = Events(
-        users,
-        items,
-        np.concatenate([one.user, user[other.user]]),
-        np.concatenate([one.item, item[other.item]]),
+    users, user = united_ids(one.users, other.users)
+    items, item = united_ids(one.items, other.items)
+    other = replace(other, users=users, items=items, user=user[other.user], item=item[other.item])
+    return stacked(one, other), user, item
+
+
+def stacked(one: Events, other: Events) -> Events:
+    """Both runs of events, which have the same codes. The ids are the second's."""
+    names = values_of(one).keys() | values_of(other).keys()
+    return Events(
+        other.users,
+        other.items,
+        np.concatenate([one.user, other.user]),
+        np.concatenate([one.item, other.item]),
         **{name: np.concatenate([column(one, name), column(other, name)]) for name in names},
     )
-    return both, user, item
+
+
+def united_ids(known: pa.Array, more: pa.Array) -> tuple[pa.Array, Array]:
+    """`united` for ids, where a new 7.0 is a known 7, and a new 7 is a known 7.0."""
+    import pyarrow.compute as pc
+
+    ids, places = united(known, more)
+    if pa.types.is_integer(ids.type) or len(ids) == len(known):
+        return ids, places
+    fresh = ids[len(known) :]
+    bare = pc.replace_substring_regex(fresh, r"^(-?[0-9]+)\.0+$", r"\1")
+    pointed = pc.replace_substring_regex(fresh, r"^(-?[0-9]+)$", r"\1.0")
+    other = pc.if_else(pc.equal(bare, fresh), pointed, bare)
+    if other.equals(fresh):
+        return ids, places
+    coded = other.dictionary_encode()
+    twin = united(ids[: len(known)], coded.dictionary)[1][np.asarray(coded.indices)]
+    respelled = pc.if_else(twin < len(known), other, fresh)
+    coded = pa.concat_arrays([ids[: len(known)], respelled]).take(places).dictionary_encode()
+    ids, places = united(known, coded.dictionary)
+    return ids, places[np.asarray(coded.indices)]
 
 
 def united(known: pa.Array, more: pa.Array) -> tuple[pa.Array, Array]:

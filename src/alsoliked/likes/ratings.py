@@ -9,6 +9,8 @@ import numpy as np
 from alsoliked.arrays import Array
 from alsoliked.errors import DataError
 
+_TOPS = (5, 10, 100)
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -30,6 +32,12 @@ class Scale:
                     f"{self.high:g}. Convert the ratings, or fit afresh on all the data."
                 )
 
+    def tamed(self, ratings: Array) -> Array:
+        """Ratings that were logged for another scale: none if above this, the lowest if below."""
+        if self.low is None or self.high is None:
+            return ratings
+        return np.where(ratings > self.high, np.nan, np.maximum(ratings, self.low))
+
 
 def settle_scale(
     ratings: Array, dislike_below: float | None, min_rating: float | None, rows: Array | None = None
@@ -39,14 +47,14 @@ def settle_scale(
     if not present.any():
         return None
     least, most = np.nanmin(ratings), np.nanmax(ratings)
-    top = next((float(top) for top in (5, 10, 100) if max(most, -least) <= top), None)
+    top = next((float(top) for top in _TOPS if max(most, -least) <= top), None)
     if least >= 0 and most <= 1 and np.isin(ratings[present], (0, 1)).all() and least == 0:
         top, min_rating = 1.0, 1.0 if min_rating is None else min_rating
         default, why = None, "none: ratings are 0 or 1"
-    elif top is None:
-        default, why = None, "none: ratings go past 100, like counts"
     elif least < 0:
         default, why = 0.0, "ratings under 0"
+    elif top is None:
+        default, why = None, "none: ratings go past 100, like counts"
     else:
         default, why = top / 2, f"ratings under {top / 2:g}, half the top of the scale"
         weights = None if rows is None else rows[present]
@@ -56,3 +64,28 @@ def settle_scale(
         default, why = dislike_below, f"ratings under {dislike_below:g}, as set"
     low = None if top is None else -top if least < 0 else 0.0
     return Scale(low, top, default, min_rating, why)
+
+
+def scale_of_most(ratings: Array, user: Array) -> Scale | None:
+    """The scale of ratings that came one by one. A stray user must not change it for the others."""
+    present = ~np.isnan(ratings)
+    ratings, user = ratings[present], np.unique(user[present], return_inverse=True)[1]
+    if not len(ratings):
+        return None
+    furthest = np.zeros(user.max() + 1)
+    np.maximum.at(furthest, user, abs(ratings))
+    typical = np.quantile(furthest, 0.5, method="lower")
+    thumbs = typical <= 1 and ratings.min() <= 0
+    tops = (1,) if thumbs else (*_TOPS, np.inf)
+    usual = abs(ratings) <= next(top for top in tops if typical <= top)
+    negative_users = len(np.unique(user[ratings < 0]))
+    if not thumbs and len(furthest) > 1 and negative_users < max(2, len(furthest) / 10):
+        usual &= ratings >= 0
+    scale = settle_scale(ratings[usual], None, None)
+    if scale and scale.high and scale.dislike_below is None and not thumbs:
+        # Mostly low ratings look like counts, but not if half the users also gave a high one.
+        half = scale.high / 2
+        return (
+            settle_scale(ratings[usual], half, None) if np.mean(furthest >= half) >= 0.5 else scale
+        )
+    return scale

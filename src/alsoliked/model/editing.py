@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-import time
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from alsoliked.errors import DataError
 from alsoliked.likes.arranging import ledger_of
-from alsoliked.likes.histories import Values
-from alsoliked.likes.ids import id_text
 from alsoliked.likes.ledger import Ledger
-from alsoliked.likes.merging import values_of
-from alsoliked.model import fitting, lookup
-from alsoliked.model.erasures import Erasures
+from alsoliked.likes.merging import column
+from alsoliked.likes.ratings import Scale, scale_of_most
+from alsoliked.model import fitting
 from alsoliked.model.fitted import Fitted
 from alsoliked.model.fitting import Books
-from alsoliked.reading.events import Reading
+from alsoliked.reading.events import Account, Events, Reading
 from alsoliked.reading.options import ReadOptions
-from alsoliked.reading.read import read_events
+from alsoliked.store import posted
+from alsoliked.store.erasures import Erasures, zone_lead
+from alsoliked.store.logged_rows import Row
 
 
 def books_of(fitted: Fitted) -> Books:
@@ -29,62 +28,74 @@ def books_of(fitted: Fitted) -> Books:
 
 
 def refit(fitted: Fitted, books: Books) -> Fitted:
+    """With the same settings, and with a table if there was one."""
     books = fitting.merged(books, fitted.settings, fitted.threads)
-    return fitting.complete(fitting.arrange(books, fitted.settings, fitted.threads))
+    arranged = fitting.arrange(books, fitted.settings, fitted.threads)
+    return arranged if fitted.table is None else fitting.complete(arranged)
 
 
-def updated(fitted: Fitted, data: Any, options: ReadOptions) -> Books:
+def updated(fitted: Fitted, data: Any, options: ReadOptions, erasures: Erasures) -> Fitted:
+    """With more data or a catalogue, and without what has been erased since it was fitted."""
+    from alsoliked.model import intake
+
     books = books_of(fitted)
+    erasures, shared = intake.erasures_for(data, options, erasures | fitted.erasures)
+    books = purged_books(books, erasures)
     if data is not None:
-        reading = read_events(data, options, fitted.account, fitted.threads)
-        for mark, name in reading.account.fingerprints.items():
-            if mark in fitted.account.fingerprints:
-                raise DataError(
-                    f"The rows of {name} are already in this model, and applying them again "
-                    "would double the quantities. The model is unchanged."
-                )
-        books = extended(books, fitting.without_erased(reading, fitted.erasures))
-    return fitting.with_catalogue(books, options)
+        known = books.ledger.events
+        reading, _ = intake.read(data, options, fitted.threads, erasures, fitted.account, known)
+        books = _extended(books, reading)
+    books = replace(
+        books, account=replace(books.account, erasures=shared or books.account.erasures)
+    )
+    return refit(fitted, fitting.with_catalogue(books, options))
 
 
-def extended(books: Books, reading: Reading) -> Books:
+def _extended(books: Books, reading: Reading) -> Books:
     if books.scale and reading.events.rating is not None:
         books.scale.check(reading.events.rating)
     ledger = books.ledger.then(Ledger.of(reading))
     return replace(books, ledger=ledger, account=books.account.then(reading.account))
 
 
-def forgotten(fitted: Fitted, users: list[Any], items: list[Any]) -> Books:
-    books = books_of(fitted)
-    events, erasures = books.ledger.events, books.erasures
-    rows, marked = np.zeros(len(events), bool), np.zeros(0, bool)
-    for side, given, codes in (
-        (fitted.users, users, events.user),
-        (fitted.items, items, events.item),
-    ):
-        found = side.ids.find_all(given)
-        for place in np.flatnonzero(found < 0).tolist():
-            if np.isnan(erasures.times(side.kind, [id_text(given[place])])[0]):
-                found[place] = lookup.require(fitted, side, given[place])
-        found = found[found >= 0]
-        marked = np.zeros(len(side.ids), bool)
-        marked[found] = True
-        until = erasure_time(values_of(events), marked[codes])
-        times = {str(side.ids.values.at(index)): until for index in found.tolist()}
-        erasures = erasures.adding(side.kind, times)
-        rows |= marked[codes]
-    account = replace(books.account, samples={})
-    return Books(books.ledger.without(rows, marked), account, erasures, books.scale)
+def with_logged(fitted: Fitted, rows: Sequence[Row]) -> Fitted:
+    """The model as if its data had also held these events."""
+    if not rows:
+        return fitted
+    events, scale = usable(fitted, rows, fitted.likes.histories.scale)
+    reading = Reading(events, Account(int(column(events, "count").sum())))
+    return refit(fitted, _extended(replace(books_of(fitted), scale=scale), reading))
 
 
-def erasure_time(values: Values, rows: Any = slice(None)) -> float:
-    """Now, or the newest of some ledger rows if later, as it can be in a file of local times."""
-    newest = [values[name][rows].max(initial=0) for name in ("time", "rated_at") if name in values]
-    return float(max([time.time(), *newest]))
+def usable(fitted: Fitted, rows: Sequence[Row], scale: Scale | None) -> tuple[Events, Scale | None]:
+    """What logged events add to a model, and the scale: the given one, or else their own.
+
+    They may have been posted for another model, so a rating off the scale is no error.
+    """
+    events = posted.additions(rows, fitted.likes, fitted.account)
+    if events.rating is None:
+        return events, scale
+    scale = scale or scale_of_most(events.rating, events.user)
+    ratings = scale.tamed(events.rating) if scale else np.full(len(events), np.nan)
+    if not fitted.settings.takes_negative_ratings:
+        ratings = np.maximum(ratings, 0)
+    return replace(events, rating=ratings), scale
 
 
-def purged(books: Books, erasures: Erasures) -> Books:
-    """Apply erasures that were made elsewhere."""
-    rows, items = erasures.barred(books.ledger.events)
-    account = replace(books.account, samples={})
-    return Books(books.ledger.without(rows, items), account, books.erasures | erasures, books.scale)
+def purged(fitted: Fitted, erasures: Erasures) -> Fitted:
+    """The model with these erasures applied; the same object if it has them all."""
+    if not erasures - fitted.erasures:
+        return fitted
+    before = books_of(fitted)
+    books = purged_books(before, erasures)
+    if books.ledger is before.ledger:
+        return replace(fitted, erasures=books.erasures)
+    return refit(fitted, books)
+
+
+def purged_books(books: Books, erasures: Erasures) -> Books:
+    rows, items = (erasures - books.erasures).barred(books.ledger.events, zone_lead(books.account))
+    if rows.any() or items.any():
+        account = replace(books.account, samples={})
+        books = replace(books, ledger=books.ledger.without(rows, items), account=account)
+    return replace(books, erasures=books.erasures | erasures)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import codecs
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -14,8 +15,9 @@ import pyarrow.compute as pc
 
 from alsoliked.buffers import bytes_of
 from alsoliked.errors import OptionError
-from alsoliked.files import PathLike, check_writable, replacing
 from alsoliked.machine import in_order
+from alsoliked.store.files import PathLike, check_writable, replacing
+from alsoliked.text import FORMULA
 
 _ENDINGS = {
     ".csv": "csv",
@@ -25,7 +27,7 @@ _ENDINGS = {
     ".parquet": "parquet",
 }
 _IDS = ("user", "item", "similar_item", "similar_user")
-_CONTROLS = r"[\x00-\x1f\x7f-\x9f\x{202a}-\x{202e}\x{2066}-\x{2069}]"
+_CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\x{202a}-\x{202e}\x{2066}-\x{2069}]"
 
 
 def format_of(path: PathLike) -> str:
@@ -51,7 +53,10 @@ def write_file(tables: Iterable[pa.Table], path: PathLike, notices: Sequence[str
 def write(
     tables: Iterable[pa.Table], file: IO[bytes], kind: str, notices: Sequence[str] = ()
 ) -> int:
-    """Only the kind "json", one object like that of a single query, has a place for notices."""
+    """Only the kind "json", one object like that of a single query, has a place for notices.
+
+    The kind "csv" is for spreadsheets, and "piped csv" for programs.
+    """
     tables = iter(tables)
     first, rows = next(tables), 0
     tables = chain([first], tables)
@@ -63,11 +68,17 @@ def write(
                 writer.write_table(table)
                 rows += len(table)
         return rows
-    if kind == "csv":
-        file.write(",".join(for_spreadsheets(first[:0]).schema.names).encode() + b"\n")
+    if kind.endswith("csv"):
+        file.write(",".join(with_reasons_in_words(first[:0]).schema.names).encode() + b"\n")
     if kind == "json":
         file.write(b'{"results": [')
-    encode = {"csv": _as_csv, "jsonl": _as_json_lines, "json": _as_json_members}[kind]
+    encoders: dict[str, Callable[[pa.Table], Any]] = {
+        "csv": partial(_as_csv, guarded=True),
+        "piped csv": partial(_as_csv, guarded=False),
+        "jsonl": _as_json_lines,
+        "json": _as_json_members,
+    }
+    encode = encoders[kind]
     for count, content in in_order(lambda table: (len(table), encode(table)), tables, None):
         file.write(content[1:] if kind == "json" and not rows else content)
         rows += count
@@ -76,11 +87,11 @@ def write(
     return rows
 
 
-def _as_csv(table: pa.Table) -> Any:
+def _as_csv(table: pa.Table, guarded: bool) -> Any:
     from pyarrow.csv import WriteOptions, write_csv
 
     sink = pa.BufferOutputStream()
-    write_csv(for_spreadsheets(table), sink, WriteOptions(include_header=False))
+    write_csv(_as_cells(table, guarded), sink, WriteOptions(include_header=False))
     return sink.getvalue()
 
 
@@ -106,17 +117,20 @@ def with_reasons_in_words(table: pa.Table) -> pa.Table:
     return table.drop_columns(["because", "rest"]).append_column("because", words)
 
 
-def for_spreadsheets(table: pa.Table) -> pa.Table:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+def _as_cells(table: pa.Table, guarded: bool) -> pa.Table:
+    """If `guarded`, text that a spreadsheet would run as a formula gets an apostrophe before it."""
     table = with_reasons_in_words(table)
     columns = []
     for column in table.columns:
         if pa.types.is_dictionary(column.type):
             column = column.cast(pa.string())
-        elif pa.types.is_string(column.type) and _any_match(column, rf"^[=+\-@ ]|{_CONTROLS}"):
+        elif pa.types.is_string(column.type) and _any_match(
+            column, f"{FORMULA.pattern}|{_CONTROLS}"
+        ):
             column = pc.replace_substring_regex(column, _CONTROLS, " ")
-            guarded = pc.replace_substring_regex(column, r"^(\s*[=+\-@])", r"'\1")
-            column = pc.if_else(pc.match_substring_regex(column, r"^-[0-9]+$"), column, guarded)
+            if guarded:
+                marked = pc.replace_substring_regex(column, FORMULA.pattern, r"'\1")
+                column = pc.if_else(pc.match_substring_regex(column, r"^-[0-9]+$"), column, marked)
         columns.append(column)
     return pa.table(columns, table.schema.names)
 

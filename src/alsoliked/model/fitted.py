@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from dataclasses import dataclass, field, fields
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -14,14 +15,15 @@ from alsoliked.kernels.formula import Table, as_table
 from alsoliked.likes.ids import Ids
 from alsoliked.likes.matrix import Likes
 from alsoliked.machine import in_order
-from alsoliked.model.erasures import Erasures
 from alsoliked.model.settings import Settings
 from alsoliked.reading.events import Account
 from alsoliked.similarity.comparing import Comparer, Neighbours
 from alsoliked.similarity.formulas import Totals, stats_of
 from alsoliked.similarity.names import Similarity
+from alsoliked.store.erasures import Erasures
 
 if TYPE_CHECKING:
+    from alsoliked.model.rules import Rules
     from alsoliked.model.scoring import Job, Scorer
 
 _MOST_SCORES_KEPT = 10**7
@@ -58,10 +60,35 @@ class Fitted:
     table: Neighbours | None = None
     weights: Rows | None = None  # The learned ones.
     threads: int | None = None
+    # By kind, marks on those that no answer may name: hidden items, and users being erased.
+    withheld: Mapping[str, Array] = field(default_factory=dict)
     kept: dict[Any, Any] = field(default_factory=dict, init=False, compare=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Fitted, tuple(getattr(self, each.name) for each in fields(self) if each.init)
+
+    def withholding(self, items: Collection[str], users: Collection[str] = ()) -> Fitted:
+        """The same model, sharing all that it has worked out, with just these ids withheld."""
+        if not (items or users or self.withheld):
+            return self
+        withheld = {}
+        for kind, ids, given in (
+            ("item", self.likes.items, items),
+            ("user", self.likes.users, users),
+        ):
+            if given:
+                found, withheld[kind] = ids.find_all(list(given)), np.zeros(len(ids), bool)
+                withheld[kind][found[found >= 0]] = True
+        other = replace(self)
+        vars(other).update(vars(self), withheld=withheld)
+        vars(other).pop("standing_rules", None)
+        return other
+
+    @cached_property
+    def standing_rules(self) -> dict[str, Rules]:
+        from alsoliked.model.rules import Rules
+
+        return {kind: Rules(marks, (), {}) for kind, marks in self.withheld.items()}
 
     @cached_property
     def items(self) -> Side:

@@ -13,12 +13,12 @@ from alsoliked.likes import arranging
 from alsoliked.likes.ledger import Ledger
 from alsoliked.likes.ratings import Scale, settle_scale
 from alsoliked.machine import memory
-from alsoliked.model.erasures import Erasures
 from alsoliked.model.fitted import Fitted
 from alsoliked.model.settings import Settings
 from alsoliked.reading.events import Account, Reading
-from alsoliked.reading.matrices import is_matrix, nonzero_rows
-from alsoliked.reading.options import ReadOptions
+from alsoliked.reading.matrices import entries_of, is_matrix
+from alsoliked.reading.options import READ_OPTIONS, ReadOptions
+from alsoliked.store.erasures import Erasures
 
 
 @dataclass(frozen=True)
@@ -35,30 +35,26 @@ def prepare(
     data: Any, options: ReadOptions, settings: Settings, threads: int | None, erasures: Erasures
 ) -> Fitted:
     """Read and arrange data, without working out any neighbours."""
-    if is_matrix(data) and options == ReadOptions() and not erasures:
-        check_suits(settings, rated=False, timed=False)
-        likes = arranging.from_matrix(nonzero_rows(data), data.shape[1], threads)
-        account = Account(len(likes.by_item.indices), columns={"user": "user", "item": "item"})
-        return _with_likes(Fitted(settings, likes, account, erasures, threads=threads))
-    from alsoliked.reading.read import read_events  # The readers take memory that a matrix spares.
+    plain = all(getattr(options, name) is getattr(ReadOptions, name) for name in READ_OPTIONS)
+    if is_matrix(data) and plain and not erasures:
+        rows, negative = entries_of(data)
+        if negative is None:
+            check_suits(settings, rated=False, timed=False)
+            likes = arranging.from_matrix(rows, data.shape[1], threads)
+            account = Account(len(rows.indices), columns={"user": "user", "item": "item"})
+            return _with_likes(Fitted(settings, likes, account, erasures, threads=threads))
+    from alsoliked.model import intake  # The readers take memory that a matrix spares.
 
     def books() -> Books:
-        reading = without_erased(read_events(data, options, threads=threads), erasures)
-        return open_books(reading, options, erasures)
+        reading, honoured = intake.read(data, options, threads, erasures)
+        return open_books(reading, options, honoured)
 
-    return first_fit(books(), settings, threads)  # Unnamed, so that merging frees the rows as read.
+    # Not bound to a name, so that the raw rows are freed during the merge.
+    return first_fit(books(), settings, threads)
 
 
 def open_books(reading: Reading, options: ReadOptions, erasures: Erasures) -> Books:
     return with_catalogue(Books(Ledger.of(reading), reading.account, erasures), options)
-
-
-def without_erased(reading: Reading, erasures: Erasures) -> Reading:
-    barred, _ = erasures.barred(reading.events)
-    if not barred.any():
-        return reading
-    account = replace(reading.account.without("erased", int(barred.sum())), samples={})
-    return replace(reading.take(~barred), account=account)
 
 
 def with_catalogue(books: Books, options: ReadOptions) -> Books:
@@ -69,7 +65,7 @@ def with_catalogue(books: Books, options: ReadOptions) -> Books:
     listing = read_catalogue(options, books.account)
     ledger = books.ledger.listing(listing.items, listing.titles, listing.categories)
     if books.erasures:
-        _, erased = books.erasures.barred(ledger.events)
+        _, erased = books.erasures.barred(ledger.events, 0)
         erased[ledger.events.item] = False  # Liked again since.
         ledger = ledger.without(np.zeros(len(ledger.events), bool), erased)
     account = replace(books.account, notes=(*books.account.notes, *listing.notes))
@@ -97,8 +93,7 @@ def check_suits(settings: Settings, rated: bool, timed: bool) -> None:
 
 
 def check_scale(settings: Settings, least_rating: float) -> None:
-    counted = settings.min_rating is None or settings.min_rating < 0
-    if settings.similarity == "weighted-jaccard" and least_rating < 0 and counted:
+    if least_rating < 0 and not settings.takes_negative_ratings:
         raise OptionError(
             "weighted-jaccard needs ratings of 0 or more. Try pearson, or `min_rating` 0."
         )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from alsoliked.arrays import Array
-from alsoliked.errors import UnknownIdError
+from alsoliked.errors import DataError, UnknownIdError
 from alsoliked.likes.ids import Column, id_text
 from alsoliked.model.fitted import Fitted, Side
 from alsoliked.text import printable
@@ -50,6 +50,7 @@ def find(fitted: Fitted, side: Side, given: object) -> int:
     matches = titled(fitted, given)
     # A catalogue may repeat a title for items that nobody has liked.
     matches = [each for each in matches if each < fitted.likes.active[1]] or matches
+    matches = _nameable(fitted, side, np.array(matches, np.int64)).tolist() or matches[:1]
     if len(matches) > 1:
         ids = some([side.ids.values.at(each) for each in matches])
         raise UnknownIdError(f"{len(matches)} items are called {shown(given)}. Give an id: {ids}.")
@@ -58,11 +59,31 @@ def find(fitted: Fitted, side: Side, given: object) -> int:
 
 def require(fitted: Fitted, side: Side, given: object) -> int:
     index = find(fitted, side, given)
-    if index >= 0:
-        return index
+    if index < 0:
+        raise UnknownIdError(unknown(fitted, side, given))
+    return index
+
+
+def unknown(fitted: Fitted, side: Side, given: object) -> str:
+    """That there is no such id, with any that are like it."""
     near = [_label(fitted, side, each) for each in _near(fitted, side, id_text(given)[:100])]
     hint = f" Did you mean {' or '.join(near)}?" if near else ""
-    raise UnknownIdError(f"There is no {side.kind} {shown(given)}.{hint}")
+    return f"There is no {side.kind} {shown(given)}.{hint}"
+
+
+def refuse_title(fitted: Fitted, given: object) -> None:
+    """For an unknown item that is to be written or erased, where a wrong guess would last."""
+    if matches := titled(fitted, given):
+        ids = some([fitted.likes.items.values.at(each) for each in matches])
+        raise DataError(
+            f"There is no item {shown(given)}, but that is the title of {ids}. Give the id. If "
+            "this is a new item, add it to the model with update first."
+        )
+
+
+def _nameable(fitted: Fitted, side: Side, found: Array) -> Array:
+    withheld = fitted.withheld.get(side.kind)
+    return found if withheld is None else found[~withheld[found]]
 
 
 def _label(fitted: Fitted, side: Side, index: int) -> str:
@@ -90,7 +111,7 @@ def search(fitted: Fitted, side: Side, text: str) -> Array:
     for word in sorted(set(words), key=len, reverse=True)[:10]:
         matches = pc.match_substring(texts, word)
         texts, found = texts.filter(matches), found[matches.to_numpy(False)]
-    return found
+    return _nameable(fitted, side, found)
 
 
 def _folded(texts: Any) -> Any:
@@ -110,7 +131,7 @@ def _near(fitted: Fitted, side: Side, text: str) -> list[int]:
     # A slip in one half of the text leaves the other half whole.
     halves = text[: (len(text) + 1) // 2], text[len(text) // 2 :]
     likely = [search(fitted, side, half)[: _MOST_COMPARED // 4] for half in halves]
-    likely.append(np.arange(min(len(side.ids), _MOST_COMPARED // 2)))
+    likely.append(_nameable(fitted, side, np.arange(min(len(side.ids), _MOST_COMPARED // 2))))
     names = {
         str(column.at(index)).lower()[: len(text) + 8]: index
         for column in _columns(fitted, side)

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import os
+import warnings
 from dataclasses import asdict
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Unpack
 
-from alsoliked import files
 from alsoliked.errors import FileError, OptionError
-from alsoliked.model import container, similar, storage
-from alsoliked.model.erasures import Erasures
+from alsoliked.likes.ids import id_text
+from alsoliked.model import saving, similar
 from alsoliked.model.fitted import Fitted
 from alsoliked.model.results import (
     Id,
@@ -21,7 +21,7 @@ from alsoliked.model.results import (
     SimilarItem,
     SimilarUser,
 )
-from alsoliked.model.rules import as_list
+from alsoliked.model.served import Served
 from alsoliked.model.settings import (
     DEFAULT_N,
     METHODS,
@@ -33,13 +33,16 @@ from alsoliked.model.settings import (
     split_options,
 )
 from alsoliked.reading.options import READ_OPTIONS, ReadOptions
+from alsoliked.store import container, files
+from alsoliked.store.companions import Companions, checked_path
+from alsoliked.store.erasures import Erasures
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     import pyarrow as pa
 
-    from alsoliked.model.fitting import Books
+    from alsoliked.model.view import View
 
 # Modules that load Numba or the readers are imported where they are used, for a quick start.
 
@@ -54,7 +57,8 @@ def fit(data: Any, **options: Any) -> Model:
     """Fit a model to a path or several, a frame, a dict of user -> items, or a sparse matrix.
 
     Reading options: user_column, item_column, rating_column, time_column, quantity_column,
-    title_column, category_column, catalogue, item_separator, time_format, skip_bad_rows.
+    title_column, category_column, catalogue, item_separator, time_format, skip_bad_rows, overlap,
+    erasures.
     Settings: similarity, neighbours, min_shared, shrinkage, parameters, half_life, trend,
     dislike_below, min_rating. Also threads.
     """
@@ -67,14 +71,49 @@ def fit_without(erasures: Erasures, data: Any, options: dict[str, Any]) -> Model
     return Model(fitting.complete(fitting.prepare(data, *split_options(options), erasures)))
 
 
-def load(path: files.PathLike, *, threads: int | None = None, mapped: bool = True) -> Model:
-    """Open a saved model. The file is checked, and then mapped or, failing `mapped`, copied."""
+def load(
+    path: files.PathLike,
+    *,
+    threads: int | None = None,
+    mapped: bool = False,
+    erasures: files.PathLike | None = None,
+    log: files.PathLike | None = None,
+) -> Model:
+    """Open a saved model, with the erasures and the service's log that lie beside it.
+
+    mapped: share the file's memory with other processes. Nobody may then overwrite it in place.
+    erasures: a shared record of erasures to honour. log: the event log, if it lies elsewhere.
+    """
     if not isinstance(path, str | os.PathLike):
         raise OptionError(f"A model is loaded from a path, not a {type(path).__name__}.")
-    fitted, checksum = storage.load(path, checked_threads(threads), mapped)
-    model = Model(fitted)
+    shared, named_log = checked_path("erasures", erasures), checked_path("log", log)
+    fitted, checksum, companions = saving.load(
+        path, checked_threads(threads), shared, named_log, mapped
+    )
+    model = Model(fitted, Served.of(companions))
     model._files[0][os.path.realpath(path)] = checksum
     return model
+
+
+def open_source(source: str, options: dict[str, Any], log: str | None = None) -> Model:
+    """A saved model; or data, for which each query works out only the rows that it needs."""
+    if container.is_model(source):
+        refuse_settled(source, options)
+        return load(source, **options, log=log)
+    from alsoliked.model import fitting
+
+    companions = Companions.of(source, log=checked_path("log", log))
+    served = Served.of(companions)
+    return Model(fitting.prepare(source, *split_options(options), companions.erasures()), served)
+
+
+def refuse_settled(source: str, options: dict[str, Any]) -> None:
+    if settled := sorted(options.keys() - {"threads", "erasures"}):
+        cure = ", or run update" if settled[0] == "catalogue" else ""
+        raise OptionError(
+            f"{source} is a saved model, so `{settled[0]}` is already settled. To change it, fit "
+            f"again from the data{cure}."
+        )
 
 
 class Model:
@@ -84,8 +123,14 @@ class Model:
     recent. An item may be given by its exact, unique title.
     """
 
-    def __init__(self, fitted: Fitted, forebears: tuple[dict[str, int], ...] = ()) -> None:
-        self._fitted = fitted
+    def __init__(
+        self,
+        fitted: Fitted,
+        served: Served | None = None,
+        forebears: tuple[dict[str, int], ...] = (),
+    ) -> None:
+        self._served = served or Served()
+        self._fitted = fitted.withholding(self._served.hidden)
         # The checksum of each file that this model was read from or written to; then the same for
         # each model that it was derived from.
         self._files: tuple[dict[str, int], ...] = ({}, *forebears)
@@ -95,6 +140,29 @@ class Model:
         info = self.info()
         counts = ", ".join(f"{info[name]:,} {name}" for name in ("users", "items", "likes"))
         return f"<alsoliked.Model: {counts}, {self._fitted.settings.similarity}>"
+
+    def _view_of(self, *users: Id) -> View | None:
+        """The model with these users' logged events laid over it, if they have any."""
+        erasures = self._fitted.erasures
+        rows = {each: self._served.rows(erasures, each) for each in map(id_text, users)}
+        if not any(rows.values()):
+            return None
+        from alsoliked.model.view import View
+
+        view = View(self._fitted, self._fitted)
+        for user, logged in rows.items():
+            if logged:
+                view.pending[view.user_id(user)] = tuple((0, row) for row in logged)
+        return view
+
+    @cached_property
+    def _with_log(self) -> Fitted:
+        """The model refitted with every logged event, for the lists of everyone."""
+        if not (rows := self._served.rows(self._fitted.erasures)):
+            return self._fitted
+        from alsoliked.model import editing
+
+        return editing.with_logged(self._fitted, rows).withholding(self._served.hidden)
 
     def similar_items(
         self, item: Id, n: int = DEFAULT_N, **options: Unpack[QueryOptions]
@@ -106,7 +174,10 @@ class Model:
         self, user: Id, n: int = DEFAULT_N, **options: Unpack[QueryOptions]
     ) -> Results[SimilarUser]:
         """The users most like this one. Here `only` and `exclude` name users."""
-        return similar.similar_users(self._fitted, user, checked_query(n, options))
+        query = checked_query(n, options)
+        if self._served.last and (view := self._view_of(user)):
+            return view.similar_users(id_text(user), query)
+        return similar.similar_users(self._fitted, user, query)
 
     def compare_items(self, a: Id, b: Id) -> SimilarItem:
         """How like item a item b is, with the users in common and in all."""
@@ -114,6 +185,8 @@ class Model:
 
     def compare_users(self, a: Id, b: Id) -> SimilarUser:
         """How like user a user b is, with the items in common and in all."""
+        if self._served.last and (view := self._view_of(a, b)):
+            return view.compare_users(id_text(a), id_text(b))
         return similar.compare_users(self._fitted, a, b)
 
     def recommend(
@@ -130,9 +203,11 @@ class Model:
         if (user is None) == (basket is None):
             raise OptionError("Give either a user or a `basket`.")
         query = checked_query(n, options, method)
-        if basket is None:
-            return recommending.for_user(self._fitted, user, query)
-        return recommending.for_basket(self._fitted, basket, query)
+        if user is None:
+            return recommending.for_basket(self._fitted, basket, query)
+        if self._served.last and (view := self._view_of(user)):
+            return view.recommend(id_text(user), None, query)
+        return recommending.for_user(self._fitted, user, query)
 
     def popular(
         self, n: int = DEFAULT_N, **options: Unpack[QueryOptions]
@@ -148,9 +223,14 @@ class Model:
 
     def predict(self, user: Id, item: Id) -> float:
         """The rating that a user would give an item. An unknown one gets the baseline."""
+        return self._prediction(user, item)[0]["rating"]
+
+    def _prediction(self, user: Id, item: Id) -> tuple[dict[str, Any], list[str]]:
         from alsoliked.model.predicting import prediction
 
-        return prediction(self._fitted, user, item)[0]["rating"]
+        if self._served.last and (view := self._view_of(user)):
+            return view.predict(id_text(user), id_text(item))
+        return prediction(self._fitted, user, item)
 
     def all_similar_items(
         self, n: int = DEFAULT_N, *, items: Any = None, **options: Unpack[QueryOptions]
@@ -181,7 +261,8 @@ class Model:
         """`all_similar_items` in pieces, for more rows than memory should hold."""
         from alsoliked.model import bulk
 
-        return bulk.similar_blocks(self._fitted, items, checked_query(n, options))
+        query = checked_query(n, options)
+        return bulk.similar_blocks(self._with_log, items, query)
 
     def recommendation_blocks(
         self,
@@ -195,7 +276,7 @@ class Model:
         from alsoliked.model import bulk
 
         query = checked_query(n, {"reasons": 0, **options}, method)
-        return bulk.recommendation_blocks(self._fitted, users, query)
+        return bulk.recommendation_blocks(self._with_log, users, query)
 
     def update(self, data: Any = None, **options: Any) -> Model:
         """A new model with more events, a newer `catalogue`, or both. Takes reading options."""
@@ -208,21 +289,34 @@ class Model:
         refuse_unknown(options, READ_OPTIONS)
         if data is None and options.get("catalogue") is None:
             raise OptionError("Give some data or a `catalogue` to add.")
-        return self._refit(editing.updated(self._fitted, data, ReadOptions(**options)))
+        erasures = self._served.companions.erasures()
+        return self._edited(editing.updated(self._fitted, data, ReadOptions(**options), erasures))
 
-    def forget(self, users: Any = (), items: Any = ()) -> Model:
-        """A new model without these users and items. Older data cannot bring them back."""
-        from alsoliked.model import editing
+    def forget(
+        self, users: Any = (), items: Any = (), *, erasures: files.PathLike | None = None
+    ) -> Model:
+        """A new model without these users and items. Older data cannot bring them back.
 
-        users, items = (as_list(() if each is None else each) for each in (users, items))
-        return self._refit(editing.forgotten(self._fitted, users, items))
+        An unknown id gets a warning, or an error if no id is known. A shared record of `erasures`
+        is added to at once; the model's own files are purged when it is saved.
+        """
+        model, notices = self._forgotten(users, items, erasures)
+        for notice in notices:
+            warnings.warn(notice, stacklevel=2)
+        return model
 
-    def _refit(self, books: Books) -> Model:
-        from alsoliked.model import editing
+    def _forgotten(
+        self, users: Any, items: Any, erasures: files.PathLike | None
+    ) -> tuple[Model, list[str]]:
+        from alsoliked.model import forgetting
 
-        return Model(
-            editing.refit(self._fitted, books), (self._files[0], *filter(None, self._files[1:]))
-        )
+        given = {"user": users, "item": items}
+        shared = checked_path("erasures", erasures)
+        fitted, notices = forgetting.forget(self._fitted, given, shared, self._served)
+        return self._edited(fitted), notices
+
+    def _edited(self, fitted: Fitted) -> Model:
+        return Model(fitted, self._served, (self._files[0], *filter(None, self._files[1:])))
 
     def info(self) -> dict[str, Any]:
         """What was read, what was dropped and why, the columns taken, and the settings."""
@@ -247,7 +341,7 @@ class Model:
         }
 
     def save(self, path: files.PathLike) -> None:
-        """Write the model to one file, which is replaced whole or not at all."""
+        """Write the model to one file, whole or not at all. Erasures made at that path stay."""
         real = os.path.realpath(path)
         with files.locked(path):
             derived = any(real in each for each in self._files[1:])
@@ -256,7 +350,9 @@ class Model:
                     f"{path} has changed since this model was loaded from it, and saving would "
                     "lose that change. Load it again and repeat the update."
                 )
-            self._files[0][real] = storage.save(self._fitted, path)
+            self._files[0][real] = saving.save(
+                self._fitted, path, self._served.companions.named_log
+            )
 
     def _came_from(self, path: files.PathLike) -> bool:
         """Whether a file is as this model, or one that it was derived from, read or wrote it."""

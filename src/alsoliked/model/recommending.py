@@ -68,9 +68,11 @@ def picks_for(
     if job is None:
         job, users = _own_job(fitted, histories, users, query, selves), np.arange(len(users))
     popular = fillers(fitted.likes, query, rules)
-    return fitted.scorer.picks(
-        job, users, query.depth, rules.blocked, popular, query.reasons
-    ), job.source
+    unnamed = fitted.withheld.get("item") if job.source == "items" else None
+    picks = fitted.scorer.picks(
+        job, users, query.depth, rules.blocked, popular, query.reasons, unnamed
+    )
+    return picks, job.source
 
 
 def _own_job(
@@ -82,7 +84,7 @@ def _own_job(
         ), not fitted.settings.learned
 
     def similar_users() -> tuple[Rows, Rows]:
-        absent = (query.barred or {}).get("user", NO_RULES).blocked
+        absent = fitted.withheld.get("user", NO_RULES.blocked)
         found = fitted.users.comparer.best(
             histories.counted, users, fitted.settings.neighbours, absent, selves, threads=1
         )

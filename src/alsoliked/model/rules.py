@@ -11,12 +11,15 @@ import numpy as np
 
 from alsoliked.arrays import INDEX, Array
 from alsoliked.errors import OptionError
+from alsoliked.likes.ids import id_text
 from alsoliked.likes.matrix import Likes
 from alsoliked.likes.popularity import rankings
 from alsoliked.model import lookup
 from alsoliked.model.fitted import Fitted, Side
 from alsoliked.model.settings import Query
 from alsoliked.similarity.comparing import NOTHING_BLOCKED
+from alsoliked.store.files import stamp
+from alsoliked.text import GUARDED
 
 _LONG = 50  # The mask of a list this long is worth keeping.
 _MOST_KEPT = 8
@@ -55,7 +58,7 @@ NO_RULES = Rules()
 
 
 def rules_for(fitted: Fitted, side: Side, query: Query) -> Rules:
-    barred = query.barred.get(side.kind) if query.barred else None
+    barred = fitted.standing_rules.get(side.kind) if fitted.withheld else None
     if query.only is None and query.exclude is None and query.category is None:
         return barred or NO_RULES
     rules = [
@@ -85,25 +88,24 @@ def as_list(given: Any) -> list[Any]:
 def _kept(fitted: Fitted, side: Side, name: str, given: Any) -> Rules:
     """A rule's mask, reused while a long list or a file stays the same."""
     if isinstance(given, os.PathLike):
-        status = os.stat(given) if os.path.isfile(given) else None
-        key: Any = (given, status and (status.st_mtime_ns, status.st_size, status.st_ino))
+        key: Any = (given, stamp(given))
     elif isinstance(given, np.ndarray) and given.dtype != object:
         key = (given.dtype, given.tobytes())
     else:
         key = given = given if type(given) in (list, tuple, set, frozenset) else as_list(given)
         if len(given) < _LONG and name != "category":
-            return _compiled(fitted, side, name, ids_in(given))
+            return _compiled(fitted, side, name, ids_in(given, side.kind))
     recent = fitted.kept.get((name, side.kind), [])
     for known, rules in recent:
         if known is key or known == key:
             return rules
-    rules = _compiled(fitted, side, name, ids_in(given))
+    rules = _compiled(fitted, side, name, ids_in(given, side.kind))
     key = key.copy() if isinstance(key, list | set) else key
     fitted.kept[name, side.kind] = [(key, rules), *recent][:_MOST_KEPT]
     return rules
 
 
-def ids_in(given: Any) -> list[Any]:
+def ids_in(given: Any, kind: str) -> list[Any]:
     """A path stands for the ids in that file."""
     ids = as_list(given)
     if not any(issubclass(kind, os.PathLike) for kind in set(map(type, ids))):
@@ -113,7 +115,7 @@ def ids_in(given: Any) -> list[Any]:
     return [
         one
         for each in ids
-        for one in (read_id_list(each) if isinstance(each, os.PathLike) else [each])
+        for one in (read_id_list(each, kind) if isinstance(each, os.PathLike) else [each])
     ]
 
 
@@ -122,6 +124,9 @@ def _compiled(fitted: Fitted, side: Side, name: str, given: list[Any]) -> Rules:
         found, unknown = _in_categories(fitted, side, given)
     else:
         found = side.ids.find_all(given)
+        for at in np.flatnonzero(found < 0).tolist():  # Such as a column cut from our own CSV.
+            if (text := id_text(given[at])) != (bare := GUARDED.sub(r"\1", text)):
+                found[at] = side.ids.find(bare)
         missing = np.flatnonzero(found < 0).tolist()
         titled = {at: lookup.titled(fitted, given[at]) for at in missing if side.kind == "item"}
         unknown = [given[at] for at in missing if not titled.get(at)]
@@ -151,8 +156,6 @@ def _in_categories(fitted: Fitted, side: Side, names: list[Any]) -> tuple[Array,
     if side.kind == "user" or catalogue is None or not len(catalogue.categories.data):
         raise OptionError("`category` applies to items, and needs a `catalogue` with categories.")
     import pyarrow.compute as pc
-
-    from alsoliked.likes.ids import id_text
 
     lists = pc.split_pattern(catalogue.categories.arrow, "|")
     coded = pc.utf8_trim_whitespace(pc.list_flatten(lists)).dictionary_encode()

@@ -11,6 +11,7 @@ from alsoliked.kernels import scores
 from alsoliked.kernels.formula import Table
 from alsoliked.kernels.keys import key_space
 from alsoliked.kernels.reasons import explain
+from alsoliked.similarity.comparing import NOTHING_BLOCKED
 
 _ONES = np.zeros(0)  # What the kernels take for weights that are all 1.
 _new = tuple.__new__  # Skips a record's Python constructor, which a single query would notice.
@@ -73,8 +74,12 @@ class Scorer:
         blocked: Array,
         popular: Array,
         reasons: int | None,
+        unnamed: Array | None = None,
     ) -> Picks:
-        """The best `depth` items for each of `users` (int64), filled up from `popular`."""
+        """The best `depth` items for each of `users` (int64), filled up from `popular`.
+
+        unnamed: marks on the sources that count, but are not given as reasons.
+        """
         sources, seen, table, ordered, boost, source = job
         k, count = depth if depth < self.width else self.width, len(users)
         sums, keys = scratch = self._scratch()
@@ -94,8 +99,9 @@ class Scorer:
         if room > 1000:
             room = int(np.minimum(Rows(*sources).sizes(users), most) @ rows.sizes())
         out, rest = _room(size, room), np.zeros(size)
+        unnamed = NOTHING_BLOCKED if unnamed is None else unnamed
         because = _used(
-            out, explain(users, tuple(rows), sources, table, boost, most, sums, rest, out)
+            out, explain(users, tuple(rows), sources, table, boost, unnamed, most, sums, rest, out)
         )
         self._spare.append(scratch)
         if source == "repeat":  # An item is its own reason.

@@ -93,6 +93,11 @@ class Settings:
         return self.similarity in RATED
 
     @property
+    def takes_negative_ratings(self) -> bool:
+        left_out = self.min_rating is not None and self.min_rating >= 0
+        return self.similarity != "weighted-jaccard" or left_out
+
+    @property
     def learned(self) -> bool:
         return self.similarity == "learned"
 
@@ -141,8 +146,6 @@ class Query:
     reasons: int | None = 3
     repeats: str = REPEATS[0]
     recent: bool = True
-    # The service's own masks, by kind: hidden items, and users who are being erased.
-    barred: Any = None
 
     @property
     def depth(self) -> int:

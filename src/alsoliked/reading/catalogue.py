@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -62,9 +62,7 @@ def read_catalogue(options: ReadOptions, account: Account) -> Listing:
                     [pc.binary_join_element_wise(*map(_joined, texts), _bar())] if texts else []
                 )
                 whole = Block([item_ids, *title, *category], block.lines, block.skipped)
-                gathered.add(
-                    [*roles, *["category"] * len(category)], whole, part.name, part.unit, None
-                )
+                gathered.add([*roles, *["category"] * len(category)], whole, part.name, part.unit)
     if not gathered.rows:
         raise no_rows("The catalogue")
     ids, codes, _ = read_ids(gathered.pop("item"), "item", set(account.evidence.get("item", ())))
@@ -102,12 +100,18 @@ def _cleaned(column: pa.ChunkedArray, rows: np.ndarray) -> pa.Array:
     return texts.take(pa.array(codes[rows], mask=codes[rows] < 0)).fill_null("")
 
 
-def read_id_list(data: object) -> list[str | int]:
-    """The ids in a file with one on each line, or in the item column of a table."""
+def read_id_list(data: object, kind: str) -> list[str | int]:
+    """The ids in a file with one on each line, or in the "item" or "user" column of a table."""
     chooser, gathered = Chooser({}, {}, catalogue=True, ids_only=True), Gathered()
+    if kind == "user":
+        chooser = replace(chooser, settled={"item": "user"})
     with suppress(NoRowsError):  # An empty list is a list.
         for _, part in parts_of(data, chooser, ReadOptions()):
+            users = names.candidates("user", part.header or []) if kind == "user" else []
+            place = next((tier[0] for tier in users if tier), None)
+            if place is None:
+                place = chooser.choose(part)["item"] if part.width > 1 else 0
             with reported_as_damage(part.name):
-                for block in part.blocks([chooser.choose(part)["item"] if part.width > 1 else 0]):
-                    gathered.add(["item"], block, part.name, part.unit, None)
+                for block in part.blocks([place]):
+                    gathered.add(["item"], block, part.name, part.unit)
     return read_ids(gathered.pop("item"), "item", set())[0].to_pylist()

@@ -54,6 +54,18 @@ class Chooser:
         """Whether a known word could hardly be the title of an item."""
         return self.catalogue or self._is_named(name) or names.is_surely_a_name(name)
 
+    def has_use_for(self, name: str, part: Part) -> bool:
+        """Whether a column from outside a table, such as a folder's name, has a role to fill."""
+        if part.roles:
+            return False
+        if part.header is None:
+            timed = any(shapes.are_times(part.values(place)) for place in range(2, part.width))
+            return names.is_usual("time", name) and not timed
+        if names.plain(name) in map(names.plain, part.header):
+            return False
+        unfilled = [role for role in self.roles if not any(names.candidates(role, part.header))]
+        return self._is_named(name) or any(names.is_usual(role, name) for role in unfilled)
+
     def option(self, role: str) -> str:
         return "`catalogue_column`" if self.catalogue and role == "item" else f"`{role}_column`"
 

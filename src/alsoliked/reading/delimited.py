@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import chain
 
@@ -24,6 +24,7 @@ from alsoliked.reading.layout import DOUBLE_COLON, Layout, cells_of, find_layout
 from alsoliked.reading.options import MAX_LINE_BYTES, ReadOptions
 from alsoliked.reading.parts import Block, Part, malformed, quoted, titles_passed
 from alsoliked.reading.streams import lines_of
+from alsoliked.text import GUARDED
 
 _QUOTE = ord('"')
 _QUOTED = r'"(?:[^"]|"")*"'
@@ -47,7 +48,20 @@ def delimited_part(
     if layout.width is None:
         return part(lambda _: _user_lines(body, layout), roles=("user", "item"))
     reader = _Reader(name, layout.separator, layout.width, options.skip_bad_rows)
+    if _is_our_own(layout.header):
+        return part(lambda wanted: map(_unguarded, reader.read(body, layout.skip + 1, wanted)))
     return part(lambda wanted: reader.read(body, layout.skip + 1, wanted))
+
+
+def _is_our_own(header: list[str] | None) -> bool:
+    """Whether a table is a list of results that we wrote."""
+    return "rank" in (header or [])[:2] and not {"score", "users"}.isdisjoint(header or [])
+
+
+def _unguarded(block: Block) -> Block:
+    """Without the apostrophes that kept a spreadsheet from running some values."""
+    columns = [pc.replace_substring_regex(each, GUARDED.pattern, r"\1") for each in block.columns]
+    return replace(block, columns=columns)
 
 
 def _user_lines(blocks: Iterator[bytes], layout: Layout) -> Iterator[Block]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from alsoliked.arrays import Array, pick
 
 if TYPE_CHECKING:
@@ -29,9 +31,15 @@ class Events:
     # A row that stands for several merged events also has these two.
     count: Array | None = None
     rated_at: Array | None = None
+    # uint8: 1 for the totals from a model of format 1, whose single rows were not kept.
+    summed: Array | None = None
 
     def __len__(self) -> int:
         return len(self.user)
+
+    def pair_keys(self) -> Array:
+        """A number for each row's (user, item) pair, in the order of users and then items."""
+        return self.user.astype(np.int64) << 32 | self.item
 
     def take(self, rows: Array) -> Events:
         taken: dict[str, Any] = {
@@ -40,7 +48,7 @@ class Events:
         return replace(self, **taken)
 
 
-VALUES = ("rating", "time", "quantity", "count", "rated_at")
+VALUES = ("rating", "time", "quantity", "count", "rated_at", "summed")
 
 
 @dataclass(frozen=True)
@@ -55,12 +63,15 @@ class Account:
     evidence: dict[str, list[str]] = field(default_factory=dict)
     item_separator: str | None = None
     time_format: str | None = None
+    erasures: str | None = None  # The shared record of erasures, as an absolute path.
+    local_times: bool = False  # Whether any time was written with no zone.
     # The first table's width and each role's position, for later tables that have no header.
     positions: dict[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # What was left unread. Never saved: they name files.
-    fingerprints: dict[str, str] = field(
-        default_factory=dict
-    )  # Of each file's events, to its name.
+
+    def has_numbers_for(self, kind: str) -> bool:
+        """Whether the "user" or "item" ids were whole numbers, among which NULL is a gap."""
+        return "words" not in self.evidence.get(kind, ())
 
     def without(self, reason: str, rows: int) -> Account:
         """The same account with some more rows dropped."""
@@ -84,7 +95,8 @@ class Account:
             samples=later.samples,
             notes=later.notes,
             evidence={**later.evidence, **self.evidence},
-            fingerprints={**self.fingerprints, **later.fingerprints},
+            erasures=later.erasures or self.erasures,
+            local_times=self.local_times or later.local_times,
         )
         for reason, rows in later.dropped.items():
             both = both.without(reason, rows)
@@ -97,6 +109,15 @@ class Reading:
     account: Account
     titles: pa.Array | None = None  # The distinct titles.
     title: Array | None = None  # Beside the events: a place in `titles`, or -1.
+    exports: tuple[str, ...] = ()  # The names of the files, sheets or frames.
+    export: Array | None = None  # Beside the events: a place in `exports`. None if there is one.
 
     def take(self, rows: Array) -> Reading:
-        return replace(self, events=self.events.take(rows), title=pick(self.title, rows))
+        title, export = pick(self.title, rows), pick(self.export, rows)
+        return replace(self, events=self.events.take(rows), title=title, export=export)
+
+    def without(self, reason: str, rows: Array) -> Reading:
+        """With the marked rows dropped and counted."""
+        if not rows.any():
+            return self
+        return replace(self.take(~rows), account=self.account.without(reason, int(rows.sum())))

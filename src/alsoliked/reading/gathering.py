@@ -14,7 +14,7 @@ from alsoliked.arrays import Array
 from alsoliked.errors import DataError, LimitError
 from alsoliked.machine import at_once
 from alsoliked.reading.options import MAX_ROWS
-from alsoliked.reading.parts import Block, File, malformed
+from alsoliked.reading.parts import Block, Export, malformed
 from alsoliked.reading.texts import ids_from_floats
 from alsoliked.reading.values import is_list, is_text, to_text
 
@@ -26,7 +26,7 @@ _CODED = ("user", "item", "title")
 class _Origin:
     name: str
     unit: str
-    file: File | None
+    export: Export | None
     lines: range | Array
 
 
@@ -41,7 +41,9 @@ class Gathered:
     _coders: dict[str, Any] = field(default_factory=dict)
     _origins: list[_Origin] = field(default_factory=list)
 
-    def add(self, roles: list[str], block: Block, name: str, unit: str, file: File | None) -> None:
+    def add(
+        self, roles: list[str], block: Block, name: str, unit: str, export: Export | None = None
+    ) -> None:
         columns = {role: _plain(column) for role, column in zip(roles, block.columns, strict=True)}
         lines, items = block.lines, columns["item"]
         if self.item_separator and is_text(items):
@@ -67,7 +69,7 @@ class Gathered:
             jobs = [partial(self._coder(role).codes, columns[role]) for role in coded]
             columns.update(zip(coded, at_once(jobs, self.threads), strict=True))
         self._blocks.append(columns)
-        self._origins.append(_Origin(name, unit, file, lines))
+        self._origins.append(_Origin(name, unit, export, lines))
         self.rows += len(lines)
         self.skipped += block.skipped
         if self.rows > MAX_ROWS:
@@ -112,19 +114,15 @@ class Gathered:
             row -= len(origin.lines)
         return malformed(origin.name, origin.unit, int(origin.lines[row]), problem)
 
-    def files(self) -> list[tuple[str, slice]]:
-        """The rows of each file."""
-        found: list[tuple[str, slice]] = []
-        first = 0
-        for before, origin in zip([None, *self._origins], self._origins, strict=False):
-            last = first + len(origin.lines)
-            if origin.file is not None:
-                goes_on = before is not None and before.file is origin.file
-                found.append(
-                    (origin.file.name, slice(found.pop()[1].start if goes_on else first, last))
-                )
-            first = last
-        return found
+    def exports(self) -> tuple[tuple[str, ...], Array | None]:
+        """The exports' names and, if there are several, each row's place among them."""
+        exports = dict.fromkeys(origin.export for origin in self._origins)
+        names = tuple(export.name for export in exports if export)
+        if len(exports) < 2:
+            return names, None
+        places = {export: place for place, export in enumerate(exports)}
+        each = np.array([places[origin.export] for origin in self._origins], np.int32)
+        return names, np.repeat(each, [len(origin.lines) for origin in self._origins])
 
 
 def _plain(column: Any) -> Any:

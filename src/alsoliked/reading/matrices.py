@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from alsoliked.arrays import INDEX, Rows
+from alsoliked.arrays import INDEX, Array, Rows
 from alsoliked.errors import DataError, LimitError
 from alsoliked.reading.options import MAX_ROWS
 
@@ -15,8 +15,11 @@ def is_matrix(data: Any) -> bool:
     return hasattr(data, "tocsr") and hasattr(data, "nnz")
 
 
-def nonzero_rows(matrix: Any) -> Rows:
-    """Each row's non-zero columns, once each. The caller's matrix is left as it is."""
+def entries_of(matrix: Any) -> tuple[Rows, Array | None]:
+    """Each row's columns that are neither 0 nor NaN, and marks on the negative ones, if any are.
+
+    The caller's matrix is left as it is.
+    """
     if len(matrix.shape) != 2:
         raise DataError("A sparse matrix must have two dimensions: users x items.")
     if max(*matrix.shape, matrix.nnz) > MAX_ROWS:
@@ -34,7 +37,11 @@ def nonzero_rows(matrix: Any) -> Rows:
     if not matrix.has_canonical_format:
         matrix = matrix.copy()
         matrix.sum_duplicates()
-        return nonzero_rows(matrix)
-    return Rows(start, np.require(indices, requirements=["C", "W"])).keep(
-        matrix.data[: start[-1]] != 0
-    )
+        return entries_of(matrix)
+    rows = Rows(start, np.require(indices, requirements=["C", "W"]))
+    values = matrix.data[: start[-1]]
+    if (values > 0).all():
+        return rows, None
+    negative = values < 0
+    filled = negative | (values > 0)
+    return rows.keep(filled), negative[filled] if negative.any() else None

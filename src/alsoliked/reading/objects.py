@@ -13,6 +13,7 @@ import pyarrow as pa
 from alsoliked.arrays import Array, starts
 from alsoliked.errors import DataError, LimitError
 from alsoliked.reading.columns import Chooser
+from alsoliked.reading.numbers import MISSING
 from alsoliked.reading.options import MAX_COLUMNS
 from alsoliked.reading.parts import SAMPLE_ROWS, Block, Part, no_rows, quoted
 
@@ -100,8 +101,22 @@ def with_header(records: list[Any], chooser: Chooser) -> list[Any]:
     return records
 
 
+def _by_field_names(records: list[Any], chooser: Chooser) -> list[Any]:
+    """Named tuples and Spark's rows as records, unless their names say nothing."""
+
+    def fields(record: Any) -> Sequence[str]:
+        return getattr(record, "_fields", None) or getattr(record, "__fields__", ())
+
+    named = bool(records) and any(map(chooser.knows, fields(records[0])))
+    if not named or chooser.header is False:
+        return records
+    return [
+        dict(zip(fields(each), each, strict=True)) if fields(each) else each for each in records
+    ]
+
+
 def records_part(records: list[Any], name: str, chooser: Chooser) -> Part:
-    records = with_header(records, chooser)
+    records = with_header(_by_field_names(records, chooser), chooser)
     header, sample = record_fields(records, name)
     lines = range(1, len(records) + 1)
     return Part(
@@ -143,16 +158,35 @@ def mapping_part(mapping: Mapping[Any, Any], name: str, chooser: Chooser) -> Par
             return records_part(
                 [{**record, "item_id": key} for key, record in fields], name, chooser
             )
-        rated = [
-            (user, *pair)
-            for user, items in zip(*columns, strict=True)
-            for pair in (
-                items.items() if isinstance(items, Mapping) else ((i, None) for i in _leaves(items))
-            )
-        ]
+        rated = _rated_pairs(*columns)
         columns, roles = [[row[at] for row in rated] for at in range(3)], (*roles, "rating")
-    block = Block([column_of(column) for column in columns], range(1, len(columns[0]) + 1))
-    return Part(name, None, [], lambda _: iter([block]), "entry", roles)
+    return columns_part([column_of(column) for column in columns], roles, name)
+
+
+def columns_part(columns: list[pa.Array], roles: tuple[str, ...], name: str) -> Part:
+    """A table whose layout says what each column is."""
+
+    def blocks(wanted: list[int]) -> Iterator[Block]:
+        yield Block([columns[place] for place in wanted], range(1, len(columns[0]) + 1))
+
+    return Part(name, None, [], blocks, "entry", roles)
+
+
+def _rated_pairs(users: list[Any], values: list[Any]) -> list[tuple[Any, Any, Any]]:
+    """From `user -> {item: rating}`. As in a pivot table, a blank among ratings is no like."""
+    ratings = (rating for each in values if isinstance(each, Mapping) for rating in each.values())
+    only_keys = all(rating is None for rating in ratings)  # As `dict.fromkeys` makes them.
+    rows = []
+    for user, items in zip(users, values, strict=True):
+        if isinstance(items, Mapping):
+            rows += [
+                (user, item, rating)
+                for item, rating in items.items()
+                if only_keys or as_text(rating).strip().lower() not in MISSING
+            ]
+        else:
+            rows += [(user, item, None) for item in _leaves(items)]
+    return rows
 
 
 def _listed(value: Any) -> Any:

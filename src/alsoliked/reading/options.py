@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -14,6 +15,7 @@ MAX_COLUMNS = 1000
 MAX_ROWS = 2**31 - 1
 
 ROLES = ("user", "item", "rating", "time", "quantity", "title", "category", "catalogue")
+OVERLAPS = ("skip", "keep")
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class ReadOptions:
     item_separator: str | None = None
     time_format: str | None = None
     skip_bad_rows: bool = False
+    overlap: str | None = None  # What to do with rows that an earlier export may have held.
+    erasures: str | os.PathLike[str] | None = None
 
     def __post_init__(self) -> None:
         for role, column in self.given.items():
@@ -43,6 +47,8 @@ class ReadOptions:
                 raise OptionError(f"`{name}` names a column of the `catalogue`, and there is none.")
         if self.header not in (None, True, False):
             raise OptionError("`header` is true or false.")
+        if self.overlap is not None and self.overlap not in OVERLAPS:
+            raise OptionError(f"`overlap` is {' or '.join(OVERLAPS)}; not {self.overlap!r}.")
         for name in ("item_separator", "time_format"):
             value = getattr(self, name)
             if value is not None and not (isinstance(value, str) and value):

@@ -24,8 +24,8 @@ class Block:
 
 
 @dataclass(frozen=True, eq=False)
-class File:
-    """One opening of a file, which may hold several parts. A file given twice makes two."""
+class Export:
+    """Rows that were written out together, so that equal ones among them are separate events."""
 
     name: str
 

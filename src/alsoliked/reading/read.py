@@ -11,19 +11,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from alsoliked import progress
-from alsoliked.arrays import INDEX, Array, pick, starts
+from alsoliked.arrays import INDEX, Array, pick
 from alsoliked.errors import DataError
 from alsoliked.machine import ahead, in_order
-from alsoliked.reading import numbers, times
+from alsoliked.reading import numbers, texts, times
 from alsoliked.reading.columns import UNREAD, Chooser, labels
 from alsoliked.reading.events import UNIT, Account, Events, Reading
-from alsoliked.reading.fingerprints import fingerprints
 from alsoliked.reading.gathering import Gathered
 from alsoliked.reading.options import ReadOptions
 from alsoliked.reading.parts import cell_text, quoted
 from alsoliked.reading.sources import parts_of
 from alsoliked.reading.streams import reported_as_damage
-from alsoliked.reading.texts import read_ids, read_titles
 
 Evidence = Mapping[str, list[str]]
 
@@ -42,8 +40,8 @@ def read_events(
         )
     chooser = Chooser.for_events(options, earlier)
     gathered = Gathered(options.item_separator, threads)
-    name, notes = "The data", list[str]()
-    for file, part in parts_of(data, chooser, options):
+    name, notes = "the data", list[str]()
+    for export, part in parts_of(data, chooser, options):
         chosen = chooser.choose(part)
         notes += part.notes
         if not chooser.positions and not part.roles:
@@ -51,12 +49,11 @@ def read_events(
         gathered.labels = labels(part, chosen) | gathered.labels
         with reported_as_damage(part.name):
             for block in ahead(part.blocks(list(chosen.values())), threads):
-                gathered.add(list(chosen), block, part.name, part.unit, file)
-        name = file.name if file else name
+                gathered.add(list(chosen), block, part.name, part.unit, export)
+        name = export.name
     if not gathered.rows:
-        raise DataError(
-            f"{name} has no rows of data{' that are well formed' * bool(gathered.skipped)}."
-        )
+        which = " that are well formed" if gathered.skipped else ""
+        raise DataError(f"There are no rows of data{which} in {name}.")
     with progress.task("Reading values"):
         reading = convert(gathered, options, earlier.evidence if earlier else {}, threads)
     pa.default_memory_pool().release_unused()  # Arrow would keep what the texts took.
@@ -73,7 +70,8 @@ def read_events(
 def check_evidence(account: Account) -> None:
     """Refuse a column that, seen whole, can still be read in two ways."""
     for role, evidence in account.evidence.items():
-        if doubt := (times if role == "time" else numbers).doubt(set(evidence)):
+        reader = {"user": texts, "item": texts, "time": times}.get(role, numbers)
+        if doubt := reader.doubt(set(evidence)):
             raise DataError(f"The {role} column {quoted(account.columns[role])} {doubt}.")
 
 
@@ -87,9 +85,9 @@ def convert(
     def read(role: str) -> Any:
         column, seen = columns[role], set(known.get(role, ()))
         if role in ("user", "item"):
-            return read_ids(column, role, seen)
+            return texts.read_ids(column, role, seen)
         if role == "title":
-            return read_titles(column)
+            return texts.read_titles(column)
         if role == "time":
             return times.read_times(column, str(gathered.labels[role]), options.time_format, seen)
         return numbers.read_numbers(column, role, seen)
@@ -104,6 +102,7 @@ def convert(
         evidence={role: sorted(seen) for role, seen in evidence.items() if seen},
         item_separator=options.item_separator,
         time_format=options.time_format,
+        local_times="time" in found and found["time"].local,
     ).without("malformed", gathered.skipped)
 
     used = np.ones(gathered.rows, bool)
@@ -144,10 +143,9 @@ def convert(
         if len(events) and column[first].is_valid
     }
     titles, title = found.get("title", (None, None))
-    account = replace(
-        account, samples=samples, fingerprints=_fingerprints(gathered, events, used, threads)
-    )
-    return Reading(events, account, titles, pick(title, rows))
+    exports, export = gathered.exports()
+    account = replace(account, samples=samples)
+    return Reading(events, account, titles, pick(title, rows), exports, pick(export, rows))
 
 
 def _unreadable(role: str, text: str) -> str:
@@ -173,22 +171,3 @@ def _in_units(quantities: Array | None) -> Array | None:
     if quantities is None:
         return None
     return np.round(np.nan_to_num(quantities, nan=1) * UNIT).astype(np.int64)
-
-
-def _fingerprints(
-    gathered: Gathered, events: Events, used: Array, threads: int | None
-) -> dict[str, str]:
-    files = gathered.files()
-    if files and not used.all():
-        before = starts(used)
-        files = [(name, slice(before[rows.start], before[rows.stop])) for name, rows in files]
-    files = [(name, rows) for name, rows in files if rows.start < rows.stop]
-    found: dict[str, str] = {}
-    marks = fingerprints(events, [rows for _, rows in files], threads) if files else []
-    for (name, _), mark in zip(files, marks, strict=True):
-        if mark in found and events.quantity is not None:
-            raise DataError(
-                f"{name} holds the same rows as {found[mark]}, which would double the quantities."
-            )
-        found[mark] = name
-    return found

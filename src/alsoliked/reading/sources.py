@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import io
-import os
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import chain
 from typing import IO, Any
 
@@ -12,37 +13,76 @@ import numpy as np
 import pyarrow as pa
 
 from alsoliked.errors import DataError
-from alsoliked.reading import streams
+from alsoliked.reading import folders, streams
 from alsoliked.reading.columns import Chooser
 from alsoliked.reading.delimited import delimited_part
-from alsoliked.reading.matrices import is_matrix, nonzero_rows
-from alsoliked.reading.objects import as_text, column_of, mapping_part, records_part
+from alsoliked.reading.matrices import entries_of, is_matrix
+from alsoliked.reading.objects import as_text, column_of, columns_part, mapping_part, records_part
 from alsoliked.reading.options import ReadOptions
-from alsoliked.reading.parts import SAMPLE_ROWS, Block, File, Part, no_rows, sample_of
+from alsoliked.reading.parts import SAMPLE_ROWS, Block, Export, Part, no_rows, sample_of
 from alsoliked.reading.records import as_json, json_part
 
 
-def is_path(data: Any) -> bool:
-    return isinstance(data, str | os.PathLike)
+def sources_in(data: Any) -> list[Any]:
+    """Each of several paths or frames. A list of records is one source."""
+    if isinstance(data, list | tuple) and data and not isinstance(data[0], Mapping | list | tuple):
+        return [source for each in data for source in sources_in(each)]
+    return [data]
 
 
-def parts_of(
-    data: Any, chooser: Chooser, options: ReadOptions
-) -> Iterator[tuple[File | None, Part]]:
-    """Each part with the file that it is in, if any. Read a part before asking for the next."""
-    if is_path(data):
-        for path in streams.files_of(data):
-            file = File(streams.display_name(path))
-            with streams.opened(path) as stream:
-                for part in _file_parts(stream, file.name, chooser, options):
-                    yield file, part
-    elif (
-        isinstance(data, list | tuple) and data and not isinstance(data[0], Mapping | list | tuple)
-    ):
-        for each in data:
-            yield from parts_of(each, chooser, options)
-    else:
-        yield None, _object_part(data, chooser)
+def exports_of(data: Any) -> list[tuple[Export, Any]]:
+    """Each file or frame with its export, which the numbered parts of one table share."""
+    found, copies = [], Counter[str]()
+    shared: dict[tuple[str, int], Export] = {}
+    for source in sources_in(data):
+        if not folders.is_path(source):
+            found.append((Export("the data"), source))
+            continue
+        for path in folders.files_of(source):
+            copies[path] += 1
+            name = streams.display_name(folders.export_name(path))
+            found.append((shared.setdefault((name, copies[path]), Export(name)), path))
+    return found
+
+
+def parts_of(data: Any, chooser: Chooser, options: ReadOptions) -> Iterator[tuple[Export, Part]]:
+    """Each part with the export that it is of. Read a part before asking for the next."""
+    for export, source in exports_of(data):
+        if not folders.is_path(source):
+            yield export, _object_part(source, chooser)
+            continue
+        with streams.opened(source) as stream:
+            parts = _file_parts(stream, streams.display_name(source), chooser, options)
+            for part in parts:
+                own = export if len(parts) == 1 else Export(part.name)  # Sheets may overlap too.
+                yield own, with_partition(part, source, chooser)
+
+
+def with_partition(part: Part, path: str, chooser: Chooser) -> Part:
+    """With the columns that the file's folders hold, where the file lacks their like."""
+    extra = {
+        name: value
+        for name, value in folders.partition_of(path).items()
+        if chooser.has_use_for(name, part)
+    }
+    if not extra:
+        return part
+    width, values = part.width, [pa.scalar(value, pa.string()) for value in extra.values()]
+
+    def blocks(wanted: list[int]) -> Iterator[Block]:
+        inside = [place for place in wanted if place < width] or [0]
+        for block in part.blocks(inside):
+            own = dict(zip(inside, block.columns, strict=True))
+            columns = [
+                own[place] if place < width else pa.repeat(values[place - width], len(block.lines))
+                for place in wanted
+            ]
+            yield replace(block, columns=columns)
+
+    sample = [[*row, *(value or "" for value in extra.values())] for row in part.sample]
+    return replace(
+        part, header=part.header and [*part.header, *extra], sample=sample, blocks=blocks
+    )
 
 
 def _object_part(data: Any, chooser: Chooser) -> Part:
@@ -52,10 +92,7 @@ def _object_part(data: Any, chooser: Chooser) -> Part:
     if isinstance(data, list | tuple):
         return records_part(list(data), name, chooser)
     if is_matrix(data):
-        rows = nonzero_rows(data)
-        columns = [pa.array(each.astype(np.int64)) for each in (rows.owners(), rows.indices)]
-        block = Block(columns, range(1, len(rows.indices) + 1))
-        return Part(name, None, [], lambda _: iter([block]), "entry", ("user", "item"))
+        return _matrix_part(data, name)
     if hasattr(data, "iloc") and hasattr(data, "columns"):
         return _pandas_part(data, name)
     if hasattr(data, "collect_schema") and hasattr(data, "collect"):  # A lazy Polars frame.
@@ -70,6 +107,16 @@ def _object_part(data: Any, chooser: Chooser) -> Part:
         f"Cannot read a {type(data).__name__}. Give a path, a frame, a dict of user -> items, "
         "a list of records or a SciPy sparse matrix."
     )
+
+
+def _matrix_part(matrix: Any, name: str) -> Part:
+    """A positive entry is a like with no rating, and a negative one a dislike."""
+    rows, negative = entries_of(matrix)
+    columns = [pa.array(each.astype(np.int64)) for each in (rows.owners(), rows.indices)]
+    roles: tuple[str, ...] = ("user", "item")
+    if negative is not None:
+        columns, roles = [*columns, pa.array(np.where(negative, -1.0, np.nan))], (*roles, "rating")
+    return columns_part(columns, roles, name)
 
 
 def _pandas_part(frame: Any, name: str) -> Part:
@@ -121,7 +168,7 @@ def _file_parts(stream: Any, name: str, chooser: Chooser, options: ReadOptions) 
     if magic == b"\x89als":
         raise DataError(f"{name} is a saved model. This needs the data that it was fitted on.")
     if magic == b"PAR1":
-        return [_parquet_part(stream if stream.seekable() else io.BytesIO(stream.read()), name)]
+        return [parquet_part(stream if stream.seekable() else io.BytesIO(stream.read()), name)]
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         from alsoliked.reading.workbooks import sheet_parts
 
@@ -140,7 +187,7 @@ def text_part(stream: IO[bytes], name: str, chooser: Chooser, options: ReadOptio
     return delimited_part(blocks, name, chooser, options)
 
 
-def _parquet_part(stream: IO[bytes], name: str) -> Part:
+def parquet_part(stream: IO[bytes], name: str, row_groups: list[int] | None = None) -> Part:
     from pyarrow.parquet import ParquetFile
 
     file = ParquetFile(stream)
@@ -149,7 +196,7 @@ def _parquet_part(stream: IO[bytes], name: str) -> Part:
 
     def blocks(wanted: list[int]) -> Iterator[Block]:
         names = [header[place] for place in wanted]
-        batches = file.iter_batches(2**20, columns=list(dict.fromkeys(names)))
+        batches = file.iter_batches(2**20, row_groups, columns=list(dict.fromkeys(names)))
         return _numbered(batch.select(names) for batch in batches)
 
     return Part(name, header, [] if first is None else sample_of(first), blocks)

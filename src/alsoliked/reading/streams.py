@@ -1,4 +1,4 @@
-"""From a path to blocks of UTF-8 lines: folders, standard input, archives and encodings."""
+"""From a path to blocks of UTF-8 lines: standard input, archives and encodings."""
 
 from __future__ import annotations
 
@@ -29,22 +29,6 @@ _CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 _CODECS |= {b"BZh%d1AY" % level: "bz2" for level in range(1, 10)}
 _ENCODINGS = ["utf_8", "cp1252", "utf_16"]
 _DAMAGE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, pa.ArrowException)
-
-
-def files_of(path: str | os.PathLike[str]) -> list[str]:
-    """The file itself, or the parts in a folder, without markers such as `_SUCCESS`."""
-    if not os.path.isdir(path):
-        return [os.fspath(path)]
-    files = [
-        str(file)
-        for file in sorted(Path(path).rglob("*"))
-        if not any(step.startswith((".", "_", "~$")) for step in file.relative_to(path).parts)
-        and file.is_file()
-        and file.stat().st_size
-    ]
-    if not files:
-        raise DataError(f"The folder {path} holds no data files.")
-    return files
 
 
 def display_name(path: str) -> str:

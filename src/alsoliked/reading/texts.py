@@ -21,6 +21,7 @@ from alsoliked.reading.parts import quoted
 from alsoliked.reading.values import distinct, is_text, to_text
 
 _WHOLE = r"^-?[0-9]+(\.0+)?$"
+SPREADSHEET_DIGITS = 15
 _LONGEST_TITLE = 500
 _STRIDE = 2**17
 
@@ -30,7 +31,8 @@ def read_ids(column: Any, role: str, known: set[str]) -> tuple[pa.Array, Array, 
     ids, codes = distinct(column)
     evidence: set[str] = set()
     if pa.types.is_integer(ids.type) and (pc.max(ids).as_py() or 0) < 2**63:
-        return *_merged(ids.cast(pa.int64()), codes), evidence
+        long = ids.filter(pc.greater_equal(ids.cast(pa.int64()), 10**SPREADSHEET_DIGITS))
+        return *_merged(ids.cast(pa.int64()), codes), _rounding(long.cast(pa.string()))
     written = to_text(ids).cast(pa.large_string()).fill_null("")
     unique = not ids.null_count and is_text(ids)
     ids = _tidied(written)
@@ -49,10 +51,13 @@ def read_ids(column: Any, role: str, known: set[str]) -> tuple[pa.Array, Array, 
         evidence = {"numbers"} if whole.any() else set()
         evidence |= set() if (whole | gap).all() else {"words"}
         # What an earlier fit read as numbers must stay the same ids when words turn up.
-        if "words" not in (known or evidence):
+        if "words" not in (known & {"numbers", "words"} or evidence):
             absent = gap
             if pointed:
                 ids = pc.replace_substring_regex(ids, r"^(-?[0-9]+)\.0+$", r"\1")
+        evidence |= _rounding(
+            ids.filter(whole & (np.diff(cuts_and_data(ids)[0]) > SPREADSHEET_DIGITS))
+        )
     elif not absent.all():
         evidence = {"words"}
     if "words" in evidence and _any_holds(ids, b"+"):
@@ -60,6 +65,38 @@ def read_ids(column: Any, role: str, known: set[str]) -> tuple[pa.Array, Array, 
     if unique and not absent.any() and ids.equals(written):
         return ids, codes, evidence
     return *_merged(pc.if_else(absent, None, ids), codes), evidence
+
+
+def is_gap(text: str, among_numbers: bool) -> bool:
+    """Whether `read_ids` would take one trimmed text for a missing id."""
+    return text in ("", "\\N") or (among_numbers and text.lower() in MISSING)
+
+
+def _rounding(long: pa.Array) -> set[str]:
+    """Evidence from ids of more digits than a spreadsheet keeps. It writes zeros for the rest."""
+    if not len(long):
+        return set()
+    long = long.filter(pc.match_substring_regex(long, rf"^[1-9]\d{{{SPREADSHEET_DIGITS},}}$"))
+    if not are_rounded(long):
+        return {"whole long numbers"} if len(long) else set()
+    # One id in ten ends in a zero by chance.
+    return {"rounded long numbers"} if len(long) >= 3 else set()
+
+
+def are_rounded(long: pa.Array) -> bool:
+    ends_in_zeros = pc.match_substring_regex(long, rf"^\d{{{SPREADSHEET_DIGITS}}}0+$")
+    return bool(pc.all(ends_in_zeros).as_py())
+
+
+def doubt(evidence: set[str]) -> str | None:
+    """Why a whole column of ids with this evidence cannot be read."""
+    if "rounded long numbers" in evidence and "whole long numbers" not in evidence:
+        return (
+            f"has long numbers with only zeros after their {SPREADSHEET_DIGITS}th digit. A "
+            "spreadsheet has rounded them, so different ids may have become one. Export the "
+            "column again as text"
+        )
+    return None
 
 
 def _any_holds(texts: pa.Array, letter: bytes) -> bool:

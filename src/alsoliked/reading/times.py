@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 from datetime import UTC, date, datetime
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,7 @@ from alsoliked.reading.values import Parsed, beyond, distinct, floats, to_text
 
 ORDERS = ("day-first", "month-first")
 _UNITS = {"seconds": 1, "milliseconds": 1e3}
+_LOCAL = "no zone"
 _TICKS = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _DAY = 86400
 _LAST_SECOND = 253402300800  # The year 10,000.
@@ -51,18 +51,22 @@ def read_times(column: Any, name: str, time_format: str | None, known: set[str])
         column = column.cast(pa.timestamp("ms"))
     if pa.types.is_timestamp(column.type):
         seconds = _from_stamps(column, column.type)
+        evidence |= set() if column.type.tz else {_LOCAL}
     elif time_format and "%" in time_format:
         seconds = _each(to_text(column), lambda text: _by_pattern(text, time_format))
+        evidence |= set() if "%z" in time_format else {_LOCAL}
     elif (numbers := floats(column)) is not None:
         seconds = _from_numbers(numbers, name, time_format, known, evidence)
     elif (stamped := _from_stamps(column, pa.timestamp("us"))) is not None:
-        seconds = stamped
+        seconds, evidence = stamped, {_LOCAL}
     else:
         texts, codes = distinct(to_text(column))
         texts = pc.utf8_trim_whitespace(pc.utf8_normalize(texts, "NFKC"))
         seconds = _from_texts(texts, name, time_format, known, evidence)[codes]
     bad = beyond(seconds, _LAST_SECOND)
-    return Parsed(np.fmax(seconds, NO_TIME, out=seconds), bad, evidence)
+    return Parsed(
+        np.fmax(seconds, NO_TIME, out=seconds), bad, evidence - {_LOCAL}, _LOCAL in evidence
+    )
 
 
 def doubt(evidence: set[str]) -> str | None:
@@ -109,8 +113,10 @@ def _by_pattern(text: str, pattern: str) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def _from_digits(number: float, pattern: str) -> float:
-    return _by_pattern(f"{number:.0f}", pattern) if number else np.nan
+def _from_digits(numbers: Array, pattern: str) -> Array:
+    return _each(
+        pa.array(numbers), lambda one: _by_pattern(f"{one:.0f}", pattern) if one else np.nan
+    )
 
 
 def _end_in_years(numbers: Array) -> bool:
@@ -128,27 +134,42 @@ def _from_numbers(
     if not filled:
         return numbers
 
-    def mostly(low: float, high: float) -> bool:
-        """A stray value must not change how the others are read. Among dates, 0 is a gap."""
-        return bool(2 * np.count_nonzero((numbers >= low) & (numbers < high)) >= filled)
+    def within(low: float, high: float) -> Array:
+        return (numbers >= low) & (numbers < high)
 
-    if "epoch" not in known:
-        if "date" in name.lower() and mostly(20_000, 80_000):  # A spreadsheet's day numbers.
+    def mostly(marks: Array) -> bool:
+        """A stray value must not change how the others are read. Among dates, 0 is a gap."""
+        return bool(2 * np.count_nonzero(marks) >= filled)
+
+    # As seconds, small numbers would be in the early 1970s.
+    small, dates = mostly(within(1900, 1e8)), []
+    if "small epoch" not in known:
+        if "date" in name.lower() and mostly(within(20_000, 80_000)):
+            evidence.add(_LOCAL)  # A spreadsheet's day numbers.
             return np.where(numbers == 0, np.nan, np.round((numbers - 25569) * _DAY))
         for digits, read, pattern in _DIGIT_FORMS:
-            if mostly(19 * 10.0 ** (digits - 2), 22 * 10.0 ** (digits - 2)):
-                heads = pa.array(numbers // 10 ** (digits - read))
-                seconds = _each(heads, partial(_from_digits, pattern=pattern))
+            marks = within(19 * 10.0 ** (digits - 2), 22 * 10.0 ** (digits - 2))
+            if mostly(marks):
+                seconds = _from_digits(numbers // 10 ** (digits - read), pattern)
                 if 2 * np.count_nonzero(np.isinf(seconds)) <= filled:
+                    evidence.add(_LOCAL)
                     return seconds
-        # As seconds these would all be in the early 1970s.
-        if mostly(1900, 1e8) and ("dat" in name.lower() or _end_in_years(numbers)):
+            elif marks.any() and not small:
+                dates.append(
+                    (marks, _from_digits(numbers[marks] // 10 ** (digits - read), pattern))
+                )
+        if small and ("dat" in name.lower() or _end_in_years(numbers)):
             evidence.add("unknown digits")
-    evidence.add("epoch")
-    if np.nanmax(numbers) < 1e11:
-        return numbers
-    # Seconds stay under 1e11 until the year 5138; milliseconds have been over it since 1973.
-    return numbers / np.array([1, 1e3, 1e6, 1e9])[np.searchsorted([1e11, 1e14, 1e17], numbers)]
+    evidence |= {"epoch", "small epoch"} if small else {"epoch"}
+    seconds = numbers
+    if np.nanmax(numbers) >= 1e11:
+        # Seconds stay under 1e11 until the year 5138; milliseconds have been over it since 1973.
+        units = np.array([1, 1e3, 1e6, 1e9])[np.searchsorted([1e11, 1e14, 1e17], numbers)]
+        seconds = numbers / units
+    for marks, as_dates in dates:  # Such as 20240131 among times since 1970.
+        seconds[marks] = np.where(np.isfinite(as_dates), as_dates, seconds[marks])
+        evidence |= {_LOCAL} if np.isfinite(as_dates).any() else set()
+    return seconds
 
 
 def _from_texts(
@@ -177,6 +198,9 @@ def _from_texts(
     clock = pc.binary_join_element_wise(
         *(pieces.field(piece).cast(pa.string()) for piece in ("clock", "half", "zone")), "|"
     )
+    dated = (valid.any(1) & ~numeric)[codes]
+    if (dated & pc.equal(pieces.field("zone"), "").to_numpy(False)).any():
+        evidence.add(_LOCAL)
     fraction = _each(pieces.field("fraction"), lambda digits: float(f"0.{digits}"))
     return readings[codes, int(order == "month-first")] + _each(clock, _clock) + fraction
 

@@ -22,6 +22,7 @@ class Parsed:
     values: Array
     bad: Array  # Marks the values that could not be read.
     evidence: set[str] = field(default_factory=set)
+    local: bool = False  # For times: whether any was written with no zone.
 
 
 def is_text(column: Any) -> bool:

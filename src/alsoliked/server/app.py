@@ -20,9 +20,9 @@ from alsoliked.server import parameters, schemas
 from alsoliked.server.batches import MAX_BODY_BYTES, read_batch
 from alsoliked.server.guard import Guard
 from alsoliked.server.live import Live
-from alsoliked.server.log import ConflictError
 from alsoliked.server.metrics import Metrics
 from alsoliked.server.routes import ROUTES, Route
+from alsoliked.store.log import ConflictError
 from alsoliked.text import printable
 
 Endpoint = Callable[[Request], Awaitable[Response]]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 import time
 from typing import Any, NamedTuple
 
@@ -11,22 +12,24 @@ import numpy as np
 import pyarrow as pa
 
 from alsoliked.errors import DataError, Error, LimitError
-from alsoliked.likes.histories import DAY
 from alsoliked.likes.ids import id_text
 from alsoliked.model.settings import number, refuse_unknown
 from alsoliked.reading.options import MAX_ID_LENGTH
 from alsoliked.reading.parts import quoted
-from alsoliked.reading.times import read_times
-from alsoliked.server.log import Row
+from alsoliked.reading.times import ORDERS, read_times
+from alsoliked.store.erasures import ZONE_LEAD
+from alsoliked.store.logged_rows import MOST_AHEAD, Row
 
 MAX_BODY_BYTES = 2**20
 MAX_BATCH = 5000
+_MOST_FORMS = 100
 _FIELDS = ("user", "item", "rating", "time")
 
 
 class Batch(NamedTuple):
     rows: list[Row]
     dated: list[bool]  # Whether the client gave each event's time.
+    earliest: list[float]  # The earliest moment in UTC that each can have happened at.
     key: bytes | None  # What a retry is known by.
     content: bytes
 
@@ -54,31 +57,54 @@ def read_batch(body: bytes, idempotency_key: str | None) -> Batch:
         raise LimitError(f"A batch may hold up to {MAX_BATCH:,} events, not {len(events):,}.")
     now, rows = time.time(), []
     dated = [event.get("time") is not None for event in events]
-    times = _times([event.get("time") for event in events])
+    times, earliest = _times([event.get("time") for event in events])
     for place, event in enumerate(events):
         try:
             # Events with no time keep their order, so that the later of two ratings wins.
             when = times[place] if dated[place] else now - (len(events) - place) * 1e-6
             rows.append(_row(event, when, now))
         except Error as error:
-            raise DataError(f"Event {place + 1}: {error} No event of the batch was kept.") from None
+            raise rejection(place, error) from None
     content = _digest(repr([row[: 3 + given] for row, given in zip(rows, dated, strict=True)]))
     # The same events at the same stated times are a retry. Without times they may be a repeat.
     key = _digest(f"key {idempotency_key}") if idempotency_key else content if all(dated) else None
-    return Batch(rows, dated, key, content)
+    return Batch(rows, dated, earliest, key, content)
 
 
-def _times(given: list[Any]) -> list[float]:
-    """Only spellings that need no other value to settle them."""
-    texts = pa.array(
-        [ascii(each).strip("'")[:100] if each is not None else "" for each in given], pa.string()
-    )
-    one_way, other_way = (
-        read_times(texts, "", order, set()) for order in ("day-first", "month-first")
-    )
-    return np.where(
-        (one_way.values == other_way.values) & ~one_way.bad, one_way.values, np.inf
-    ).tolist()
+def rejection(place: int, error: Error) -> DataError:
+    return DataError(f"Event {place + 1}: {error} No event of the batch was kept.")
+
+
+def _times(given: list[Any]) -> tuple[list[float], list[float]]:
+    """Each time, infinite if it is missing or in doubt; and the earliest that it can be in UTC.
+
+    Only times that are written alike are read together, so that none depends on its batch.
+    """
+    texts = [ascii(each).strip("'")[:100] for each in given]
+    alike: dict[str, list[int]] = {}
+    for place, text in enumerate(texts):
+        if given[place] is not None:
+            alike.setdefault(_form(text), []).append(place)
+    if len(alike) > _MOST_FORMS:
+        raise LimitError(f"A batch may write its times in up to {_MOST_FORMS} ways.")
+    times, lead = np.full(len(given), np.inf), np.zeros(len(given))
+    for places in alike.values():
+        column = pa.array([texts[place] for place in places], pa.string())
+        one_way, other_way = (read_times(column, "", order, set()) for order in ORDERS)
+        sure = (one_way.values == other_way.values) & ~one_way.bad
+        if "unknown digits" not in one_way.evidence:
+            times[places] = np.where(sure, one_way.values, np.inf)
+        lead[places] = ZONE_LEAD if one_way.local else 0
+    return times.tolist(), (times - lead).tolist()
+
+
+def _form(text: str) -> str:
+    """How a time is written. Of a number, also whether it begins or ends as a date does."""
+    if numeral := re.fullmatch(r"\s*(\d+)(\.\d*)?\s*", text):
+        digits = numeral[1]
+        looks = re.match("19|20|21", digits), len(digits) < 9 and re.search(r"(19|20)\d\d$", digits)
+        return f"{len(digits)} {[bool(each) for each in looks]}"
+    return re.sub(r"[a-z]+", "a", re.sub(r"\d+", "0", text.lower()))
 
 
 def _row(event: dict[str, Any], when: float, now: float) -> Row:
@@ -87,7 +113,7 @@ def _row(event: dict[str, Any], when: float, now: float) -> Row:
     rating = None if event.get("rating") is None else number("rating", event["rating"])
     if not np.isfinite(when):
         raise DataError(f"The time {quoted(event['time'])} is not ISO 8601 or a time since 1970.")
-    if when > now + DAY:
+    if when > now + MOST_AHEAD:
         raise DataError(f"The time {quoted(event['time'])} is more than a day ahead.")
     return Row(user, item, rating, when, when, 1)
 

@@ -32,7 +32,7 @@ def _count(most: int) -> dict[str, Any]:
 
 PARAMETERS = {
     "user": Parameter(_TEXT, "A user's id."),
-    "item": Parameter(_TEXT, "An item's id, or its exact title."),
+    "item": Parameter(_TEXT, "An item's id. A query also takes its exact title."),
     "a": Parameter(_TEXT, "The one asked about."),
     "b": Parameter(_TEXT, "The other."),
     "q": Parameter(_TEXT, "Words to find."),

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from alsoliked.model import similar
 from alsoliked.model.model import Model
 from alsoliked.model.results import as_dict, single
 from alsoliked.model.settings import DEFAULT_N, METHODS, Query, checked_query
+from alsoliked.model.view import View
 from alsoliked.server import schemas
 from alsoliked.server.batches import checked_id
 from alsoliked.server.live import Live
-from alsoliked.server.view import View
 
 Given = dict[str, Any]
 
@@ -32,8 +31,7 @@ def _asking(live: Live, given: Given) -> tuple[View, Query]:
     """One view for the whole request, and the options that are left in `given`."""
     view = live.view
     n, method = given.pop("n", DEFAULT_N), given.pop("method", METHODS[0])
-    query = checked_query(n, given, method)
-    return view, replace(query, barred=view.barred) if view.barred else query
+    return view, checked_query(n, given, method)
 
 
 def recommend(live: Live, given: Given) -> Any:
@@ -104,12 +102,12 @@ def hidden(live: Live, given: Given) -> Any:
 
 def hide(live: Live, given: Given) -> Any:
     """Keep an item out of every list."""
-    return live.hide(checked_id("item", given["item"]), True)
+    return live.hide(checked_id("item", given["item"]))
 
 
 def restore(live: Live, given: Given) -> Any:
     """Let a hidden item be listed again."""
-    return live.hide(checked_id("item", given["item"]), False)
+    return live.restore(checked_id("item", given["item"]))
 
 
 def info(live: Live, given: Given) -> Any:
@@ -118,8 +116,8 @@ def info(live: Live, given: Given) -> Any:
 
 
 def health(live: Live, given: Given) -> Any:
-    """That the service is up, and how many events wait for a refresh."""
-    return {"status": "ok", "pending": live.waiting}
+    """Whether the service is keeping up with its files, and how many events wait for a refresh."""
+    return {"status": "degraded" if live.is_degraded else "ok", "pending": live.waiting}
 
 
 _PAGE = ("n", "offset", "only", "exclude")

@@ -8,7 +8,7 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -23,7 +23,7 @@ from alsoliked.server.live import Live
 
 def run(
     source: str,
-    options: Mapping[str, Any],
+    options: dict[str, Any],
     host: str,
     port: int,
     log: str | None,
@@ -42,7 +42,7 @@ def run(
         raise OptionError(
             "Name the event log with `log`." if source == "-" else f"There is no {source}."
         )
-    log = log or f"{os.path.abspath(source)}.events"
+    log = os.path.abspath(log or f"{os.path.abspath(source)}.events")
     with closing(Live(source, options, log, say)) as live, _listening(host, port) as listener:
         _warm(Model(live.view.fitted))
         app = application(live, key, origins)

@@ -17,15 +17,18 @@ from pyspark.sql import SparkSession
 
 from alsoliked.errors import Error, OptionError
 from alsoliked.likes.ledger import Ledger
-from alsoliked.model import container, fitting
-from alsoliked.model.erasures import Erasures
+from alsoliked.model import fitting
 from alsoliked.model.model import Model
+from alsoliked.model.served import Served
 from alsoliked.model.settings import DEFAULT_N
 from alsoliked.reading.events import Account
 from alsoliked.spark.ledger import events_of
 from alsoliked.spark.outline import votes_of
 from alsoliked.spark.queries import Job, query_in
 from alsoliked.spark.scores import neighbour_rows, table_of
+from alsoliked.store import container
+from alsoliked.store.companions import Companions, checked_path
+from alsoliked.store.erasures import Erasures
 
 
 def has_java() -> bool:
@@ -52,7 +55,9 @@ def start(master: str, **settings: str) -> SparkSession:
 
 
 @contextmanager
-def _job(paths: list[str], master: str, options: dict[str, Any]) -> Iterator[Job]:
+def _job(
+    paths: list[str], master: str, options: dict[str, Any], erasures: Erasures
+) -> Iterator[Job]:
     for path in paths:
         if path == "-" or container.is_model(path):
             raise OptionError(
@@ -62,7 +67,7 @@ def _job(paths: list[str], master: str, options: dict[str, Any]) -> Iterator[Job
         running = SparkSession.getActiveSession()
         spark = running or start(master)
         try:
-            yield Job.of(paths, options, spark)
+            yield Job.of(paths, options, spark, erasures)
         finally:
             if not running:
                 spark.stop()
@@ -71,12 +76,25 @@ def _job(paths: list[str], master: str, options: dict[str, Any]) -> Iterator[Job
         raise Error(f"Spark failed: {' '.join(lines[:3])[:600]}") from None
 
 
-def export(kind: str, source: str, master: str, folder: str, options: dict[str, Any]) -> Account:
+def export(
+    kind: str,
+    source: str,
+    master: str,
+    folder: str,
+    options: dict[str, Any],
+    log: str | None = None,
+) -> Account:
     """Write every item's similar items, or every user's recommendations, from the executors."""
     if os.path.exists(folder):
         raise OptionError(f"{folder} exists. Name a new folder for the Parquet files.")
     query = query_in(options.pop("n", DEFAULT_N), options)
-    with _job([source], master, options) as job:
+    served = Served.of(Companions.of(source, log=checked_path("log", log)))
+    if served.last or served.hidden:
+        raise OptionError(
+            f"`spark` does not take in the events and hidden items of {served.log}. Fit a model "
+            "with it, and make the lists from that model with `log`."
+        )
+    with _job([source], master, options, served.companions.erasures()) as job:
         frame = (
             job.recommend(None, query) if kind == "recommend" else job.similar("item", None, query)
         )
@@ -84,14 +102,14 @@ def export(kind: str, source: str, master: str, folder: str, options: dict[str, 
         return job.spread.account
 
 
-def fit(paths: list[str], master: str, options: dict[str, Any]) -> Model:
-    """The cluster merges the events and finds the neighbours; the driver collects both."""
-    with _job(paths, master, options) as job:
+def fit(paths: list[str], master: str, options: dict[str, Any], erasures: Erasures) -> Model:
+    """The cluster reads the events and finds the neighbours; the driver collects both."""
+    with _job(paths, master, options, erasures) as job:
         spread, outline = job.spread, job.outline("item")
         table = table_of(
             neighbour_rows(spread, outline, job.task_bytes).toArrow(), len(outline.side.ids)
         )
-        events = events_of(spread.pairs.toArrow())
+        events = events_of(spread.events.toArrow())
         votes = (
             None
             if spread.votes is None
@@ -99,7 +117,7 @@ def fit(paths: list[str], master: str, options: dict[str, Any]) -> Model:
         )
     ledger = Ledger(events, None if votes is None else votes_of(votes, events))
     books = fitting.with_catalogue(
-        fitting.Books(ledger, spread.account, Erasures(), spread.scale), job.reading
+        fitting.Books(ledger, spread.account, job.erasures, spread.scale), job.reading
     )
     fitted = fitting.arrange(fitting.merged(books, job.settings, None), job.settings, None)
     if not fitted.items.comparer.weighted:

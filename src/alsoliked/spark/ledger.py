@@ -4,32 +4,35 @@ from __future__ import annotations
 
 import pickle
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as f
+from pyspark.sql.types import BooleanType, StructField, StructType
 
-from alsoliked.arrays import INDEX, changes
+from alsoliked.arrays import INDEX
 from alsoliked.errors import DataError, Error
 from alsoliked.likes import merging
 from alsoliked.likes.histories import standing
+from alsoliked.likes.merging import values_of
 from alsoliked.likes.ratings import Scale, settle_scale
 from alsoliked.model import fitting
+from alsoliked.model.intake import without_erased
 from alsoliked.model.settings import Settings
 from alsoliked.reading.columns import Chooser
 from alsoliked.reading.events import VALUES, Account, Events, Reading
 from alsoliked.reading.gathering import Gathered
 from alsoliked.reading.options import ReadOptions
-from alsoliked.reading.parts import Block, File
 from alsoliked.reading.read import Evidence, check_evidence, convert
 from alsoliked.reading.values import distinct
-from alsoliked.spark.sources import Raw
+from alsoliked.spark.sources import Batches, Raw
+from alsoliked.store import overlap
+from alsoliked.store.erasures import Erasures
 
 _KINDS = {
     "rating": "double",
@@ -37,15 +40,16 @@ _KINDS = {
     "rated_at": "double",
     "quantity": "long",
     "count": "long",
+    "export": "long",
 }
 _BYTES_PER_EVENT = 400
-_ROWS_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)
 class Spread:
     """`pairs` has user, item, the ledger's columns, and the marks `counted` and `liked`."""
 
+    events: DataFrame  # The rows that count, before they are merged.
     pairs: DataFrame
     votes: DataFrame | None  # user, item, title: one row per event that has a title.
     account: Account
@@ -64,7 +68,7 @@ class _Survey:
     ratings: Counter[float]
     present: frozenset[str]
     textual: frozenset[str]  # The kinds of id that are not integers.
-    fingerprints: Counter[str]
+    timed: dict[str, bool]  # For each export, whether it has times.
 
     def __add__(self, other: _Survey) -> _Survey:
         seen = self.account.evidence, other.account.evidence
@@ -72,53 +76,32 @@ class _Survey:
             role: sorted({*seen[0].get(role, ()), *seen[1].get(role, ())})
             for role in {*seen[0], *seen[1]}
         }
-        account = replace(self.account.then(other.account), evidence=evidence, fingerprints={})
+        account = replace(self.account.then(other.account), evidence=evidence)
         return _Survey(
             replace(account, samples=self.account.samples or account.samples),
             self.ratings + other.ratings,
             self.present | other.present,
             self.textual | other.textual,
-            self.fingerprints + other.fingerprints,
+            self.timed
+            | {name: has or self.timed.get(name, False) for name, has in other.timed.items()},
         )
 
 
-def _bundles(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:
-    waiting: list[pa.RecordBatch] = []
-    for batch in batches:
-        waiting.append(batch)
-        if sum(map(len, waiting)) >= _ROWS_AT_ONCE:
-            yield pa.Table.from_batches(waiting)
-            waiting = []
-    if waiting:
-        yield pa.Table.from_batches(waiting)
+@dataclass(frozen=True)
+class _Reader:
+    """What an executor needs to turn its partition into events."""
+
+    gather: Callable[[Batches], Iterator[Gathered]]
+    options: ReadOptions
+    erasures: Erasures
+    known: Evidence
+
+    def readings(self, batches: Batches) -> Iterator[Reading]:
+        for gathered in self.gather(batches):
+            yield without_erased(convert(gathered, self.options, self.known, 1), self.erasures)
 
 
-def _readings(
-    batches: Iterator[pa.RecordBatch],
-    labels: dict[str, str | int],
-    options: ReadOptions,
-    known: Evidence,
-) -> Iterator[Reading]:
-    roles = list(labels)
-    for table in _bundles(batches):
-        separator, skipped = options.item_separator, 0
-        if "problem" in table.schema.names:
-            for problem in table["problem"].drop_null()[:1]:
-                raise DataError(problem.as_py())
-            separator, skipped = None, pc.sum(table["skipped"]).as_py() or 0
-            table = table.filter(table["skipped"].is_null())
-        firsts = changes(distinct(table["file"])[1]).tolist() or [0]
-        for first, last in zip(firsts, [*firsts[1:], len(table)], strict=True):
-            gathered, piece = Gathered(separator, labels=labels), table[first:last]
-            file = piece["file"][0].as_py() if len(piece) else None
-            block = Block(piece.select(roles).columns, range(len(piece)), skipped * (not first))
-            gathered.add(roles, block, file or "the data", "", File(file) if file else None)
-            yield convert(gathered, options, known, 1)
-
-
-def _surveyed(raw: Raw, options: ReadOptions, known: Evidence) -> _Survey:
-    labels = raw.labels
-
+def _surveyed(frame: DataFrame, reader: _Reader) -> _Survey:
     def of_reading(reading: Reading) -> _Survey:
         events, ratings = reading.events, Counter[float]()
         if events.rating is not None:
@@ -131,25 +114,23 @@ def _surveyed(raw: Raw, options: ReadOptions, known: Evidence) -> _Survey:
         return _Survey(
             reading.account,
             ratings,
-            frozenset(name for name in VALUES if getattr(events, name) is not None),
+            frozenset([*values_of(events), *([] if reading.title is None else ["title"])]),
             frozenset(
                 kind for kind in ids if len(ids[kind]) and not pa.types.is_integer(ids[kind].type)
             ),
-            Counter({file: int(mark, 16) for mark, file in reading.account.fingerprints.items()}),
+            dict.fromkeys(reading.exports, events.time is not None),
         )
 
-    def survey(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def survey(batches: Batches) -> Batches:
         found: list[Any]
         try:
-            found = list(map(of_reading, _readings(batches, labels, options, known)))
+            found = list(map(of_reading, reader.readings(batches)))
             found = [reduce(_Survey.__add__, found)] if found else []
         except Error as error:
             found = [error]
         yield pa.record_batch({"survey": pa.array(map(pickle.dumps, found), pa.binary())})
 
-    surveys = [
-        pickle.loads(row[0]) for row in raw.frame.mapInArrow(survey, "survey binary").collect()
-    ]
+    surveys = [pickle.loads(row[0]) for row in frame.mapInArrow(survey, "survey binary").collect()]
     for each in surveys:
         if isinstance(each, Error):
             raise each
@@ -163,12 +144,16 @@ def _coarse(ratings: np.ndarray) -> np.ndarray:
     return np.where(halves == np.floor(halves), halves, np.floor(halves) + 0.5) / 2
 
 
-def spread_ledger(raw: Raw, options: ReadOptions, settings: Settings, task_bytes: int) -> Spread:
-    survey = _surveyed(raw, options, {})
+def spread_ledger(
+    raw: Raw, options: ReadOptions, settings: Settings, task_bytes: int, erasures: Erasures
+) -> Spread:
+    reader = _Reader(raw.gather, options, erasures, {})
+    survey = _surveyed(raw.frame, reader)
     check_evidence(survey.account)
-    evidence, labels = survey.account.evidence, raw.labels
+    evidence = survey.account.evidence
+    reader = replace(reader, known=evidence)
     if any(evidence.values()):  # Now that the whole of each column is known, count again.
-        survey = _surveyed(raw, options, evidence)
+        survey = _surveyed(raw.frame, reader)
     fitting.check_suits(settings, "rating" in survey.present, "time" in survey.present)
     ratings, rows = (
         np.array(list(each), float) for each in (survey.ratings, survey.ratings.values())
@@ -177,31 +162,42 @@ def spread_ledger(raw: Raw, options: ReadOptions, settings: Settings, task_bytes
     account = replace(
         survey.account,
         evidence=evidence,
-        columns=Chooser.for_events(options).kept(labels),
-        fingerprints={f"{total % 2**64:016x}": file for file, total in survey.fingerprints.items()},
+        columns=Chooser.for_events(options).kept(survey.account.columns),
     )
     kinds = {kind: "string" if kind in survey.textual else "long" for kind in ("user", "item")}
     measures = [name for name in VALUES if name in survey.present]
-    titled = ["title"] * ("title" in labels)
+    titled = ["title"] if "title" in survey.present else []
+    names = [
+        name
+        for name in dict.fromkeys([*raw.exports, *sorted(survey.timed)])
+        if name in survey.timed
+    ]
+    numbers = {name: number for number, name in enumerate(names)}
 
-    def clean(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for reading in _readings(batches, labels, options, evidence):
+    def clean(batches: Batches) -> Batches:
+        for reading in reader.readings(batches):
             events = reading.events
-            columns = _id_columns(events, kinds) | {
-                name: merging.column(replace(events, quantity=None), name)
-                if name != "quantity"
-                else merging.column(events, name)
-                for name in measures
-            }
+            columns = _id_columns(events, kinds)
+            columns |= {name: merging.column(events, name) for name in measures}
             if reading.title is not None and reading.titles is not None:
                 places = pa.array(reading.title, mask=reading.title < 0)
                 columns["title"] = reading.titles.take(places).cast(pa.string())
+            elif titled:
+                columns["title"] = pa.nulls(len(events), pa.string())
+            columns["export"] = np.full(len(events), numbers[reading.exports[0]])
             yield pa.record_batch(columns)
 
-    events = raw.frame.mapInArrow(clean, _ddl(kinds, [*measures, *titled]))
+    events = raw.frame.mapInArrow(clean, _ddl(kinds, [*measures, *titled, "export"]))
+    cores = raw.frame.sparkSession.sparkContext.defaultParallelism
+    partitions = max(cores, -(-account.rows * _BYTES_PER_EVENT // task_bytes))
+    if len(names) > 1 and options.overlap != "keep":
+        timed = {name: survey.timed[name] for name in names}
+        events, skipped = _without_overlap(events.repartition(partitions, "user"), timed, options)
+        account = account.without(overlap.ALREADY_READ, skipped)
+    events = events.drop("export")
     merged = [*measures, "count", *["rated_at"] * ({"rating", "time"} <= survey.present)]
 
-    def merge(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def merge(batches: Batches) -> Batches:
         if table := whole(batches):
             pairs = merging.merged(events_of(table))
             values = {name: merging.column(pairs, name) for name in merged}
@@ -212,8 +208,6 @@ def spread_ledger(raw: Raw, options: ReadOptions, settings: Settings, task_bytes
             }
             yield pa.record_batch(_id_columns(pairs, kinds) | values | flags)
 
-    cores = raw.frame.sparkSession.sparkContext.defaultParallelism
-    partitions = max(cores, -(-account.rows * _BYTES_PER_EVENT // task_bytes))
     by_user = events.drop("title").repartition(partitions, "user")
     pairs = by_user.mapInArrow(
         merge, _ddl(kinds, merged) + ", counted boolean, liked boolean"
@@ -221,7 +215,37 @@ def spread_ledger(raw: Raw, options: ReadOptions, settings: Settings, task_bytes
     votes = (
         events.where(f.col("title").isNotNull()).select("user", "item", "title") if titled else None
     )
-    return Spread(pairs, votes, account, scale, partitions)
+    return Spread(events.drop("title"), pairs, votes, account, scale, partitions)
+
+
+def _without_overlap(
+    events: DataFrame, timed: dict[str, bool], options: ReadOptions
+) -> tuple[DataFrame, int]:
+    """Drop the rows that an earlier export has, and count them. No user spans two partitions."""
+
+    def mark(batches: Batches) -> Batches:
+        if table := whole(batches):
+            rows, export = events_of(table), np.array(table["export"])
+            found = overlap.find_overlap(rows, export, np.array(list(timed.values())))
+            marks = {
+                "again": found.repeated | found.untimed | found.earlier_untimed,
+                "untimed": found.untimed,
+                "earlier_untimed": found.earlier_untimed,
+                "purchases": np.full(len(rows), overlap.is_log_of_purchases(rows, export)),
+            }
+            for name, column in marks.items():
+                table = table.append_column(name, pa.array(column))
+            yield from table.to_batches()
+
+    added = ["again", "untimed", "earlier_untimed", "purchases"]
+    schema = StructType([*events.schema, *(StructField(name, BooleanType()) for name in added)])
+    marked = events.mapInArrow(mark, schema).persist()
+    again, purchases = marked.agg(f.count_if("again"), f.bool_or("purchases")).head()
+    in_doubt = marked.where(f.col("earlier_untimed") | (f.col("untimed") & f.lit(purchases)))
+    if options.overlap is None and (row := in_doubt.head()):
+        name = list(timed)[row.export]
+        raise overlap.refusal(name, in_doubt.count(), (row.user, row.item), summed=False)
+    return marked.where(~f.col("again")).drop(*added), again
 
 
 def _ddl(kinds: dict[str, str], names: list[str]) -> str:
@@ -238,7 +262,7 @@ def _id_columns(events: Events, kinds: dict[str, str]) -> dict[str, Any]:
     }
 
 
-def whole(batches: Iterator[pa.RecordBatch]) -> pa.Table | None:
+def whole(batches: Batches) -> pa.Table | None:
     """A partition as one table, unless it is empty."""
     filled = list(filter(len, batches))
     return pa.Table.from_batches(filled) if filled else None

@@ -21,7 +21,6 @@ from alsoliked.likes.merging import united
 from alsoliked.likes.numbering import Numbering
 from alsoliked.likes.popularity import rankings, recent_likes
 from alsoliked.model import fitting
-from alsoliked.model.erasures import Erasures
 from alsoliked.model.fitted import Fitted, Side
 from alsoliked.model.settings import Settings
 from alsoliked.model.tables import Names
@@ -30,6 +29,7 @@ from alsoliked.reading.options import ReadOptions
 from alsoliked.reading.values import distinct
 from alsoliked.similarity.formulas import Stats, Totals
 from alsoliked.spark.ledger import Spread, as_kept
+from alsoliked.store.erasures import Erasures
 
 OTHER = {"item": "user", "user": "item"}
 
@@ -51,7 +51,9 @@ class Outline:
         return Names(self.side.ids.values.arrow, titles.arrow if titles else None)
 
 
-def outline_of(spread: Spread, kind: str, options: ReadOptions, settings: Settings) -> Outline:
+def outline_of(
+    spread: Spread, kind: str, options: ReadOptions, settings: Settings, erasures: Erasures
+) -> Outline:
     facts = _facts(spread, kind, settings)
     ids = as_kept(facts[kind])
     each = np.arange(len(ids), dtype=INDEX)
@@ -61,7 +63,7 @@ def outline_of(spread: Spread, kind: str, options: ReadOptions, settings: Settin
             counted = spread.votes.groupBy("item", "title").count().toArrow()
             ledger = replace(ledger, votes=votes_of(counted, ledger.events))
         ledger = fitting.with_catalogue(
-            fitting.Books(ledger, spread.account, Erasures()), options
+            fitting.Books(ledger, spread.account, erasures), options
         ).ledger.merged()
     width = len(ledger.events.items)
 

@@ -13,7 +13,7 @@ from alsoliked.arrays import INDEX, Array, Rows
 from alsoliked.errors import OptionError
 from alsoliked.likes.ids import id_text
 from alsoliked.likes.merging import are_integers
-from alsoliked.model import lookup, similar
+from alsoliked.model import intake, lookup, similar
 from alsoliked.model.rules import as_list, rules_for
 from alsoliked.model.scoring import Scorer
 from alsoliked.model.settings import (
@@ -34,6 +34,7 @@ from alsoliked.spark.ledger import Spread, spread_ledger
 from alsoliked.spark.neighbours import neighbours
 from alsoliked.spark.outline import Outline, outline_of
 from alsoliked.spark.scores import recommendations
+from alsoliked.store.erasures import Erasures
 
 DEFAULT_TASK_MEMORY = 256
 
@@ -75,9 +76,12 @@ class Job:
     reading: ReadOptions
     settings: Settings
     task_bytes: int
+    erasures: Erasures
 
     @staticmethod
-    def of(data: Any, options: dict[str, Any], spark: Any = None) -> Job:
+    def of(
+        data: Any, options: dict[str, Any], spark: Any = None, erasures: Erasures | None = None
+    ) -> Job:
         """From a frame or, with a session, from paths."""
         megabytes = number(
             "task_memory", options.pop("task_memory", DEFAULT_TASK_MEMORY), 1e-3, 8000
@@ -99,10 +103,13 @@ class Job:
             sources.from_files(spark, data, reading) if spark else sources.from_frame(data, reading)
         )
         task_bytes = int(megabytes * 2**20)
-        return Job(spread_ledger(raw, reading, settings, task_bytes), reading, settings, task_bytes)
+        erasures, shared = intake.erasures_for(data, reading, erasures or Erasures())
+        spread = spread_ledger(raw, reading, settings, task_bytes, erasures)
+        spread = replace(spread, account=replace(spread.account, erasures=shared))
+        return Job(spread, reading, settings, task_bytes, erasures)
 
     def outline(self, kind: str) -> Outline:
-        return outline_of(self.spread, kind, self.reading, self.settings)
+        return outline_of(self.spread, kind, self.reading, self.settings, self.erasures)
 
     def similar(self, kind: str, given: Any, query: Query) -> DataFrame:
         outline = self.outline(kind)

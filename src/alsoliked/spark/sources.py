@@ -1,115 +1,221 @@
-"""Frames and files as one frame of raw columns, named by their roles."""
+"""Frames and files as work for the executors, which read them by the local rules."""
 
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator
-from dataclasses import dataclass
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from itertools import chain, groupby
 from typing import Any
+from urllib.parse import unquote
 
+import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as f
 
-from alsoliked.arrays import changes
-from alsoliked.errors import DataError, Error
+from alsoliked.arrays import changes, cut_evenly, starts
+from alsoliked.errors import DataError
+from alsoliked.reading import folders, streams
 from alsoliked.reading.columns import Chooser, labels
 from alsoliked.reading.gathering import Gathered
 from alsoliked.reading.layout import find_layout
 from alsoliked.reading.options import ReadOptions
-from alsoliked.reading.parts import SAMPLE_ROWS, NoRowsError, no_rows
+from alsoliked.reading.parts import SAMPLE_ROWS, Block, Export, NoRowsError, Part, no_rows
 from alsoliked.reading.records import as_json
-from alsoliked.reading.sources import batches_part, text_part
-from alsoliked.reading.streams import utf8_chunks
-from alsoliked.reading.values import distinct, to_text
+from alsoliked.reading.sources import (
+    batches_part,
+    parquet_part,
+    parts_of,
+    text_part,
+    with_partition,
+)
+from alsoliked.reading.values import distinct
+
+Batches = Iterator[pa.RecordBatch]
 
 _HEAD_LINES = 300
+_ROWS_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)
 class Raw:
-    """A column per role, and `file`.
-
-    From text there are also `skipped` and `problem`, which are set only on rows that are no event.
-    """
-
     frame: DataFrame
-    labels: dict[str, str | int]
+    gather: Callable[[Batches], Iterator[Gathered]]  # A partition's rows, an export at a time.
+    exports: list[str] = field(default_factory=list)  # In the order given, where that is known.
 
 
-def from_frame(frame: DataFrame, options: ReadOptions, file: Any = None) -> Raw:
-    head = frame.limit(SAMPLE_ROWS).toArrow()
-    part = batches_part(frame.columns, iter(head.combine_chunks().to_batches()), "the data")
-    chosen = Chooser.for_events(options).choose(part)
-    columns = [frame[place].alias(role) for role, place in chosen.items()]
-    file = f.lit(None).cast("string") if file is None else file
-    return Raw(frame.select(*columns, file.alias("file")), labels(part, chosen))
+def is_remote(path: str) -> bool:
+    """Whether a path is an address, such as s3a://..., that only Spark can open."""
+    return bool(re.match(r"[a-z][a-z0-9+.-]+:/", path))
 
 
 def from_files(spark: SparkSession, paths: list[str], options: ReadOptions) -> Raw:
-    reader = spark.read.option("recursiveFileLookup", True)
-    first = reader.format("text").load(paths).select(f.col("value").cast("binary")).head()
+    if any(map(is_remote, paths)):
+        return _from_remote(spark, paths, options)
+    files = [os.path.abspath(file) for path in paths for file in folders.files_of(path)]
+    files = list(dict.fromkeys(files))
+    row_groups = list(map(_row_groups, files))
+    if any(groups is not None for groups in row_groups):
+        raw = _from_parquet(spark, files, row_groups, options)
+    else:  # Spark takes every path for a pattern.
+        literal = [re.sub(r"[][{}*?\\]", r"\\\g<0>", file.replace(os.sep, "/")) for file in files]
+        raw = _from_text(spark.read.text(literal), options)
+    return replace(raw, exports=list(map(folders.export_name, files)))
+
+
+def _from_remote(spark: Any, paths: list[str], options: ReadOptions) -> Raw:
+    for path in paths:
+        for mark, kind in folders.VERSIONED.items():
+            pattern = spark._jvm.org.apache.hadoop.fs.Path(path, mark)
+            if pattern.getFileSystem(spark._jsc.hadoopConfiguration()).globStatus(pattern):
+                raise folders.versioned(path, kind)
+    text = spark.read.option("recursiveFileLookup", True).text(paths)
+    first = text.select(f.col("value").cast("binary")).head()
     if first is None:
         raise no_rows(paths[0])
-    if bytes(first[0]).startswith(b"PAR1"):
-        frame = spark.read.option("mergeSchema", True).parquet(*paths)
-        return from_frame(frame, options, f.col("_metadata.file_path"))
-    return _from_text(reader.text(paths), options)
+    if not bytes(first[0]).startswith(b"PAR1"):
+        return _from_text(text, options)
+    # Spark reads either the columns in folders' names or every subfolder, but not both.
+    partitioned = any(folders.partition_of(_path_of(file)) for file in text.inputFiles())
+    frame = spark.read.options(mergeSchema=True, recursiveFileLookup=not partitioned).parquet(
+        *paths
+    )
+    if len(frame.inputFiles()) < len(text.inputFiles()):
+        raise DataError(f"{paths[0]} mixes plain folders with partitions. Name one kind.")
+    return from_frame(frame, options, f.col("_metadata.file_path"))
+
+
+def _path_of(address: str) -> str:
+    return unquote(re.sub(r"^file:/+(?=[A-Za-z]:)|^file:/*(?=/)", "", address))
+
+
+def from_frame(frame: DataFrame, options: ReadOptions, file: Any = None) -> Raw:
+    names = frame.columns
+    frame = frame.select("*", f.lit("the data") if file is None else file)
+    frame = frame.toDF(*map(str, range(len(names))), "file")  # A name may hold a dot.
+    head = frame.drop("file").limit(SAMPLE_ROWS).toArrow()
+    part = batches_part(names, iter(head.combine_chunks().to_batches()), "the data")
+    chosen = Chooser.for_events(options).choose(part)
+    taken, roles = labels(part, chosen), list(chosen)
+
+    def gather(batches: Batches) -> Iterator[Gathered]:
+        for table in _bundles(batches):
+            firsts = changes(distinct(table["file"])[1]).tolist()
+            for first, last in zip(firsts, [*firsts[1:], len(table)], strict=True):
+                gathered, piece = Gathered(options.item_separator, labels=taken), table[first:last]
+                path = _path_of(piece["file"][0].as_py())
+                block = Block(piece.select(roles).columns, range(len(piece)))
+                gathered.add(roles, block, path, "", Export(folders.export_name(path)))
+                yield gathered
+
+    columns = [f.col(str(place)).alias(role) for role, place in chosen.items()]
+    return Raw(frame.select(*columns, "file"), gather)
+
+
+def _bundles(batches: Batches) -> Iterator[pa.Table]:
+    waiting: list[pa.RecordBatch] = []
+    for batch in filter(len, batches):
+        waiting.append(batch)
+        if sum(map(len, waiting)) >= _ROWS_AT_ONCE:
+            yield pa.Table.from_batches(waiting)
+            waiting = []
+    if waiting:
+        yield pa.Table.from_batches(waiting)
+
+
+def _gathered(part: Part, export: str, options: ReadOptions) -> Iterator[Gathered]:
+    chosen = Chooser.for_events(options).choose(part)
+    with streams.reported_as_damage(part.name):
+        for block in part.blocks(list(chosen.values())):
+            gathered = Gathered(options.item_separator, labels=labels(part, chosen))
+            gathered.add(list(chosen), block, part.name, part.unit, Export(export))
+            yield gathered
+
+
+def _row_groups(file: str) -> list[int] | None:
+    """The rows in each row group of a Parquet file. None for any other file."""
+    from pyarrow.parquet import read_metadata
+
+    with streams.opened(file) as stream:
+        if not (stream.peek(4).startswith(b"PAR1") and stream.seekable()):
+            return None
+        facts = read_metadata(stream)
+    return [facts.row_group(group).num_rows for group in range(facts.num_row_groups)]
+
+
+def _from_parquet(
+    spark: SparkSession, files: list[str], row_groups: list[list[int] | None], options: ReadOptions
+) -> Raw:
+    """A task is a run of row groups, or a whole file of another format that lies among them.
+
+    Spark's own reader lacks some of Parquet's types, such as UUIDs and nanoseconds.
+    """
+    tasks: list[tuple[str, list[int] | None]] = []
+    for file, sizes in zip(files, row_groups, strict=True):
+        if sizes is None:
+            tasks.append((file, None))
+        else:
+            runs = cut_evenly(starts(np.array(sizes, np.int64)), _ROWS_AT_ONCE)
+            tasks += [(file, list(range(*run))) for run in runs]
+
+    def gather(batches: Batches) -> Iterator[Gathered]:
+        chooser = Chooser.for_events(options)
+        for number in chain.from_iterable(batch["id"].to_pylist() for batch in batches):
+            file, groups = tasks[number]
+            if groups is None:
+                for export, part in parts_of(file, chooser, options):
+                    yield from _gathered(part, export.name, options)
+                continue
+            name = f"{file} (counting from row group {groups[0]})" if groups[0] else file
+            with streams.opened(file) as stream:
+                part = with_partition(parquet_part(stream, name, groups), file, chooser)
+                yield from _gathered(part, folders.export_name(file), options)
+
+    partitions = min(max(len(tasks), 1), 4 * spark.sparkContext.defaultParallelism)
+    return Raw(spark.range(len(tasks), numPartitions=partitions), gather)
 
 
 def _from_text(text: DataFrame, options: ReadOptions) -> Raw:
-    """Spark finds the lines, and the local reader parses them, so that the rules are the same."""
+    """Spark finds the lines, and the local reader parses them."""
     lines = text.select(
         f.col("value").cast("binary"),
         f.col("_metadata.file_path").alias("file"),
         f.col("_metadata.file_block_start").alias("start"),
         (f.col("_metadata.file_block_length") < f.col("_metadata.file_size")).alias("split"),
     )
-    chooser = Chooser.for_events(options)
-
-    def head(where: Any) -> list[Any]:
-        return lines.where((f.col("start") == 0) & where).limit(_HEAD_LINES).collect()
-
-    rows = head(f.lit(True))
-    content = b"".join(bytes(row.value) + b"\n" for row in rows if row.file == rows[0].file)
-    part = text_part(io.BytesIO(content), rows[0].file, chooser, options)
-    taken = labels(part, chooser.choose(part))
+    chooser, first_pieces = Chooser.for_events(options), lines.where(f.col("start") == 0)
     # Where Spark splits a file, the later pieces need the lines above its first row.
     tops = {}
-    for (file,) in (
-        lines.where(f.col("split") & (f.col("start") == 0)).select("file").distinct().collect()
-    ):
-        top = [bytes(row.value) + b"\n" for row in head(f.col("file") == file)]
-        content = b"".join(utf8_chunks(io.BytesIO(b"".join(top)), file))
+    for (file,) in first_pieces.where("split").select("file").distinct().collect():
+        head = first_pieces.where(f.col("file") == file).limit(_HEAD_LINES).collect()
+        top = [bytes(row.value) + b"\n" for row in head]
+        content = b"".join(streams.utf8_chunks(io.BytesIO(b"".join(top)), file))
         skip = (
             0
             if as_json(content)
             else find_layout(content, file, chooser, options.item_separator).skip
         )
         tops[file] = b"".join(top[:skip])
-    schema = pa.schema(
-        [*((name, pa.string()) for name in (*taken, "file", "problem")), ("skipped", pa.int64())]
-    )
 
-    def parse(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def gather(batches: Batches) -> Iterator[Gathered]:
         for (file, start), pieces in groupby(_pieces(batches), key=lambda piece: piece[0]):
             chunks = chain([tops[file] if start else b""], (content for _, content in pieces))
-            name = f"{file} (counting from byte {start:,})" if start else file
+            path = _path_of(file)
+            name = f"{path} (counting from byte {start:,})" if start else path
             try:
-                yield from _parsed(io.BufferedReader(_Joined(chunks)), name, file, options, schema)
+                part = text_part(io.BufferedReader(_Joined(chunks)), name, chooser, options)
             except NoRowsError:
                 continue
-            except Error as error:
-                yield pa.RecordBatch.from_pylist([{"problem": str(error)}], schema)
+            part = with_partition(part, path, chooser)
+            yield from _gathered(part, folders.export_name(path), options)
 
-    ddl = ", ".join(
-        f"`{name}` {'long' if name == 'skipped' else 'string'}" for name in schema.names
-    )
-    return Raw(lines.mapInArrow(parse, ddl), taken)
+    return Raw(lines, gather)
 
 
-def _pieces(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[tuple[str, int], bytes]]:
+def _pieces(batches: Batches) -> Iterator[tuple[tuple[str, int], bytes]]:
     for batch in batches:
         firsts = changes(distinct(batch["file"])[1], batch["start"].to_numpy()).tolist()
         for first, last in zip(firsts, [*firsts[1:], len(batch)], strict=True):
@@ -129,21 +235,3 @@ class _Joined(io.RawIOBase):
         size = min(len(buffer), len(rest))
         buffer[:size], self._rest = rest[:size], rest[size:]
         return size
-
-
-def _parsed(
-    stream: Any, name: str, file: str, options: ReadOptions, schema: pa.Schema
-) -> Iterator[pa.RecordBatch]:
-    chooser = Chooser.for_events(options)
-    part = text_part(stream, name, chooser, options)
-    chosen = chooser.choose(part)
-    for role in chosen.keys() - set(schema.names):
-        raise DataError(f"{name} has a {role} column, and the first file has none.")
-    for block in part.blocks(list(chosen.values())):
-        gathered = Gathered(options.item_separator)
-        gathered.add(list(chosen), block, name, part.unit, None)
-        columns = [to_text(gathered.pop(column)) for column in schema.names]
-        columns[schema.names.index("file")] = pa.repeat(file, gathered.rows)
-        yield from pa.table(columns, schema.names).cast(schema).to_batches()
-        if block.skipped:
-            yield pa.RecordBatch.from_pylist([{"skipped": block.skipped}], schema)

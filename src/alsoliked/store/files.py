@@ -19,6 +19,15 @@ def beside(path: PathLike, ending: str) -> Path:
     return real.with_name(f".{real.name}.{ending}")
 
 
+def stamp(path: PathLike) -> tuple[int, int, int] | None:
+    """What changes when a file does. None if there is no such file."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns, status.st_size
+
+
 @contextmanager
 def _reported(path: PathLike) -> Iterator[None]:
     try:
@@ -52,10 +61,33 @@ def locked(path: PathLike) -> Iterator[None]:
         yield
     finally:
         if lock.lock_counter == 1:
-            # A waiter that then gets the unlinked file notices, and starts over.
-            with suppress(OSError):
-                os.unlink(lock.lock_file)
+            _remove(lock.lock_file)
         lock.release()
+
+
+@contextmanager
+def claimed(path: PathLike, refusal: str) -> Iterator[None]:
+    """Be the only process that serves a file. Others may still read it and write to it."""
+    from filelock import FileLock, Timeout
+
+    check_writable(path)
+    lock = FileLock(beside(path, "served"), timeout=0)
+    with _reported(path):
+        try:
+            lock.acquire()
+        except Timeout:
+            raise FileError(refusal) from None
+    try:
+        yield
+    finally:
+        _remove(lock.lock_file)
+        lock.release()
+
+
+def _remove(lock_file: str) -> None:
+    """A waiter that then gets the unlinked file notices, and starts over."""
+    with suppress(OSError):
+        os.unlink(lock_file)
 
 
 @contextmanager
@@ -65,17 +97,23 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
         with _reported(path), open(path, "wb") as device:
             yield device
         return
-    real, draft = os.path.realpath(path), beside(path, "part")
+    with drafted(path) as draft, open(draft, "xb") as file:
+        if os.path.exists(path):
+            shutil.copymode(path, draft)
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def drafted(path: PathLike) -> Iterator[Path]:
+    """A free name beside `path`. The file that is made and synced there takes its place."""
+    draft = beside(path, "part")
     with locked(path), _reported(path):
         try:
             draft.unlink(missing_ok=True)  # Left by a writer that was killed.
-            with open(draft, "xb") as file:
-                if os.path.exists(real):
-                    shutil.copymode(real, draft)
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(draft, real)
+            yield draft
+            os.replace(draft, os.path.realpath(path))
         finally:
             draft.unlink(missing_ok=True)
         with suppress(OSError):  # Windows cannot sync a folder.

@@ -11,7 +11,7 @@ import os
 import struct
 import zlib
 from functools import partial
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,13 +19,20 @@ import pyarrow as pa
 from alsoliked.arrays import Array
 from alsoliked.buffers import arrow
 from alsoliked.errors import FileError
-from alsoliked.files import PathLike, replacing
 from alsoliked.machine import at_once
+from alsoliked.store.files import PathLike, replacing
 
-FORMAT = 1
+FORMAT = 2
 MAGIC = b"\x89alsoliked\r\n"
 # The magic, the format and its complement, then the CRC-32 and the length of all that follows.
 _PREAMBLE = struct.Struct("<12sHHI4xQ32x")
+
+
+class Stored(NamedTuple):
+    facts: dict[str, Any]
+    arrays: dict[str, Array]  # Views of the file's content.
+    format: int
+    checksum: int
 
 
 class _Summing:
@@ -90,10 +97,11 @@ def stated_checksum(path: PathLike) -> int | None:
     return _PREAMBLE.unpack(head)[3] if len(head) == _PREAMBLE.size else None
 
 
-def read(path: PathLike, mapped: bool = True) -> tuple[dict[str, Any], dict[str, Array], int]:
-    """The facts, the arrays as views of the file's content, and the checksum.
+def read(path: PathLike, mapped: bool = False) -> Stored:
+    """A file of any format up to `FORMAT`, as it was written.
 
-    A process that has mapped a file is killed if somebody overwrites it in place, as `cp` does.
+    A process that has mapped a file is killed if somebody overwrites it in place, as `cp` does,
+    and Windows will not replace a file while it is mapped.
     """
     damaged = FileError(f"{path} is damaged or cut short. Restore it from a copy, or fit it again.")
     try:
@@ -119,8 +127,8 @@ def read(path: PathLike, mapped: bool = True) -> tuple[dict[str, Any], dict[str,
             "Upgrade alsoliked."
         )
     body = content[_PREAMBLE.size :]
-    expected = _PREAMBLE.pack(MAGIC, FORMAT, FORMAT ^ 0xFFFF, checksum, len(body))
-    if content[: _PREAMBLE.size] != expected or zlib.crc32(body) != checksum:
+    expected = _PREAMBLE.pack(MAGIC, version, version ^ 0xFFFF, checksum, len(body))
+    if not version or content[: _PREAMBLE.size] != expected or zlib.crc32(body) != checksum:
         raise damaged
     buffer = pa.py_buffer(body)
     batch = pa.ipc.open_file(buffer).get_batch(0)
@@ -131,4 +139,5 @@ def read(path: PathLike, mapped: bool = True) -> tuple[dict[str, Any], dict[str,
         dtype = np.dtype({"double": "float64"}.get(kind, kind))
         place = values.buffers()[1].address - buffer.address if len(values) else 0
         stored[name] = np.frombuffer(body, dtype, len(values), place)
-    return facts, {name: stored[first] for name, first in facts.pop("arrays").items()}, checksum
+    arrays = {name: stored[first] for name, first in facts.pop("arrays").items()}
+    return Stored(facts, arrays, version, checksum)

@@ -1,0 +1,96 @@
+"""The file that is served, which others may replace or erase from at any time."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from typing import Any
+
+from alsoliked.model import editing, fitting, saving
+from alsoliked.model.model import refuse_settled
+from alsoliked.model.settings import checked_threads, split_options
+from alsoliked.store import container, files, model_file
+from alsoliked.store.companions import Companions, checked_path
+from alsoliked.store.erasures import Erasures
+
+
+class Source:
+    """A saved model, which is followed and purged; or data, which is only read, and only once."""
+
+    def __init__(self, name: str, options: dict[str, Any], log: str) -> None:
+        self.path = name if container.is_model(name) else None
+        self.is_refused = False  # Whether the file is a replacement that could not be loaded.
+        self._name, self._log = name, log
+        self._shared = checked_path("erasures", options.get("erasures"))
+        self._stamp = self._file_stamp()
+        self._record_stamps: list[object] | None = None
+        self._purged: tuple[object, Erasures] | None = None  # The file's stamp, and of what.
+        if self.path:
+            refuse_settled(name, options)
+            threads = checked_threads(options.get("threads"))
+            self.fitted, self._checksum = saving.read(name, threads, self._shared)
+        else:
+            erasures = Companions.of(name, log=log).erasures()
+            self.fitted = fitting.complete(fitting.prepare(name, *split_options(options), erasures))
+
+    @property
+    def _companions(self) -> Companions:
+        return Companions.of(self._name, [self.fitted.account.erasures], self._log)
+
+    def _file_stamp(self) -> object:
+        return self.path and files.stamp(self.path)
+
+    def note_log(self) -> None:
+        self._companions.note_log(self._log)
+
+    @property
+    def is_replaced(self) -> bool:
+        return self._file_stamp() != self._stamp
+
+    def take_replacement(self) -> None:
+        self._stamp, self.is_refused = self._file_stamp(), True
+        shared = self._shared or self.fitted.account.erasures
+        self.fitted, self._checksum = saving.read(self._name, self.fitted.threads, shared)
+        self.is_refused = False
+
+    @property
+    def has_new_records(self) -> bool:
+        return self._companions.stamps() != self._record_stamps
+
+    def recorded_erasures(self) -> Erasures:
+        companions = self._companions
+        stamps = companions.stamps()
+        erasures, self._record_stamps = companions.erasures(), stamps
+        return erasures
+
+    def purge(self, erasures: Erasures) -> None:
+        """Record erasures beside the source, and take them out of its model file and its logs."""
+        if not erasures or self._purged == (self._file_stamp(), erasures):
+            return
+        companions, stamp = self._companions, self._file_stamp()
+        if not self.path and not all(map(_has_writable_folder, companions.names)):
+            companions = replace(companions, names=())  # Then the log is their record.
+        companions.record(erasures)
+        companions.purge_logs(erasures)
+        if self.path and container.is_model(self.path):
+            stamp = self._purge_model(self.path, erasures) or stamp
+        self._purged = stamp, erasures
+
+    def _purge_model(self, path: str, erasures: Erasures) -> object:
+        """Returns the file's new stamp, if it had to be written."""
+        if not erasures - model_file.erasures_in(path)[0]:
+            return None
+        with files.locked(path):
+            ours = container.stated_checksum(path) == self._checksum
+            # A replacement that has only just come is purged all the same.
+            fitted = (
+                self.fitted if ours else saving.read(path, self.fitted.threads, self._shared)[0]
+            )
+            checksum = saving.write(editing.purged(fitted, erasures), path)
+            if ours:
+                self._checksum, self._stamp = checksum, self._file_stamp()
+            return self._file_stamp()
+
+
+def _has_writable_folder(path: str) -> bool:
+    return os.access(os.path.dirname(path), os.W_OK)

@@ -1,0 +1,1 @@
+"""All that is kept on disk: model files, event logs, erasures, and which rows were applied."""

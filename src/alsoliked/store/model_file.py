@@ -1,0 +1,150 @@
+"""What a model file holds, under which names. A change here is a new format, and a migration."""
+
+from __future__ import annotations
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from alsoliked.arrays import Array, Rows
+from alsoliked.errors import FileError
+from alsoliked.likes.histories import Histories
+from alsoliked.likes.ids import Column, Ids
+from alsoliked.likes.labels import Catalogue, Votes
+from alsoliked.likes.matrix import Likes
+from alsoliked.likes.popularity import Ranking
+from alsoliked.likes.ratings import Scale
+from alsoliked.reading.events import Account
+from alsoliked.similarity.comparing import Neighbours
+from alsoliked.store import container
+from alsoliked.store.erasures import Erasures
+from alsoliked.store.files import PathLike, stamp
+from alsoliked.store.migrations import migrated
+
+# Each kind of part with its members, which are arrays unless a kind is given.
+_MEMBERS: dict[Any, dict[str, Any]] = {
+    Rows: {"start": None, "indices": None, "value": None},
+    Column: {"data": None, "offsets": None},
+    Ids: {"values": Column, "ascending": None},
+    Ranking: {"order": None, "users": None},
+    Votes: {"user": None, "item": None, "title": None, "rows": None, "titles": Column},
+    Catalogue: {"item": None, "titles": Column, "categories": Column},
+    Neighbours: {"rows": Rows, "shared": None},
+}
+_OF_HISTORIES = {"pairs": Rows, "seen": Rows, "counted": Rows, "liked": Rows}
+_OF_LIKES = {
+    "users": Ids,
+    "items": Ids,
+    "by_item": Rows,
+    "all_time": Ranking,
+    "recent": Ranking,
+    "titles": Column,
+    "votes": Votes,
+    "catalogue": Catalogue,
+}
+_TABLES = {"table": Neighbours, "weights": Rows}
+
+
+@dataclass(frozen=True)
+class Contents:
+    settings: dict[str, Any]
+    likes: Likes
+    account: Account
+    erasures: Erasures
+    table: Neighbours | None
+    weights: Rows | None
+
+
+def _flattened(whole: Any, members: dict[str, Any], prefix: str = "") -> dict[str, Array]:
+    arrays: dict[str, Array] = {}
+    for name, kind in members.items():
+        if (part := getattr(whole, name)) is not None:
+            here = prefix + name
+            arrays |= _flattened(part, _MEMBERS[kind], here + ".") if kind else {here: part}
+    return arrays
+
+
+def _rebuilt(arrays: dict[str, Array], members: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    parts: dict[str, Any] = {}
+    for name, kind in members.items():
+        parts[name] = arrays.get(prefix + name)
+        if kind:
+            inner = _rebuilt(arrays, _MEMBERS[kind], f"{prefix}{name}.")
+            parts[name] = (
+                kind(**inner) if any(each is not None for each in inner.values()) else None
+            )
+    return parts
+
+
+def _group(arrays: dict[str, Array], prefix: str) -> dict[str, Array]:
+    return {name[len(prefix) :]: each for name, each in arrays.items() if name.startswith(prefix)}
+
+
+def write(path: PathLike, contents: Contents) -> int:
+    """Replace the file, and return its checksum."""
+    likes, histories = contents.likes, contents.likes.histories
+    # Samples hold an id, and a note may name a file that does.
+    account = replace(contents.account, samples={}, notes=())
+    facts = {
+        "settings": contents.settings,
+        "account": asdict(account),
+        "scale": histories.scale and asdict(histories.scale),
+        "erasures": contents.erasures.by_salt,
+    }
+    arrays = {
+        **_flattened(likes, _OF_LIKES),
+        **_flattened(histories, _OF_HISTORIES),
+        **{f"ledger.{name}": values for name, values in sorted(histories.values.items())},
+        **{f"repeats.{name}": values for name, values in sorted(likes.repeats.items())},
+        **_flattened(contents, _TABLES),
+    }
+    return container.write(path, facts, arrays)
+
+
+def read(path: PathLike, mapped: bool = False) -> tuple[Contents, int]:
+    """What the file holds, and its checksum."""
+    facts, arrays, _, checksum = migrated(container.read(path, mapped))
+    histories = Histories(
+        values=_group(arrays, "ledger."),
+        scale=facts["scale"] and Scale(**facts["scale"]),
+        half_life=facts["settings"]["half_life"],
+        **_rebuilt(arrays, _OF_HISTORIES),
+    )
+    likes = Likes(
+        histories=histories, repeats=_group(arrays, "repeats."), **_rebuilt(arrays, _OF_LIKES)
+    )
+    account, erasures = Account(**facts["account"]), Erasures(facts["erasures"])
+    tables = _rebuilt(arrays, _TABLES)
+    return Contents(facts["settings"], likes, account, erasures, **tables), checksum
+
+
+def erasures_in(path: PathLike) -> tuple[Erasures, str | None]:
+    """Those of a model that is about to be replaced, and the shared record that it names."""
+    if not container.is_model(path):
+        return Erasures(), None
+    return _erasures_in(Path(path), (stamp(path), container.stated_checksum(path)))
+
+
+@lru_cache(1)
+def _erasures_in(path: Path, version: object) -> tuple[Erasures, str | None]:
+    """A fit asks before and after, and checking a large file takes a while."""
+    try:
+        facts = container.read(path, mapped=True).facts
+        return Erasures(facts["erasures"]), facts["account"].get("erasures")
+    except FileError as error:
+        # The facts are written twice, near each end of the file, so one copy usually survives.
+        copies = re.findall(rb'"erasures": (\{[{}\w\s":,.+]*\}), "arrays"', path.read_bytes())
+        found = []
+        for copy in copies:
+            with suppress(ValueError):
+                found.append(Erasures(json.loads(copy)))
+        if not found:
+            raise FileError(
+                f"{error} Its erasures cannot be read, so it is not replaced: delete it first. "
+                f"If there is no {path.name}.erasures beside it, forget any erased users again."
+            ) from None
+        return found[0] | found[-1], None

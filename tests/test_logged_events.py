@@ -1,0 +1,154 @@
+"""Posted events beside exports, ratings off the scale, and commands that read the log."""
+
+import shutil
+import time
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from serving import Service, stored, wait_for
+from support import FIVE
+
+import alsoliked
+
+
+@pytest.fixture
+def path(tmp_path, five):
+    five.save(tmp_path / "model")
+    return tmp_path / "model"
+
+
+def purchases(service, user):
+    picks = service.ask("/recommend", user=user, repeats="only")["results"]
+    return {each["item"]: round(each["score"]) for each in picks}
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M:%S", "%Y-%m-%d %H:%M", "%Y-%m-%d"])
+def test_a_purchase_that_is_posted_and_exported_counts_once(form, write, tmp_path, cli):
+    def rows(*purchases):
+        lines = (f"{user},{item},{when:{form}},{n}\n" for user, item, when, n in purchases)
+        return write("user,item,date,quantity\n" + "".join(lines))
+
+    now, path = datetime.now(UTC), tmp_path / "model"
+    earlier, local = now - timedelta(days=3), now + timedelta(hours=9)
+    cli("fit", rows(("u", "a", earlier, 1), ("u", "b", earlier, 1), ("u", "c", now, 1)), "-o", path)
+    with Service(path) as service:
+        service.tell(("u", "a", None, earlier.isoformat()), ("u", "b"), ("u", "c"))
+        service.tell(("v", "a", None, now.isoformat()), ("v", "b", None, now.isoformat()))
+        assert purchases(service, "u") == {"a": 1, "b": 2, "c": 2}
+        bought = ("u", "b", local, 3), ("v", "a", now, 2), ("v", "b", now, 1), ("v", "b", now, -1)
+        cli("update", path, rows(*bought))
+        wait_for(lambda: "b" not in purchases(service, "v"))
+        assert purchases(service, "u") == {"a": 1, "b": 2, "c": 2}
+        assert purchases(service, "v") == {"a": 1}
+
+
+def test_without_times_an_export_accounts_for_the_events_that_came_before_it(path, cli, write):
+    with Service(path) as service:
+        service.tell(("Fay", "Dune"), ("Asha", "Dune"))
+        cli("update", path, write("user,item\nFay,Dune\nGus,Emma\n"))
+        wait_for(lambda: "Gus" in service.ids("/users"))
+        assert purchases(service, "Fay") == {"Dune": 1}
+        assert purchases(service, "Asha") == {"Dune": 2, "Emma": 1}
+
+
+def test_a_logged_rating_off_a_new_scale_blocks_nothing(path, cli):
+    with Service(path) as service:
+        assert service.tell(("Fay", "Dune", 8), ("Gus", "Dune", -3)).status_code == 200
+        alsoliked.fit({user: dict.fromkeys(items, 4) for user, items in FIVE.items()}).save(path)
+        assert cli("forget", path, "--user", "Asha").status == 0
+        wait_for(lambda: "Asha" not in service.ids("/users"))
+    with Service(path) as service:
+        assert service.ask("/info")["scale"] == [0, 5]
+        assert (purchases(service, "Fay"), purchases(service, "Gus")) == ({"Dune": 1}, {})
+
+
+def test_an_erasure_takes_hold_though_the_model_file_is_rubbish(path, write, five):
+    with Service(path) as service:
+        five.forget("Asha").save(path)
+        path.write_bytes(b"rubbish")
+        wait_for(lambda: "Asha" not in service.ids("/users"))
+        wait_for(lambda: service.ask("/health")["status"] == "degraded")
+
+
+@pytest.mark.parametrize("stray", [[45], [4500], [8], [-1], [1] * 9])
+def test_a_stray_rating_does_not_turn_other_peoples_dislikes_into_likes(stray, path):
+    with Service(path, refresh=0) as service:
+        service.tell(("Fay", "Dune", 1), ("Fay", "Emma", 5), ("Gus", "Emma", 4))
+        service.tell(*(("Hal", f"other {n}", rating) for n, rating in enumerate(stray)))
+        service.settle()
+        assert purchases(service, "Fay") == {"Emma": 1}
+
+
+def test_writes_take_ids_and_not_titles(tmp_path):
+    alsoliked.fit({"a": [7, 8]}, catalogue={7: "1984"}).save(tmp_path / "model")
+    with Service(tmp_path / "model") as service:
+        for answer in (service.tell(("b", 1984)), service.put("/hidden", params={"item": "1984"})):
+            assert answer.status_code == 422 and "the title of '7'" in answer.json()["detail"]
+        assert service.ids("/similar-items", item="1984") == ["8"]
+
+
+def test_a_posted_time_does_not_depend_on_its_batch(path):
+    times = [20240131, 1706659200, "1706659200000", "2024-01-31", 20240131000000, 1706659200.0]
+    with Service(path) as service:
+        service.tell(*(("Fay", "Dune", None, each) for each in times[1::2] * 3 + times[:1]))
+        service.tell(
+            *(
+                ("Fay", f"{item}", None, t)
+                for item, t in zip(["Emma", "Hamlet"], times[::4], strict=True)
+            )
+        )
+        service.tell(("Fay", "Ulysses", None, times[0]), *[("Gus", "Emma", None, times[1])] * 3)
+        picks = service.ask("/recommend", user="Fay", repeats="only")["results"]
+        assert [each["score"] for each in picks] == [10, 1, 1, 1]
+        assert service.tell(("Fay", "Emma", None, 31012024)).status_code == 422
+
+
+@pytest.mark.parametrize("running", [True, False])
+def test_commands_and_programs_see_hidden_items_and_logged_events(running, path, cli):
+    with Service(path, "--log", path.with_name("elsewhere")) as service:
+        service.put("/hidden", params={"item": "Emma"})
+        service.tell(("Asha", "Persuasion"), ("Fay", "Dune"))
+        assert "Emma" not in service.get("/similar-items", params={"item": "Emme"}).text
+        if not running:
+            service.process.kill()
+            service.process.wait()
+        for arguments in (
+            ["recommend", path, "--all", "--reasons", "all"],
+            ["recommend", path, "Cai"],
+            ["recommend", path, "Dee", "--method", "users"],
+            ["similar-items", path, "Dune"],
+            ["similar-items", path, "Emme"],
+            ["popular", path],
+            ["search", path, "m"],
+        ):
+            outcome = cli(*arguments)
+            assert "Emma" not in outcome.out + outcome.err
+        model = alsoliked.load(path)
+        everyone = model.all_recommendations(reasons=None).to_pylist()
+        assert "Persuasion" not in [each.item for each in model.recommend("Asha")]
+        assert model.recommend("Fay")[0].because[0].item == "Dune"
+    fresh = alsoliked.fit(FIVE | {"Asha": [*FIVE["Asha"], "Persuasion"], "Fay": ["Dune"]})
+    expected = fresh.all_recommendations(exclude="Emma").to_pylist()
+    assert [{name: row[name] for name in expected[0]} for row in everyone] == expected
+    for row in filter(lambda row: row["score"], everyone):
+        parts = sum(reason["score"] for reason in row["because"]) + row["rest"]
+        assert parts == pytest.approx(row["score"])
+
+
+@pytest.mark.parametrize("running", [True, False])
+def test_a_backup_of_the_log_is_whole(running, path, cli, tmp_path):
+    copy = tmp_path / "backups" / "copy"
+    copy.parent.mkdir()
+    with Service(path) as service:
+        service.tell(("Fay", "Dune", None, time.time()))
+        service.put("/hidden", params={"item": "Emma"})
+        if not running:
+            service.process.kill()
+            service.process.wait()
+        assert cli("backup", path, "-o", copy).status == 0
+        assert "is no event log" in cli.refusal("backup", path, "-o", path)
+        assert "the log itself" in cli.refusal("backup", path, "-o", f"{path}.events")
+    assert [each.name for each in copy.parent.iterdir()] == ["copy"]
+    assert b"Fay" in stored(copy.parent) and copy.stat().st_mode & 0o777 == 0o600
+    with Service(shutil.copy(path, copy.parent), "--log", copy) as service:
+        assert (purchases(service, "Fay"), service.ids("/hidden")) == ({"Dune": 1}, ["Emma"])
