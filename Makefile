@@ -23,7 +23,8 @@ oldest: $(VENV)/.test
 	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target $(VENV)/oldest -r oldest.txt
 	PYTHONPATH=$(abspath $(VENV))/oldest NUMBA_CACHE_DIR=$(abspath $(VENV))/oldest/cache \
 		$(BIN)/python -m pytest --numprocesses 2 \
-		tests/test_cli.py tests/test_columns.py tests/test_kernels.py tests/test_reading.py tests/test_values.py
+		tests/test_cli.py tests/test_columns.py tests/test_editing.py tests/test_kernels.py \
+		tests/test_reading.py tests/test_sources.py tests/test_values.py
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
