@@ -11,6 +11,7 @@ from support import FIVE, FIVE_FILE, LIBRARY, answers
 
 import alsoliked
 
+pytestmark = pytest.mark.filterwarnings("ignore:There is no .* yet")
 WITHOUT_ASHA = {user: items for user, items in FIVE.items() if user != "Asha"}
 
 
@@ -191,3 +192,54 @@ def test_an_id_that_was_posted_and_exported_with_a_point_is_one_user(write, tmp_
         assert service.delete("/users", params={"user": "19001.0"}).json()["found"]
         assert service.ids("/users") == ["17850"]
         assert service.tell(("NULL", "a")).status_code == 422
+
+
+def test_a_stale_model_saved_under_another_name_lacks_the_erased(path, cli, tmp_path):
+    stale = alsoliked.load(path)
+    cli("forget", path, "--user", "Asha")
+    stale.save(tmp_path / "copy")
+    assert_without_asha(tmp_path / "copy")
+
+
+def test_a_model_keeps_every_record_that_it_was_given(five, tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    model = alsoliked.fit(FIVE, erasures=first)
+    model.save(tmp_path / "model")
+    five.forget("Asha", erasures=first)
+    five.forget("Ben", erasures=second)
+    assert model.update({"Fay": ["Dune"]}).info()["users"] == 5
+    assert alsoliked.load(tmp_path / "model", erasures=second).info()["users"] == 3
+
+
+def test_a_copy_of_a_folder_uses_its_own_record(cli, tmp_path):
+    (tmp_path / "live").mkdir()
+    outcome = cli(
+        "fit", FIVE_FILE, "-o", tmp_path / "live/model", "--erasures", tmp_path / "live/record"
+    )
+    assert "this is a new record" in outcome.err
+    shutil.copytree(tmp_path / "live", tmp_path / "trial")
+    cli("forget", tmp_path / "trial/model", "--user", "Asha")
+    users = [
+        alsoliked.fit(FIVE, erasures=tmp_path / name / "record").info()["users"]
+        for name in ("live", "trial")
+    ]
+    assert users == [5, 4]
+    (tmp_path / "live/model").rename(tmp_path / "alone")
+    shutil.rmtree(tmp_path / "live")
+    assert "out of reach" in cli("forget", tmp_path / "alone", "--user", "Ben").err
+
+
+def test_erasures_inside_a_model_outlast_it_once_it_has_been_opened(path, five, tmp_path, cli):
+    five.forget("Asha").save(tmp_path / "elsewhere")
+    os.replace(tmp_path / "elsewhere", path)
+    cli("info", path)
+    five.save(tmp_path / "new")
+    os.replace(tmp_path / "new", path)
+    assert_without_asha(path)
+
+
+def test_nothing_is_answered_while_a_record_is_damaged(path, cli, write):
+    write('{"format": 1, "eras', "shop.model.erasures")
+    assert "is damaged" in cli.refusal("popular", path)
+    with pytest.raises(AssertionError, match="is damaged"):
+        Service(path)

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import random
+import shutil
 import signal
 import struct
 import subprocess
@@ -35,9 +36,11 @@ def test_a_saved_model_gives_the_same_answers(similarity, tmp_path):
     assert os.listdir(tmp_path) == ["model"]
 
 
-def test_a_file_of_format_1_opens_whole():
-    """Every later version must pass this with the same file."""
-    model = alsoliked.load(ROOT / "tests" / "fixtures" / "format-1.model")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_file_of_each_format_opens_whole(version, tmp_path):
+    """Every later version must pass this with the same files."""
+    fixture = ROOT / "tests" / "fixtures" / f"format-{version}.model"
+    model = alsoliked.load(shutil.copy(fixture, tmp_path))
     assert_same(model.similar_items("Dune"), [("b2", 1 / 2), ("b3", 1 / 4), ("b5", 1 / 4)])
     assert model.similar_users("Asha")[0] == pytest.approx(("Ben", None, 2 / 3, "users", 2, 3))
     assert model.recommend("Asha")[0].title == "Persuasion"

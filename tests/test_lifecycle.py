@@ -104,7 +104,7 @@ STEPS = [Shop.trade, Shop.update, Shop.post] * 3 + [
 ]
 
 
-@pytest.mark.filterwarnings("ignore:There is no user")
+@pytest.mark.filterwarnings("ignore:There is no")
 @pytest.mark.parametrize("seed", range(int(os.environ.get("ALSOLIKED_SEEDS", 12))))
 def test_a_shops_life_equals_one_fresh_fit(seed, tmp_path):
     shop = Shop(seed, tmp_path)

@@ -1,7 +1,9 @@
 """Posted events beside exports, ratings off the scale, and commands that read the log."""
 
+import json
 import shutil
 import time
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -9,6 +11,8 @@ from serving import Service, stored, wait_for
 from support import FIVE
 
 import alsoliked
+from alsoliked.server.batches import read_batch
+from alsoliked.server.live import Live
 
 
 @pytest.fixture
@@ -70,7 +74,7 @@ def test_an_erasure_takes_hold_though_the_model_file_is_rubbish(path, write, fiv
         wait_for(lambda: service.ask("/health")["status"] == "degraded")
 
 
-@pytest.mark.parametrize("stray", [[45], [4500], [8], [-1], [1] * 9])
+@pytest.mark.parametrize("stray", [[45], [4500], [8], [-1], [1], [1] * 9])
 def test_a_stray_rating_does_not_turn_other_peoples_dislikes_into_likes(stray, path):
     with Service(path, refresh=0) as service:
         service.tell(("Fay", "Dune", 1), ("Fay", "Emma", 5), ("Gus", "Emma", 4))
@@ -152,3 +156,45 @@ def test_a_backup_of_the_log_is_whole(running, path, cli, tmp_path):
     assert b"Fay" in stored(copy.parent) and copy.stat().st_mode & 0o777 == 0o600
     with Service(shutil.copy(path, copy.parent), "--log", copy) as service:
         assert (purchases(service, "Fay"), service.ids("/hidden")) == ({"Dune": 1}, ["Emma"])
+
+
+@pytest.mark.parametrize(
+    ("posted", "exported", "count"),
+    [
+        ("2024-06-01T23:30:12+02:00", "2024-06-01 23:30:12", 1),
+        ("2024-06-01T23:30:12-05:30", "2024-06-01 23:30:12", 1),
+        ("2024-06-01T10:30:12Z", "2024-06-01", 1),
+        ("2024-06-01", "2024-06-01 10:30:12", 1),
+        ("2024-06-01T10:30:12Z", "2024-06-01 11:31:12", 2),
+        ("2024-06-01T10:00:00Z", "2024-06-01 11:00:00", 2),
+    ],
+)
+def test_an_export_may_write_a_posted_time_another_way(posted, exported, count, write, tmp_path):
+    path, model = (
+        tmp_path / "model",
+        alsoliked.fit(write("user,item,date\nv,a,2024-01-01 10:00:01")),
+    )
+    model.save(path)
+    with closing(Live(str(path), {}, f"{path}.events", print)) as live:
+        live.add(
+            read_batch(json.dumps([{"user": "u", "item": "a", "time": posted}]).encode(), None)
+        )
+    model.update(write(f"user,item,date\nu,a,{exported}\n")).save(path)
+    assert alsoliked.load(path).recommend("u", repeats="only")[0].score == count
+
+
+def test_one_users_answer_goes_by_everyones_posted_ratings(path):
+    with Service(path) as service:
+        service.tell(("Fay", "Dune", 1), ("Gus", "Emma", 5))
+    assert alsoliked.load(path).recommend("Fay", repeats="only") == []
+
+
+def test_a_log_is_found_through_a_link_and_missed_when_it_is_gone(path, cli, tmp_path):
+    (tmp_path / "link").symlink_to(path)
+    with Service(tmp_path / "link") as service:
+        service.put("/hidden", params={"item": "Emma"})
+    assert "Emma" not in cli("popular", path).out
+    with Service(path) as service:
+        assert "link.events no longer count" in service.messages.read_text()
+    (tmp_path / "model.events").unlink()
+    assert "is gone" in cli("popular", path).err

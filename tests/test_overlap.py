@@ -139,3 +139,41 @@ def test_a_model_of_format_1_refuses_a_row_that_may_be_in_its_totals(row, write,
         with pytest.raises(alsoliked.DataError, match=r"earlier alsoliked.*Fit it afresh"):
             model.update(export)
         assert answers(model.update(export, overlap="skip")) == answers(model)
+
+
+@pytest.mark.parametrize("short", ["2024-01-31 10:07:37", "31/01/2024 10:07", "2024-01-31"])
+def test_an_overlap_whose_times_are_cut_short_is_refused(short, write):
+    whole = write(ORDERS + "u,a,2024-01-31 10:07:37.5,1\nv,a,2024-01-31 09:00:01.5,1\n", "whole")
+    cut = write(f"{ORDERS}u,a,{short},1\nu,b,{short},1\n", "cut")
+    for first, second in ((whole, cut), (cut, whole)):
+        with pytest.raises(alsoliked.DataError, match="cut short"):
+            alsoliked.fit(first).update(second)
+        assert purchases(alsoliked.fit([first, second], overlap="skip"), "u") == {"a": 1, "b": 1}
+
+
+def test_a_new_row_in_the_minute_of_a_known_one_is_no_overlap(write):
+    first, later = "u,a,2024-01-31 10:07:00,1\n", "u,a,2024-01-31 10:07:40,1\n"
+    model = alsoliked.fit(write(ORDERS + first)).update(write(ORDERS + first + later))
+    assert purchases(model, "u") == {"a": 2}
+
+
+@pytest.mark.parametrize(("key", "count"), [("store", 2), ("snapshot", 1)])
+def test_partitions_are_one_export_unless_they_are_runs(key, count, tmp_path, write):
+    for value in (1, 2):
+        (tmp_path / f"{key}={value}").mkdir()
+        write(ORDERS + "u,a,2024-01-31,1\n", f"{key}={value}/orders.csv")
+    assert purchases(alsoliked.fit(tmp_path), "u") == {"a": count}
+
+
+def test_exports_that_spell_a_number_differently_mean_one_id(write):
+    files = [
+        write(ORDERS + "7,a,2024-01-31,1\n", "1"),
+        write(ORDERS + "7.0,a,2024-01-31,1\nguest,a,2024-01-31,1\n", "2"),
+    ]
+    assert answers(alsoliked.fit(files)) == answers(alsoliked.fit(files[0]).update(files[1]))
+    assert alsoliked.fit(files).info()["users"] == 2
+
+
+def test_an_update_settles_the_dislikes_as_a_fresh_fit_does():
+    low, high = {"a": {"A": 1}, "b": {"A": 1, "B": 5}}, {"c": {"A": 5, "B": 5}, "d": {"B": 4}}
+    assert answers(alsoliked.fit(low).update(high)) == answers(alsoliked.fit(low | high))

@@ -214,9 +214,14 @@ def test_a_full_disk_is_an_error_and_loses_nothing(path):
         assert sorted(service.ids("/recommend", user="Fay", repeats="only")) == ["Dune", "Hamlet"]
 
 
-def test_a_log_of_format_1_opens_whole(path):
-    """Every later version must pass this with the same file."""
-    shutil.copy(ROOT / "tests" / "fixtures" / "format-1.events", f"{path}.events")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_log_of_each_format_opens_whole(version, path, cli):
+    """Every later version must pass this with the same files."""
+    shutil.copy(ROOT / "tests" / "fixtures" / f"format-{version}.events", f"{path}.events")
+    again = cli.json("recommend", path, "--all", "--repeats", "only")["results"]
+    assert [(each["item"], each["score"]) for each in again if each["user"] == "Gus"] == [
+        ("Dune", 2)
+    ]
     with Service(path) as service:
         assert sorted(service.ids("/users")) == ["Asha", "Ben", "Cai", "Dee", "Gus"]
         assert service.ids("/hidden") == ["Ulysses"]

@@ -44,7 +44,30 @@ def test_a_folders_name_gives_way_to_the_files_own_column(tmp_path, write):
     assert (read(named).events.time[0], read(bare).events.time[0]) == (1706659200, 1706745600)
 
 
-@pytest.mark.parametrize("given", [".", "table", "table/day=1", "table/day=1/*.parquet"])
+def test_only_the_folders_directly_above_a_file_are_its_partition(tmp_path, write):
+    for folder, times in (
+        ("date=2024-02-01/work", None),
+        ("date=latest", None),
+        ("year=2024/month=2/day=1", [1706745600]),
+    ):
+        (tmp_path / folder).mkdir(parents=True)
+        found = read(write("user,item\nu,a\n", f"{folder}/data.csv")).events.time
+        assert times == (found if found is None else found.tolist())
+
+
+def test_a_folder_or_a_pattern_is_read_to_the_bottom_and_through_links(tmp_path, write):
+    for folder in ("top/x/y", "top/_draft", "outside"):
+        (tmp_path / folder).mkdir(parents=True)
+    for user, folder in enumerate(("top", "top/x", "top/x/y", "top/_draft", "outside")):
+        write(f"user,item\n{user},a\n", f"{folder}/data.csv")
+    write('{"format": 1, "erasures": {}}', "top/shop.erasures")
+    assert sorted(pairs(tmp_path / "top/**/*.csv")) == [(user, "a") for user in "012"]
+    (tmp_path / "top/link").symlink_to(tmp_path / "outside")
+    (tmp_path / "top/x/loop").symlink_to(tmp_path / "top")
+    assert sorted(pairs(tmp_path / "top")) == [(user, "a") for user in "0124"]
+
+
+@pytest.mark.parametrize("given", [".", "table", "table/day=1", "table/*/*.parquet"])
 def test_a_delta_table_is_refused(given, tmp_path):
     for folder in ("_delta_log", "day=1"):
         (tmp_path / "table" / folder).mkdir(parents=True)

@@ -3,7 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from alsoliked.errors import DataError, Error, FileError, LimitError, OptionError, UnknownIdError
+from alsoliked.errors import (
+    DataError,
+    Error,
+    FileError,
+    LimitError,
+    Notice,
+    OptionError,
+    UnknownIdError,
+)
 
 if TYPE_CHECKING:
     from alsoliked.evaluation.evaluating import evaluate
@@ -19,6 +27,7 @@ __all__ = [
     "FileError",
     "LimitError",
     "Model",
+    "Notice",
     "OptionError",
     "Recommendation",
     "Report",

@@ -1,4 +1,4 @@
-"""The errors that a user can cause."""
+"""The errors that a user can cause, and the one warning."""
 
 
 class Error(Exception):
@@ -23,3 +23,7 @@ class FileError(Error):
 
 class LimitError(Error):
     """The job is past a stated limit, or would not fit this machine."""
+
+
+class Notice(UserWarning):
+    """Something that went through, but may not be what was meant. Commands print it."""

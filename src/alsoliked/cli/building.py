@@ -11,11 +11,9 @@ from alsoliked.cli.queries import Source
 from alsoliked.errors import OptionError
 from alsoliked.model.settings import DEFAULT_SECONDS
 from alsoliked.store import files
-from alsoliked.text import counted
 
 if TYPE_CHECKING:
     from alsoliked.model.model import Model
-    from alsoliked.store.erasures import Erasures
 
 Data = Annotated[list[str], typer.Argument(help='Data files or folders; "-" for standard input.')]
 Target = Annotated[
@@ -35,13 +33,6 @@ def _check_target(target: str) -> None:
         raise OptionError(f"{target} exists and is not a model. Choose another name, or delete it.")
 
 
-def _erasures_at(target: str) -> "Erasures":
-    """Those that a new model must honour. Saving would apply them too, but with a second fit."""
-    from alsoliked.model.saving import erasures_at
-
-    return erasures_at(target)[0]
-
-
 def _save_new(model: "Model", target: str) -> None:
     output.say_fitted(model)
     model.save(target)
@@ -51,15 +42,16 @@ def _save_new(model: "Model", target: str) -> None:
 def fit(given: Given, data: Data, target: Target) -> None:
     """Fit a model and save it."""
     from alsoliked.model.model import fit_without
+    from alsoliked.model.saving import erasures_at
 
     _check_target(target)
     if "spark" in given:
         from alsoliked.spark import jobs
 
         options = given.fitting | given.of(TASK_MEMORY)
-        model = jobs.fit(data, given["spark"], options, _erasures_at(target))
+        model = jobs.fit(data, given["spark"], options, erasures_at(target))
     else:
-        model = fit_without(_erasures_at(target), data, given.fitting)
+        model = fit_without(erasures_at(target), data, given.fitting)
     _save_new(model, target)
 
 
@@ -71,10 +63,11 @@ def tune(
 ) -> None:
     """Find the best settings for the data, and save a model with them."""
     from alsoliked.evaluation.tuning import tuned
+    from alsoliked.model.saving import erasures_at
 
     kind = output.format_of(given)
     _check_target(target)
-    model = tuned(data, seconds, given.fitting | given.of(N, REPEATS, SPLIT), _erasures_at(target))
+    model = tuned(data, seconds, given.fitting | given.of(N, REPEATS, SPLIT), erasures_at(target))
     _save_new(model, target)
     if kind == "json":
         output.show_json(model.tuning.to_dict())
@@ -110,20 +103,17 @@ def forget(
 ) -> None:
     """Erase users or items from a saved model, for good."""
     from alsoliked.model.model import load
+    from alsoliked.store.companions import Companions
 
     if not user and not item:
         raise OptionError("Give --user or --item.")
     with files.locked(path):
         before = load(path, threads=given.get("threads"), log=given.get("log"))
-        model, notices = before._forgotten(user, item, given.get("erasures"))
+        model = before.forget(user, item, erasures=given.get("erasures"))
         model.save(path)
-    for notice in notices:
-        output.say(notice)
-    erased = [counted(len(set(ids)), noun) for ids, noun in ((user, "user"), (item, "item")) if ids]
-    places = " and ".join([path, *before._served.companions.logs()])
+    places = " and ".join([path, *Companions.of(path, given.get("log")).logs()])
     output.say(
-        f"Recorded the erasure of {' and '.join(erased)}, and purged {places}. Your data files "
-        "still hold their rows."
+        f"No history of these ids is left in {places}. Your data files still hold their rows."
     )
     output.say_size(model)
 
@@ -198,16 +188,20 @@ def backup(
     ],
 ) -> None:
     """Copy the service's event log whole, even while it runs or after a kill."""
-    from alsoliked.model.served import Served
     from alsoliked.store.companions import Companions, checked_path
     from alsoliked.store.log import Log, is_log
+    from alsoliked.store.log_state import LogState
 
     named = checked_path("log", given.get("log") or (source if is_log(source) else None))
     companions = Companions.of(source, log=named)
-    if (path := Served.of(companions).log) is None:
+    if (path := LogState.of(companions).log) is None:
         raise OptionError(f"{source} has no event log. If it lies elsewhere, name it with `log`.")
-    if os.path.realpath(target) in map(os.path.realpath, companions.logs()):
-        raise OptionError(f"{target} is the log itself. Name another file for the copy.")
+    if os.path.realpath(target) in map(os.path.realpath, (path, f"{source}.events")):
+        raise OptionError(
+            f"{target} is the log itself, or its usual name. Name another file for the copy."
+        )
+    if target == "-" or target.endswith(("-wal", "-shm")):
+        raise OptionError(f"A log cannot be called {target}. Name another file for the copy.")
     if os.path.isfile(target) and os.path.getsize(target) and not is_log(target):
         raise OptionError(
             f"{target} exists and is no event log. Choose another name, or delete it."

@@ -94,7 +94,8 @@ def application(arguments: list[str]) -> typer.Typer:
 def run(arguments: list[str]) -> int:
     """Run a command and return its status."""
     try:
-        with progress.shown_by(output.bar if sys.stderr.isatty() else progress.silent):
+        display = output.bar if sys.stderr.isatty() else progress.silent
+        with progress.shown_by(display), output.saying_notices():
             application(arguments)(arguments, prog_name="alsoliked")
     except SystemExit as end:
         return int(end.code or 0)

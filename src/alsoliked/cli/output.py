@@ -8,13 +8,14 @@ import re
 import shutil
 import stat
 import sys
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from alsoliked import progress
 from alsoliked.cli.options import FLAGS
-from alsoliked.errors import OptionError
+from alsoliked.errors import Notice, OptionError
 from alsoliked.model.settings import one_of
 from alsoliked.text import counted, printable
 
@@ -35,6 +36,23 @@ def say(message: object) -> None:
     )
     text = re.sub(r"`(\w+)`", lambda found: FLAGS.get(found[1], found[0]), str(message))
     print(printable(text), file=sys.stderr)
+
+
+@contextmanager
+def saying_notices() -> Iterator[None]:
+    """Show each of the library's notices once, as a plain sentence."""
+    show_others, said = warnings.showwarning, set()
+
+    def show(message: Any, category: type[Warning], *place: Any, **more: Any) -> None:
+        if category is not Notice:
+            show_others(message, category, *place, **more)
+        elif str(message) not in said:
+            said.add(str(message))
+            say(message)
+
+    with warnings.catch_warnings(action="always", category=Notice):
+        warnings.showwarning = show
+        yield
 
 
 @contextmanager

@@ -57,9 +57,9 @@ def _show_all(blocks: str, source: str, given: Given) -> None:
     from alsoliked.model.rules import ids_in
 
     saved = _opened(source, given)
-    model = Model(saved._with_log, replace(saved._served, last=0))
+    model = Model(saved._with_log, replace(saved._log, last=0))
     if logged := model.info()["rows"] - saved.info()["rows"]:
-        output.say(f"Took in {text.counted(logged, 'event')} from {saved._served.log}.")
+        output.say(f"Took in {text.counted(logged, 'event')} from {saved._log.log}.")
     names = given.keys() & {"only", "exclude", "category"}
     rules: Any = {name: ids_in(given[name], "item") for name in names}
     tables = getattr(model, blocks)(**given.query | rules)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from alsoliked.arrays import INDEX, Array, Rows, starts
+from alsoliked.arrays import INDEX, Array, Rows, spans, starts
 from alsoliked.likes import sorting
 from alsoliked.likes.histories import Histories, Values, standing
 from alsoliked.likes.labels import item_titles
@@ -122,7 +122,9 @@ def rows_of(likes: Likes, users: Array | None = None) -> Events:
     if not likes.repeats:
         return pairs
     repeats = Events(*ids, **likes.repeats)
-    repeats = repeats if users is None else repeats.take(np.isin(repeats.user, users))
+    if users is not None:
+        firsts, sizes = likes.repeat_spans
+        repeats = repeats.take(spans(firsts[users], sizes[users])[1])
     single = np.ones(len(pairs), bool)
     single[np.searchsorted(pairs.pair_keys(), repeats.pair_keys())] = False
     return stacked(pairs.take(single), repeats)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from alsoliked.arrays import Rows
+from alsoliked.arrays import Array, Rows, changes
 from alsoliked.likes.histories import Histories, Values
 from alsoliked.likes.ids import Column, Ids
 from alsoliked.likes.labels import Catalogue, Votes
@@ -48,6 +48,15 @@ class Likes:
             int(np.searchsorted(self.by_user.start, total)),
             int(np.searchsorted(self.by_item.start, total)),
         )
+
+    @cached_property
+    def repeat_spans(self) -> tuple[Array, Array]:
+        """Where each user's rows start in `repeats`, in which they lie together, and how many."""
+        user = self.repeats["user"]
+        firsts, sizes = np.zeros((2, len(self.users)), np.int64)
+        first = changes(user)
+        firsts[user[first]], sizes[user[first]] = first, np.diff(first, append=len(user))
+        return firsts, sizes
 
     @cached_property
     def title_at(self) -> Callable[[int], str | None]:

@@ -159,6 +159,20 @@ def united(known: pa.Array, more: pa.Array) -> tuple[pa.Array, Array]:
     return pa.concat_arrays([known, more.filter(fresh)]), places.astype(INDEX)
 
 
+def bare_twins(ids: pa.Array) -> Array:
+    """For each id its own place or, for 7.0 where 7 is there too, the place of 7."""
+    import pyarrow.compute as pc
+
+    places = np.arange(len(ids))
+    if not pa.types.is_integer(ids.type):
+        pointed = np.flatnonzero(pc.ends_with(ids, ".0").to_numpy(False))
+        bare = pc.utf8_slice_codeunits(ids.take(pointed), 0, -2)
+        twin = united(ids, bare)[1] if len(bare) else pointed
+        found = (twin < len(ids)) & pc.ascii_is_decimal(bare).to_numpy(False)
+        places[pointed[found]] = twin[found]
+    return places
+
+
 def are_integers(ids: pa.Array) -> Array:
     """Which text ids are the spelling of an integer id."""
     import pyarrow.compute as pc

@@ -83,9 +83,9 @@ def scale_of_most(ratings: Array, user: Array) -> Scale | None:
         usual &= ratings >= 0
     scale = settle_scale(ratings[usual], None, None)
     if scale and scale.high and scale.dislike_below is None and not thumbs:
-        # Mostly low ratings look like counts, but not if half the users also gave a high one.
+        # Mostly low ratings look like counts, but not if a tenth of the users gave a high one.
         half = scale.high / 2
         return (
-            settle_scale(ratings[usual], half, None) if np.mean(furthest >= half) >= 0.5 else scale
+            settle_scale(ratings[usual], half, None) if np.mean(furthest >= half) >= 0.1 else scale
         )
     return scale

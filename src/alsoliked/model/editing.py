@@ -40,14 +40,13 @@ def updated(fitted: Fitted, data: Any, options: ReadOptions, erasures: Erasures)
 
     books = books_of(fitted)
     erasures, shared = intake.erasures_for(data, options, erasures | fitted.erasures)
-    books = purged_books(books, erasures)
+    books = purged_books(replace(books, account=books.account.sharing(shared)), erasures)
     if data is not None:
         known = books.ledger.events
         reading, _ = intake.read(data, options, fitted.threads, erasures, fitted.account, known)
         books = _extended(books, reading)
-    books = replace(
-        books, account=replace(books.account, erasures=shared or books.account.erasures)
-    )
+        if reading.events.rating is not None:
+            books = replace(books, scale=None)  # All the ratings settle it, as in a fresh fit.
     return refit(fitted, fitting.with_catalogue(books, options))
 
 

@@ -16,7 +16,6 @@ from alsoliked.model import editing, lookup
 from alsoliked.model.fitted import Fitted, Side
 from alsoliked.model.fitting import Books
 from alsoliked.model.rules import as_list
-from alsoliked.model.served import Served
 from alsoliked.reading.events import Events
 from alsoliked.store.companions import Companions
 from alsoliked.store.erasures import Erasures
@@ -25,7 +24,7 @@ _MOST_HINTS = 5
 
 
 def forget(
-    fitted: Fitted, given: dict[str, Any], shared: str | None, served: Served
+    fitted: Fitted, given: dict[str, Any], shared: str | None, companions: Companions
 ) -> tuple[Fitted, list[str]]:
     """The model without the given ids of each kind, and notices of those that it never had.
 
@@ -35,35 +34,33 @@ def forget(
         kind: list(dict.fromkeys(map(id_text, as_list(() if each is None else each))))
         for kind, each in given.items()
     }
-    shared = shared or fitted.account.erasures
-    record = Companions(shared=(shared,) if shared else ())
-    erasures = record.erasures() | served.companions.erasures() | fitted.erasures
+    account = replace(fitted.account.sharing(shared), samples={})
+    erasures = companions.of_model(account).erasures() | fitted.erasures
     notices, known = [], 0
     for side in (fitted.users, fitted.items):
-        unknown = _unknown(fitted, side, ids[side.kind], erasures, served)
+        unknown = _unknown(fitted, side, ids[side.kind], erasures, companions)
         known += len(ids[side.kind]) - len(unknown)
         if len(unknown) > _MOST_HINTS:
             notices.append(f"There are no {side.kind}s {lookup.some(unknown, 20)}.")
         else:
             notices += [lookup.unknown(fitted, side, each) for each in unknown]
-    if notices and not known and not shared:
+    if notices and not known and not account.shared_records:
         raise UnknownIdError(
             f"{' '.join(notices)} Nothing was erased. To bar an id from later data, "
             "pass `erasures`."
         )
     books = _without(fitted, editing.purged_books(editing.books_of(fitted), erasures), ids)
-    record.record(books.erasures)
-    account = replace(books.account, samples={}, erasures=shared)
+    Companions().of_model(account).record(books.erasures)
     return editing.refit(fitted, replace(books, account=account)), notices
 
 
 def _unknown(
-    fitted: Fitted, side: Side, ids: list[str], erasures: Erasures, served: Served
+    fitted: Fitted, side: Side, ids: list[str], erasures: Erasures, companions: Companions
 ) -> list[str]:
     """The ids that are not in the model, its logs or its erasures. A title is refused."""
     strangers = [ids[place] for place in np.flatnonzero(side.ids.find_all(ids) < 0)]
     never_erased = np.isnan(erasures.times_however_spelled(side.kind, strangers))
-    unknown = served.never_logged(side.kind, list(compress(strangers, never_erased)))
+    unknown = companions.never_logged(side.kind, list(compress(strangers, never_erased)))
     if side.kind == "item":
         for each in unknown:
             lookup.refuse_title(fitted, each)

@@ -5,12 +5,16 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from alsoliked.arrays import INDEX
+from alsoliked.likes.merging import bare_twins
 from alsoliked.reading import folders
 from alsoliked.reading.events import Account, Events, Reading
 from alsoliked.reading.options import ReadOptions
 from alsoliked.reading.read import read_events
 from alsoliked.reading.sources import sources_in
-from alsoliked.store.companions import Companions, checked_path
+from alsoliked.store.companions import Companions, checked_record
 from alsoliked.store.erasures import Erasures, read_record, zone_lead
 from alsoliked.store.overlap import without_overlap
 
@@ -25,20 +29,42 @@ def read(
 ) -> tuple[Reading, Erasures]:
     """The rows, and all the erasures that were honoured. `known` are a model's own rows."""
     erasures, shared = erasures_for(data, options, erasures)
-    reading = without_erased(read_events(data, options, earlier, threads), erasures)
-    reading = without_overlap(reading, options.overlap, known)
-    return replace(reading, account=replace(reading.account, erasures=shared)), erasures
+    reading = with_one_spelling(read_events(data, options, earlier, threads))
+    reading = without_erased(reading, erasures)
+    reading = without_overlap(
+        reading, options.overlap, known, bool(earlier and earlier.local_times)
+    )
+    return replace(reading, account=reading.account.sharing(shared)), erasures
 
 
 def erasures_for(data: Any, options: ReadOptions, known: Erasures) -> tuple[Erasures, str | None]:
     """With those of the shared record and of a service on this data. Also names that record."""
-    shared = checked_path("erasures", options.erasures)
+    shared = checked_record(options.erasures)
     if shared:
         known = read_record(shared) | known
     for source in filter(folders.is_path, sources_in(data)):
         for path in folders.with_companions(source):
-            known |= Companions.of(path).own_erasures()
+            known |= Companions.of(path).erasures()
     return known, shared
+
+
+def with_one_spelling(reading: Reading) -> Reading:
+    """Where one export writes 7.0 and another 7, they mean one id, as they would in an update."""
+    events, export = reading.events, reading.export
+    if export is None:
+        return reading
+    recoded: dict[str, Any] = {}
+    for kind, ids in (("user", events.users), ("item", events.items)):
+        codes, same = getattr(events, kind), bare_twins(ids)
+        twinned = same != np.arange(len(ids))
+        if twinned.any():
+            # An export that has both spellings means two ids by them.
+            keys = export.astype(np.int64) << 32 | same[codes]
+            both = np.intersect1d(keys[twinned[codes]], keys[~twinned[codes]]) & 0xFFFFFFFF
+            recoded[kind] = np.where(np.isin(same, both), np.arange(len(ids)), same)[codes].astype(
+                INDEX
+            )
+    return replace(reading, events=replace(events, **recoded))
 
 
 def without_erased(reading: Reading, erasures: Erasures) -> Reading:

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Unpack
 
-from alsoliked.errors import FileError, OptionError
+from alsoliked.errors import FileError, Notice, OptionError
 from alsoliked.likes.ids import id_text
 from alsoliked.model import saving, similar
 from alsoliked.model.fitted import Fitted
@@ -21,7 +21,6 @@ from alsoliked.model.results import (
     SimilarItem,
     SimilarUser,
 )
-from alsoliked.model.served import Served
 from alsoliked.model.settings import (
     DEFAULT_N,
     METHODS,
@@ -34,8 +33,9 @@ from alsoliked.model.settings import (
 )
 from alsoliked.reading.options import READ_OPTIONS, ReadOptions
 from alsoliked.store import container, files
-from alsoliked.store.companions import Companions, checked_path
+from alsoliked.store.companions import Companions, checked_path, checked_record
 from alsoliked.store.erasures import Erasures
+from alsoliked.store.log_state import LogState
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -86,11 +86,12 @@ def load(
     """
     if not isinstance(path, str | os.PathLike):
         raise OptionError(f"A model is loaded from a path, not a {type(path).__name__}.")
-    shared, named_log = checked_path("erasures", erasures), checked_path("log", log)
-    fitted, checksum, companions = saving.load(
-        path, checked_threads(threads), shared, named_log, mapped
-    )
-    model = Model(fitted, Served.of(companions))
+    companions = Companions.of(path, checked_path("log", log))
+    shared = checked_record(erasures)
+    fitted, checksum = saving.load(path, companions, checked_threads(threads), mapped)
+    if shared:
+        fitted = saving.without_erased(fitted, companions, shared)
+    model = Model(fitted, LogState.of(companions))
     model._files[0][os.path.realpath(path)] = checksum
     return model
 
@@ -103,8 +104,8 @@ def open_source(source: str, options: dict[str, Any], log: str | None = None) ->
     from alsoliked.model import fitting
 
     companions = Companions.of(source, log=checked_path("log", log))
-    served = Served.of(companions)
-    return Model(fitting.prepare(source, *split_options(options), companions.erasures()), served)
+    state = LogState.of(companions)
+    return Model(fitting.prepare(source, *split_options(options), state.erasures), state)
 
 
 def refuse_settled(source: str, options: dict[str, Any]) -> None:
@@ -126,11 +127,11 @@ class Model:
     def __init__(
         self,
         fitted: Fitted,
-        served: Served | None = None,
+        log: LogState | None = None,
         forebears: tuple[dict[str, int], ...] = (),
     ) -> None:
-        self._served = served or Served()
-        self._fitted = fitted.withholding(self._served.hidden)
+        self._log = log or LogState()
+        self._fitted = fitted.withholding(self._log.hidden) if self._log.hidden else fitted
         # The checksum of each file that this model was read from or written to; then the same for
         # each model that it was derived from.
         self._files: tuple[dict[str, int], ...] = ({}, *forebears)
@@ -144,11 +145,14 @@ class Model:
     def _view_of(self, *users: Id) -> View | None:
         """The model with these users' logged events laid over it, if they have any."""
         erasures = self._fitted.erasures
-        rows = {each: self._served.rows(erasures, each) for each in map(id_text, users)}
+        rows = {each: self._log.rows(erasures, each) for each in map(id_text, users)}
         if not any(rows.values()):
             return None
         from alsoliked.model.view import View
 
+        rated = any(row.rating is not None for logged in rows.values() for row in logged)
+        if rated and self._fitted.likes.histories.scale is None:
+            return View(self._with_log, self._fitted)  # Everyone's ratings settle the scale.
         view = View(self._fitted, self._fitted)
         for user, logged in rows.items():
             if logged:
@@ -158,11 +162,11 @@ class Model:
     @cached_property
     def _with_log(self) -> Fitted:
         """The model refitted with every logged event, for the lists of everyone."""
-        if not (rows := self._served.rows(self._fitted.erasures)):
+        if not (rows := self._log.rows(self._fitted.erasures)):
             return self._fitted
         from alsoliked.model import editing
 
-        return editing.with_logged(self._fitted, rows).withholding(self._served.hidden)
+        return editing.with_logged(self._fitted, rows).withholding(self._log.hidden)
 
     def similar_items(
         self, item: Id, n: int = DEFAULT_N, **options: Unpack[QueryOptions]
@@ -175,7 +179,7 @@ class Model:
     ) -> Results[SimilarUser]:
         """The users most like this one. Here `only` and `exclude` name users."""
         query = checked_query(n, options)
-        if self._served.last and (view := self._view_of(user)):
+        if self._log.last and (view := self._view_of(user)):
             return view.similar_users(id_text(user), query)
         return similar.similar_users(self._fitted, user, query)
 
@@ -185,7 +189,7 @@ class Model:
 
     def compare_users(self, a: Id, b: Id) -> SimilarUser:
         """How like user a user b is, with the items in common and in all."""
-        if self._served.last and (view := self._view_of(a, b)):
+        if self._log.last and (view := self._view_of(a, b)):
             return view.compare_users(id_text(a), id_text(b))
         return similar.compare_users(self._fitted, a, b)
 
@@ -205,7 +209,7 @@ class Model:
         query = checked_query(n, options, method)
         if user is None:
             return recommending.for_basket(self._fitted, basket, query)
-        if self._served.last and (view := self._view_of(user)):
+        if self._log.last and (view := self._view_of(user)):
             return view.recommend(id_text(user), None, query)
         return recommending.for_user(self._fitted, user, query)
 
@@ -228,7 +232,7 @@ class Model:
     def _prediction(self, user: Id, item: Id) -> tuple[dict[str, Any], list[str]]:
         from alsoliked.model.predicting import prediction
 
-        if self._served.last and (view := self._view_of(user)):
+        if self._log.last and (view := self._view_of(user)):
             return view.predict(id_text(user), id_text(item))
         return prediction(self._fitted, user, item)
 
@@ -289,7 +293,7 @@ class Model:
         refuse_unknown(options, READ_OPTIONS)
         if data is None and options.get("catalogue") is None:
             raise OptionError("Give some data or a `catalogue` to add.")
-        erasures = self._served.companions.erasures()
+        erasures = self._log.companions.of_model(self._fitted.account).erasures()
         return self._edited(editing.updated(self._fitted, data, ReadOptions(**options), erasures))
 
     def forget(
@@ -300,23 +304,16 @@ class Model:
         An unknown id gets a warning, or an error if no id is known. A shared record of `erasures`
         is added to at once; the model's own files are purged when it is saved.
         """
-        model, notices = self._forgotten(users, items, erasures)
-        for notice in notices:
-            warnings.warn(notice, stacklevel=2)
-        return model
-
-    def _forgotten(
-        self, users: Any, items: Any, erasures: files.PathLike | None
-    ) -> tuple[Model, list[str]]:
         from alsoliked.model import forgetting
 
-        given = {"user": users, "item": items}
-        shared = checked_path("erasures", erasures)
-        fitted, notices = forgetting.forget(self._fitted, given, shared, self._served)
-        return self._edited(fitted), notices
+        given, shared = {"user": users, "item": items}, checked_record(erasures)
+        fitted, notices = forgetting.forget(self._fitted, given, shared, self._log.companions)
+        for notice in notices:
+            warnings.warn(notice, Notice, stacklevel=2)
+        return self._edited(fitted)
 
     def _edited(self, fitted: Fitted) -> Model:
-        return Model(fitted, self._served, (self._files[0], *filter(None, self._files[1:])))
+        return Model(fitted, self._log, (self._files[0], *filter(None, self._files[1:])))
 
     def info(self) -> dict[str, Any]:
         """What was read, what was dropped and why, the columns taken, and the settings."""
@@ -350,9 +347,9 @@ class Model:
                     f"{path} has changed since this model was loaded from it, and saving would "
                     "lose that change. Load it again and repeat the update."
                 )
-            self._files[0][real] = saving.save(
-                self._fitted, path, self._served.companions.named_log
-            )
+            # Somebody may have been erased since this model was loaded.
+            fitted = saving.without_erased(self._fitted, self._log.companions)
+            self._files[0][real] = saving.save(fitted, path, self._log.companions.named_log)
 
     def _came_from(self, path: files.PathLike) -> bool:
         """Whether a file is as this model, or one that it was derived from, read or wrote it."""

@@ -14,15 +14,11 @@ from alsoliked.store.erasures import Erasures
 from alsoliked.store.files import PathLike
 
 
-def read(
-    path: PathLike, threads: int | None, shared: str | None = None, mapped: bool = False
-) -> tuple[Fitted, int]:
-    """A model file as it is, and its checksum. `shared` names a record of erasures for it."""
+def read(path: PathLike, threads: int | None, mapped: bool = False) -> tuple[Fitted, int]:
+    """A model file as it is, and its checksum."""
     stored, checksum = model_file.read(path, mapped)
-    account = replace(stored.account, erasures=shared or stored.account.erasures)
-    settings = Settings(**stored.settings)
-    tables = stored.table, stored.weights
-    return Fitted(settings, stored.likes, account, stored.erasures, *tables, threads), checksum
+    parts = stored.likes, stored.account, stored.erasures, stored.table, stored.weights
+    return Fitted(Settings(**stored.settings), *parts, threads), checksum
 
 
 def write(fitted: Fitted, path: PathLike) -> int:
@@ -31,28 +27,37 @@ def write(fitted: Fitted, path: PathLike) -> int:
 
 
 def load(
-    path: PathLike, threads: int | None, shared: str | None, log: str | None, mapped: bool
-) -> tuple[Fitted, int, Companions]:
-    """The model without the erased, the checksum of its file, and what goes with that file."""
-    fitted, checksum = read(path, threads, shared, mapped)
-    companions = Companions.of(path, [fitted.account.erasures], log)
-    cleared = _purged(fitted, companions.own_erasures())
+    path: PathLike, companions: Companions, threads: int | None, mapped: bool
+) -> tuple[Fitted, int]:
+    """The model without the erased, and the checksum of its file."""
+    fitted, checksum = read(path, threads, mapped)
+    with suppress(FileError):  # So that they outlast this file, wherever it came from.
+        companions.record(fitted.erasures)
+    cleared = without_erased(fitted, companions)
     if cleared is not fitted:
-        # Another file has been moved or copied over the one that they were erased from.
+        # It was moved or copied here, or somebody has added to its shared record.
         with suppress(FileError), files.locked(path):
             if container.stated_checksum(path) == checksum:
                 checksum = write(cleared, path)
-    return _purged(cleared, companions.shared_erasures()), checksum, companions
+    return cleared, checksum
+
+
+def without_erased(fitted: Fitted, companions: Companions, *records: str | None) -> Fitted:
+    """The model with all that its companions and shared records, these too, have erased."""
+    if any(records):
+        fitted = replace(fitted, account=fitted.account.sharing(*records))
+    return _purged(fitted, companions.of_model(fitted.account).erasures())
 
 
 def save(fitted: Fitted, path: PathLike, log: str | None = None) -> int:
     """Replace a model file, purge its logs of the erased, and return its checksum."""
     with files.locked(path):
-        erasures, companions = erasures_at(path, fitted.account.erasures, log)
-        fitted = _purged(fitted, erasures)
-        account = replace(fitted.account, erasures=next(iter(companions.shared), None))
+        inside, records = model_file.erasures_in(path)
+        fitted = replace(fitted, account=fitted.account.sharing(*records))
+        companions = Companions.of(path, log).of_model(fitted.account)
+        fitted = _purged(fitted, companions.erasures() | inside)
         companions.record(fitted.erasures)
-        checksum = write(replace(fitted, account=account), path)
+        checksum = write(fitted, path)
         try:
             companions.purge_logs(fitted.erasures)
         except FileError as error:
@@ -63,13 +68,10 @@ def save(fitted: Fitted, path: PathLike, log: str | None = None) -> int:
     return checksum
 
 
-def erasures_at(
-    path: PathLike, shared: str | None = None, log: str | None = None
-) -> tuple[Erasures, Companions]:
-    """All that a model must honour to be saved at a path."""
-    inside, its_shared = model_file.erasures_in(path)
-    companions = Companions.of(path, [shared, its_shared], log)
-    return companions.erasures() | inside, companions
+def erasures_at(path: PathLike) -> Erasures:
+    """Those that `save` will apply at a path. A fit that honours them spares it a second fit."""
+    inside, records = model_file.erasures_in(path)
+    return replace(Companions.of(path), shared=tuple(records)).erasures() | inside
 
 
 def _purged(fitted: Fitted, erasures: Erasures) -> Fitted:

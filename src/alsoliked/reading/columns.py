@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -54,9 +55,9 @@ class Chooser:
         """Whether a known word could hardly be the title of an item."""
         return self.catalogue or self._is_named(name) or names.is_surely_a_name(name)
 
-    def has_use_for(self, name: str, part: Part) -> bool:
+    def has_use_for(self, name: str, value: str, part: Part) -> bool:
         """Whether a column from outside a table, such as a folder's name, has a role to fill."""
-        if part.roles:
+        if part.roles or (names.is_usual("time", name) and not re.search(r"\d", value)):
             return False
         if part.header is None:
             timed = any(shapes.are_times(part.values(place)) for place in range(2, part.width))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -63,7 +64,7 @@ class Account:
     evidence: dict[str, list[str]] = field(default_factory=dict)
     item_separator: str | None = None
     time_format: str | None = None
-    erasures: str | None = None  # The shared record of erasures, as an absolute path.
+    shared_records: Sequence[str] = ()  # The absolute path of each file given as `erasures`.
     local_times: bool = False  # Whether any time was written with no zone.
     # The first table's width and each role's position, for later tables that have no header.
     positions: dict[str, int] = field(default_factory=dict)
@@ -80,6 +81,11 @@ class Account:
         dropped = {**self.dropped, reason: self.dropped.get(reason, 0) + rows}
         return replace(self, dropped=dict(sorted(dropped.items())))
 
+    def sharing(self, *records: str | None) -> Account:
+        """With some more records of erasures. None is passed over, and none is ever given up."""
+        both = dict.fromkeys(filter(None, (*self.shared_records, *records)))
+        return replace(self, shared_records=tuple(both))
+
     def since(self, earlier: Account) -> Account:
         """The account of the rows that came after an earlier one."""
         dropped = {why: rows - earlier.dropped.get(why, 0) for why, rows in self.dropped.items()}
@@ -95,12 +101,11 @@ class Account:
             samples=later.samples,
             notes=later.notes,
             evidence={**later.evidence, **self.evidence},
-            erasures=later.erasures or self.erasures,
             local_times=self.local_times or later.local_times,
         )
         for reason, rows in later.dropped.items():
             both = both.without(reason, rows)
-        return both
+        return both.sharing(*later.shared_records)
 
 
 @dataclass(frozen=True)

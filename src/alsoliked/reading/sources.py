@@ -63,7 +63,7 @@ def with_partition(part: Part, path: str, chooser: Chooser) -> Part:
     extra = {
         name: value
         for name, value in folders.partition_of(path).items()
-        if chooser.has_use_for(name, part)
+        if chooser.has_use_for(name, value or "", part)
     }
     if not extra:
         return part

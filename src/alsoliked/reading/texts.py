@@ -94,7 +94,7 @@ def doubt(evidence: set[str]) -> str | None:
         return (
             f"has long numbers with only zeros after their {SPREADSHEET_DIGITS}th digit. A "
             "spreadsheet has rounded them, so different ids may have become one. Export the "
-            "column again as text"
+            "column again as text or, if they are right, put a letter before each"
         )
     return None
 

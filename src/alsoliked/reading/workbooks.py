@@ -25,7 +25,7 @@ from alsoliked.reading.texts import SPREADSHEET_DIGITS, are_rounded
 _BYTES_PER_CELL = 32
 # The addresses of cells that are not empty: those past column Z, and the last of any.
 _FAR_CELL = re.compile(rb' r="([A-Z]{2,3})(\d+)"[^>/]*>')
-_LAST_CELL = re.compile(rb'.* r="[A-Z]+(\d+)"[^>/]*>', re.DOTALL)
+_LAST_CELL = re.compile(rb'.* r="([A-Z]+)(\d+)"[^>/]*>', re.DOTALL)
 
 
 def sheet_parts(content: bytes, name: str, chooser: Chooser) -> list[Part]:
@@ -88,14 +88,17 @@ def _refuse_stray_cells(content: bytes, name: str) -> None:
 
 
 def _extent(sheet: IO[bytes]) -> tuple[str, int, int]:
-    """The cell that lies furthest right of those past column Z, its column, and the last row."""
+    """A cell that lies furthest right, its column, and the last row.
+
+    Of the columns up to Z only each chunk's last cell is looked at, which is far quicker.
+    """
     letters, its_row, rows, rest = b"", b"", 0, b""
     while chunk := sheet.read(2**22):
         text = rest + chunk
-        far = [(letters, its_row), *_FAR_CELL.findall(text)]
-        letters, its_row = max(far, key=lambda cell: (len(cell[0]), cell[0]))
+        cells = [(letters, its_row), *_FAR_CELL.findall(text)]
         if last := _LAST_CELL.match(text):
-            rows = max(rows, int(last[1]))
+            cells, rows = [last.groups(), *cells], max(rows, int(last[2]))
+        letters, its_row = max(cells, key=lambda cell: (len(cell[0]), cell[0]))
         rest = text[-200:]  # An address may be cut in two.
     columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
     return (letters + its_row).decode(), columns, rows

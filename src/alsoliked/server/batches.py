@@ -17,7 +17,6 @@ from alsoliked.model.settings import number, refuse_unknown
 from alsoliked.reading.options import MAX_ID_LENGTH
 from alsoliked.reading.parts import quoted
 from alsoliked.reading.times import ORDERS, read_times
-from alsoliked.store.erasures import ZONE_LEAD
 from alsoliked.store.logged_rows import MOST_AHEAD, Row
 
 MAX_BODY_BYTES = 2**20
@@ -28,8 +27,6 @@ _FIELDS = ("user", "item", "rating", "time")
 
 class Batch(NamedTuple):
     rows: list[Row]
-    dated: list[bool]  # Whether the client gave each event's time.
-    earliest: list[float]  # The earliest moment in UTC that each can have happened at.
     key: bytes | None  # What a retry is known by.
     content: bytes
 
@@ -56,27 +53,28 @@ def read_batch(body: bytes, idempotency_key: str | None) -> Batch:
     if len(events) > MAX_BATCH:
         raise LimitError(f"A batch may hold up to {MAX_BATCH:,} events, not {len(events):,}.")
     now, rows = time.time(), []
-    dated = [event.get("time") is not None for event in events]
-    times, earliest = _times([event.get("time") for event in events])
-    for place, event in enumerate(events):
+    times, clocks = _times([event.get("time") for event in events])
+    for place, (event, clock) in enumerate(zip(events, clocks, strict=True)):
         try:
             # Events with no time keep their order, so that the later of two ratings wins.
-            when = times[place] if dated[place] else now - (len(events) - place) * 1e-6
-            rows.append(_row(event, when, now))
+            when = now - (len(events) - place) * 1e-6 if clock == "ours" else times[place]
+            rows.append(_row(event, when, clock, now))
         except Error as error:
             raise rejection(place, error) from None
-    content = _digest(repr([row[: 3 + given] for row, given in zip(rows, dated, strict=True)]))
+    # Logs of every format hold this digest of what was stated: user, item, rating and any time.
+    content = _digest(repr([row[:3] if row.clock == "ours" else row[:4] for row in rows]))
     # The same events at the same stated times are a retry. Without times they may be a repeat.
-    key = _digest(f"key {idempotency_key}") if idempotency_key else content if all(dated) else None
-    return Batch(rows, dated, earliest, key, content)
+    if idempotency_key:
+        return Batch(rows, _digest(f"key {idempotency_key}"), content)
+    return Batch(rows, None if "ours" in clocks else content, content)
 
 
 def rejection(place: int, error: Error) -> DataError:
     return DataError(f"Event {place + 1}: {error} No event of the batch was kept.")
 
 
-def _times(given: list[Any]) -> tuple[list[float], list[float]]:
-    """Each time, infinite if it is missing or in doubt; and the earliest that it can be in UTC.
+def _times(given: list[Any]) -> tuple[list[float], list[str]]:
+    """Each time, infinite if it is missing or in doubt; and its clock, as a `Row` names it.
 
     Only times that are written alike are read together, so that none depends on its batch.
     """
@@ -87,15 +85,15 @@ def _times(given: list[Any]) -> tuple[list[float], list[float]]:
             alike.setdefault(_form(text), []).append(place)
     if len(alike) > _MOST_FORMS:
         raise LimitError(f"A batch may write its times in up to {_MOST_FORMS} ways.")
-    times, lead = np.full(len(given), np.inf), np.zeros(len(given))
+    times, clocks = np.full(len(given), np.inf), np.full(len(given), "ours", object)
     for places in alike.values():
         column = pa.array([texts[place] for place in places], pa.string())
         one_way, other_way = (read_times(column, "", order, set()) for order in ORDERS)
         sure = (one_way.values == other_way.values) & ~one_way.bad
         if "unknown digits" not in one_way.evidence:
             times[places] = np.where(sure, one_way.values, np.inf)
-        lead[places] = ZONE_LEAD if one_way.local else 0
-    return times.tolist(), (times - lead).tolist()
+        clocks[places] = "local" if one_way.local else "utc"
+    return times.tolist(), clocks.tolist()
 
 
 def _form(text: str) -> str:
@@ -107,7 +105,7 @@ def _form(text: str) -> str:
     return re.sub(r"[a-z]+", "a", re.sub(r"\d+", "0", text.lower()))
 
 
-def _row(event: dict[str, Any], when: float, now: float) -> Row:
+def _row(event: dict[str, Any], when: float, clock: str, now: float) -> Row:
     refuse_unknown(event, _FIELDS, "field")
     user, item = (checked_id(kind, event.get(kind)) for kind in ("user", "item"))
     rating = None if event.get("rating") is None else number("rating", event["rating"])
@@ -115,7 +113,7 @@ def _row(event: dict[str, Any], when: float, now: float) -> Row:
         raise DataError(f"The time {quoted(event['time'])} is not ISO 8601 or a time since 1970.")
     if when > now + MOST_AHEAD:
         raise DataError(f"The time {quoted(event['time'])} is more than a day ahead.")
-    return Row(user, item, rating, when, when, 1)
+    return Row(user, item, rating, when, when, 1, clock)
 
 
 def _digest(text: str) -> bytes:

@@ -41,7 +41,7 @@ class Live:
         self._refreshing, self._stopping = threading.Lock(), threading.Event()
         self._erased_at: dict[str, float] = {}
         self._stale = False  # Whether the view lacks a model that has been taken up.
-        self._scrubbed_of = Erasures()  # None at first: a kill may have cut a purge short.
+        self._scrubbed_of = Erasures()  # Empty at first, as a kill may have cut a scrub short.
         self._is_failing = False  # Whether the last background work failed.
         self._without_log = False  # Whether the last refit had to leave the logged events out.
         self.refreshes = self.failures = 0
@@ -51,6 +51,7 @@ class Live:
             self._source = Source(source, options, log_path)
             self.log = held.enter_context(Log.writing(log_path))
             self._source.note_log()
+            self._take_erasures()  # If they cannot be read, nothing is served.
             self.view = View(self._source.fitted, self._source.fitted, hidden=self.log.hidden())
             self._refresh()
             self._held = held.pop_all()
@@ -68,13 +69,13 @@ class Live:
         """Keep a batch. It is on disk, and shapes its users' requests, when this returns."""
         with self.log.lock:
             view, rows = self.view, []
-            for place, (row, dated) in enumerate(zip(batch.rows, batch.dated, strict=True)):
+            for place, row in enumerate(batch.rows):
                 try:
-                    rows.append(_as_logged(view, row, dated))
+                    rows.append(_as_logged(view, row))
                 except Error as error:
                     raise rejection(place, error) from None
             _check_ratings(view.base, rows)
-            rows, number = self.log.append(rows, batch.earliest, batch.key, batch.content)
+            rows, number = self.log.append(rows, batch.key, batch.content)
             if number is not None:
                 by_user: dict[str, list[tuple[int, Row]]] = {}
                 for row in rows:
@@ -216,13 +217,13 @@ class Live:
         self._held.close()
 
 
-def _as_logged(view: View, row: Row, dated: bool) -> Row:
+def _as_logged(view: View, row: Row) -> Row:
     """With its ids as the model spells them, and what the model has of that pair."""
     for kind, given in (("user", row.user), ("item", row.item)):
         if is_gap(given, view.base.account.has_numbers_for(kind)):
             raise DataError(f"The {kind} {quoted(given)} stands for a missing value.")
     row = row._replace(user=view.user_id(row.user), item=view.item_id(row.item))
-    return posted.with_what_is_known(row, dated, view.base.likes)
+    return posted.with_what_is_known(row, view.base.likes)
 
 
 def _check_ratings(base: Fitted, rows: list[Row]) -> None:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from alsoliked.model import editing, fitting, saving
+from alsoliked.model.fitted import Fitted
 from alsoliked.model.model import refuse_settled
 from alsoliked.model.settings import checked_threads, split_options
 from alsoliked.store import container, files, model_file
-from alsoliked.store.companions import Companions, checked_path
+from alsoliked.store.companions import Companions, checked_record
 from alsoliked.store.erasures import Erasures
 
 
@@ -21,21 +23,29 @@ class Source:
         self.path = name if container.is_model(name) else None
         self.is_refused = False  # Whether the file is a replacement that could not be loaded.
         self._name, self._log = name, log
-        self._shared = checked_path("erasures", options.get("erasures"))
         self._stamp = self._file_stamp()
         self._record_stamps: list[object] | None = None
-        self._purged: tuple[object, Erasures] | None = None  # The file's stamp, and of what.
+        # The file's stamp after the last purge, and the erasures that it was purged of.
+        self._purged: tuple[object, Erasures] | None = None
         if self.path:
             refuse_settled(name, options)
             threads = checked_threads(options.get("threads"))
-            self.fitted, self._checksum = saving.read(name, threads, self._shared)
+            shared = checked_record(options.get("erasures"))
+            self.fitted, self._checksum = self._read(threads, [shared])
         else:
             erasures = Companions.of(name, log=log).erasures()
             self.fitted = fitting.complete(fitting.prepare(name, *split_options(options), erasures))
 
+    def _read(self, threads: int | None, records: Iterable[str | None]) -> tuple[Fitted, int]:
+        fitted, checksum = saving.read(self._name, threads)
+        return replace(fitted, account=fitted.account.sharing(*records)), checksum
+
+    def _read_again(self) -> tuple[Fitted, int]:
+        return self._read(self.fitted.threads, self.fitted.account.shared_records)
+
     @property
     def _companions(self) -> Companions:
-        return Companions.of(self._name, [self.fitted.account.erasures], self._log)
+        return Companions.of(self._name, self._log).of_model(self.fitted.account)
 
     def _file_stamp(self) -> object:
         return self.path and files.stamp(self.path)
@@ -49,8 +59,7 @@ class Source:
 
     def take_replacement(self) -> None:
         self._stamp, self.is_refused = self._file_stamp(), True
-        shared = self._shared or self.fitted.account.erasures
-        self.fitted, self._checksum = saving.read(self._name, self.fitted.threads, shared)
+        self.fitted, self._checksum = self._read_again()
         self.is_refused = False
 
     @property
@@ -83,9 +92,7 @@ class Source:
         with files.locked(path):
             ours = container.stated_checksum(path) == self._checksum
             # A replacement that has only just come is purged all the same.
-            fitted = (
-                self.fitted if ours else saving.read(path, self.fitted.threads, self._shared)[0]
-            )
+            fitted = self.fitted if ours else self._read_again()[0]
             checksum = saving.write(editing.purged(fitted, erasures), path)
             if ours:
                 self._checksum, self._stamp = checksum, self._file_stamp()

@@ -19,7 +19,6 @@ from alsoliked.errors import Error, OptionError
 from alsoliked.likes.ledger import Ledger
 from alsoliked.model import fitting
 from alsoliked.model.model import Model
-from alsoliked.model.served import Served
 from alsoliked.model.settings import DEFAULT_N
 from alsoliked.reading.events import Account
 from alsoliked.spark.ledger import events_of
@@ -29,6 +28,7 @@ from alsoliked.spark.scores import neighbour_rows, table_of
 from alsoliked.store import container
 from alsoliked.store.companions import Companions, checked_path
 from alsoliked.store.erasures import Erasures
+from alsoliked.store.log_state import LogState
 
 
 def has_java() -> bool:
@@ -88,13 +88,13 @@ def export(
     if os.path.exists(folder):
         raise OptionError(f"{folder} exists. Name a new folder for the Parquet files.")
     query = query_in(options.pop("n", DEFAULT_N), options)
-    served = Served.of(Companions.of(source, log=checked_path("log", log)))
-    if served.last or served.hidden:
+    log_state = LogState.of(Companions.of(source, log=checked_path("log", log)))
+    if log_state.last or log_state.hidden:
         raise OptionError(
-            f"`spark` does not take in the events and hidden items of {served.log}. Fit a model "
+            f"`spark` does not take in the events and hidden items of {log_state.log}. Fit a model "
             "with it, and make the lists from that model with `log`."
         )
-    with _job([source], master, options, served.companions.erasures()) as job:
+    with _job([source], master, options, log_state.erasures) as job:
         frame = (
             job.recommend(None, query) if kind == "recommend" else job.similar("item", None, query)
         )

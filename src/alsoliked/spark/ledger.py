@@ -68,7 +68,7 @@ class _Survey:
     ratings: Counter[float]
     present: frozenset[str]
     textual: frozenset[str]  # The kinds of id that are not integers.
-    timed: dict[str, bool]  # For each export, whether it has times.
+    grains: dict[str, float]  # For each export, how finely its times are written.
 
     def __add__(self, other: _Survey) -> _Survey:
         seen = self.account.evidence, other.account.evidence
@@ -82,8 +82,11 @@ class _Survey:
             self.ratings + other.ratings,
             self.present | other.present,
             self.textual | other.textual,
-            self.timed
-            | {name: has or self.timed.get(name, False) for name, has in other.timed.items()},
+            self.grains
+            | {
+                name: min(grain, self.grains.get(name, grain))
+                for name, grain in other.grains.items()
+            },
         )
 
 
@@ -118,7 +121,9 @@ def _surveyed(frame: DataFrame, reader: _Reader) -> _Survey:
             frozenset(
                 kind for kind in ids if len(ids[kind]) and not pa.types.is_integer(ids[kind].type)
             ),
-            dict.fromkeys(reading.exports, events.time is not None),
+            dict.fromkeys(
+                reading.exports, overlap.grains_of(events, np.zeros(len(events), int))[0]
+            ),
         )
 
     def survey(batches: Batches) -> Batches:
@@ -169,8 +174,8 @@ def spread_ledger(
     titled = ["title"] if "title" in survey.present else []
     names = [
         name
-        for name in dict.fromkeys([*raw.exports, *sorted(survey.timed)])
-        if name in survey.timed
+        for name in dict.fromkeys([*raw.exports, *sorted(survey.grains)])
+        if name in survey.grains
     ]
     numbers = {name: number for number, name in enumerate(names)}
 
@@ -191,8 +196,10 @@ def spread_ledger(
     cores = raw.frame.sparkSession.sparkContext.defaultParallelism
     partitions = max(cores, -(-account.rows * _BYTES_PER_EVENT // task_bytes))
     if len(names) > 1 and options.overlap != "keep":
-        timed = {name: survey.timed[name] for name in names}
-        events, skipped = _without_overlap(events.repartition(partitions, "user"), timed, options)
+        grains = {name: survey.grains[name] for name in names}
+        events, skipped = without_overlap(
+            events.repartition(partitions, "user"), grains, account.local_times, options.overlap
+        )
         account = account.without(overlap.ALREADY_READ, skipped)
     events = events.drop("export")
     merged = [*measures, "count", *["rated_at"] * ({"rating", "time"} <= survey.present)]
@@ -218,34 +225,30 @@ def spread_ledger(
     return Spread(events.drop("title"), pairs, votes, account, scale, partitions)
 
 
-def _without_overlap(
-    events: DataFrame, timed: dict[str, bool], options: ReadOptions
+def without_overlap(
+    events: DataFrame, grains: dict[str, float], local: bool, choice: str | None
 ) -> tuple[DataFrame, int]:
     """Drop the rows that an earlier export has, and count them. No user spans two partitions."""
+    added = ["skipped", "purchases", "doubt_if_likes", "doubt_if_purchases"]
 
     def mark(batches: Batches) -> Batches:
         if table := whole(batches):
             rows, export = events_of(table), np.array(table["export"])
-            found = overlap.find_overlap(rows, export, np.array(list(timed.values())))
-            marks = {
-                "again": found.repeated | found.untimed | found.earlier_untimed,
-                "untimed": found.untimed,
-                "earlier_untimed": found.earlier_untimed,
-                "purchases": np.full(len(rows), overlap.is_log_of_purchases(rows, export)),
-            }
-            for name, column in marks.items():
+            found = overlap.find_overlap(rows, export, np.array(list(grains.values())), local)
+            purchases = np.full(len(rows), overlap.is_log_of_purchases(rows, export))
+            marks = found.skipped(), purchases, found.in_doubt(False), found.in_doubt(True)
+            for name, column in zip(added, marks, strict=True):
                 table = table.append_column(name, pa.array(column))
             yield from table.to_batches()
 
-    added = ["again", "untimed", "earlier_untimed", "purchases"]
     schema = StructType([*events.schema, *(StructField(name, BooleanType()) for name in added)])
     marked = events.mapInArrow(mark, schema).persist()
-    again, purchases = marked.agg(f.count_if("again"), f.bool_or("purchases")).head()
-    in_doubt = marked.where(f.col("earlier_untimed") | (f.col("untimed") & f.lit(purchases)))
-    if options.overlap is None and (row := in_doubt.head()):
-        name = list(timed)[row.export]
+    skipped, purchases = marked.agg(f.count_if("skipped"), f.bool_or("purchases")).head()
+    in_doubt = marked.where("doubt_if_purchases" if purchases else "doubt_if_likes")
+    if choice is None and (row := in_doubt.head()):
+        name = list(grains)[row.export]
         raise overlap.refusal(name, in_doubt.count(), (row.user, row.item), summed=False)
-    return marked.where(~f.col("again")).drop(*added), again
+    return marked.where(~f.col("skipped")).drop(*added), skipped
 
 
 def _ddl(kinds: dict[str, str], names: list[str]) -> str:

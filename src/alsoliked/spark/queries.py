@@ -105,7 +105,7 @@ class Job:
         task_bytes = int(megabytes * 2**20)
         erasures, shared = intake.erasures_for(data, reading, erasures or Erasures())
         spread = spread_ledger(raw, reading, settings, task_bytes, erasures)
-        spread = replace(spread, account=replace(spread.account, erasures=shared))
+        spread = replace(spread, account=spread.account.sharing(shared))
         return Job(spread, reading, settings, task_bytes, erasures)
 
     def outline(self, kind: str) -> Outline:

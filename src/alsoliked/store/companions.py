@@ -6,12 +6,15 @@ They belong to the file's name and not to its content, so they outlast any repla
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+import stat
+import warnings
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from alsoliked.errors import FileError, OptionError
+from alsoliked.errors import FileError, Notice, OptionError
+from alsoliked.likes.ids import without_point
+from alsoliked.reading.events import Account
 from alsoliked.store import files
 from alsoliked.store.erasures import Erasures, add_to_record, read_record
 from alsoliked.store.files import PathLike
@@ -30,6 +33,15 @@ def checked_path(name: str, path: PathLike | None) -> str | None:
     return path
 
 
+def checked_record(path: PathLike | None) -> str | None:
+    """The option `erasures`. A first use cannot be told from a slip in the name."""
+    path = checked_path("erasures", path)
+    if path and not os.path.exists(path):
+        message = f"There is no {path} yet, so this is a new record, with nobody erased in it."
+        warnings.warn(message, Notice, stacklevel=2)
+    return path
+
+
 @dataclass(frozen=True)
 class Companions:
     names: tuple[str, ...] = ()  # The source's absolute path, and where that leads if it is a link.
@@ -37,15 +49,17 @@ class Companions:
     named_log: str | None = None
 
     @staticmethod
-    def of(
-        source: PathLike, shared: Iterable[str | None] = (), log: str | None = None
-    ) -> Companions:
+    def of(source: PathLike, log: str | None = None) -> Companions:
         names: tuple[str, ...] = ()
         # Pipes and devices have nothing beside them.
         if os.path.isfile(source) or os.path.isdir(source) or not os.path.exists(source):
             names = (os.path.abspath(source), os.path.realpath(source))
         names = () if source == "-" else tuple(dict.fromkeys(names))
-        return Companions(names, tuple(dict.fromkeys(filter(None, shared))), log)
+        return Companions(names, (), log and os.path.abspath(log))
+
+    def of_model(self, account: Account) -> Companions:
+        """With the shared records that a model has been given."""
+        return replace(self, shared=tuple(account.shared_records))
 
     @property
     def own_records(self) -> list[str]:
@@ -57,44 +71,57 @@ class Companions:
         for name in reversed(self.names):
             paths += _listed_logs(name)
         paths += [self.named_log] if self.named_log else []
-        return [path for path in list(dict.fromkeys(paths[::-1]))[::-1] if os.path.isfile(path)]
+        return [path for path in list(dict.fromkeys(paths[::-1]))[::-1] if _may_be_file(path)]
+
+    def last_named_log(self) -> str | None:
+        """The log that the source was last served with, if it has ever been given one by name."""
+        return next((logs[-1] for logs in map(_listed_logs, self.names) if logs), None)
 
     def note_log(self, log: str) -> None:
         """Let commands find a log that has not the usual name, if the folder can be written."""
-        for name in self.names[:1]:
+        if self.last_named_log() not in (None, log):
+            message = f"The events and hidden items of {self.last_named_log()} no longer count."
+            warnings.warn(
+                f"{message} To go on with that log, pass it as `log`.", Notice, stacklevel=2
+            )
+        for name in self.names:
             listed = _listed_logs(name)
             if (listed or [f"{name}.events"])[-1] != log:
                 paths = [*(path for path in listed if path != log), log]
                 with suppress(FileError), files.replacing(_list_of_logs(name)) as file:
                     file.writelines(os.fsencode(_from(name, path)) + b"\n" for path in paths)
 
-    def own_erasures(self) -> Erasures:
+    def erasures(self) -> Erasures:
         found = Erasures()
-        for path in self.own_records:
+        for path in (*self.shared, *self.own_records):
             found |= read_record(path)
         for path in self.logs():
             with Log.reading(path) as log:
                 found |= log.erasures()
         return found
 
-    def shared_erasures(self) -> Erasures:
-        found = Erasures()
-        for path in self.shared:
-            found |= read_record(path)
-        return found
-
-    def erasures(self) -> Erasures:
-        return self.shared_erasures() | self.own_erasures()
+    def never_logged(self, kind: str, ids: list[str]) -> list[str]:
+        """The users or items that no log of the source has an event of."""
+        for path in self.logs() if ids else ():
+            with Log.reading(path) as log:
+                logged = set(map(without_point, log.ids(kind)))
+            ids = [each for each in ids if without_point(each) not in logged]
+        return ids
 
     def stamps(self) -> list[object]:
         """What changes when somebody records an erasure."""
         return [files.stamp(path) for path in (*self.own_records, *self.shared)]
 
     def record(self, erasures: Erasures) -> None:
-        """Add to each record. A model that has moved to another machine has no shared one there."""
-        for path in (*self.shared, *self.own_records):
+        """Add to each record. A shared one is made even for none, so that it can be found."""
+        for path in self.shared:
             if os.path.isdir(os.path.dirname(path)):
                 add_to_record(path, erasures)
+            else:
+                message = f"The model's shared record {path} is out of reach, and is not kept up."
+                warnings.warn(message, Notice, stacklevel=2)
+        for path in self.own_records if erasures else ():
+            add_to_record(path, erasures)
 
     def purge_logs(self, erasures: Erasures) -> None:
         for path in self.logs() if erasures else ():
@@ -104,6 +131,14 @@ class Companions:
             with Log.writing(path) as log:
                 log.erase(erasures)
                 log.scrub()
+
+
+def _may_be_file(path: str) -> bool:
+    """A log in a folder that we may not enter must not pass for none."""
+    try:
+        return stat.S_ISREG(os.stat(path).st_mode)
+    except OSError as error:
+        return isinstance(error, PermissionError)
 
 
 def _list_of_logs(name: str) -> Path:

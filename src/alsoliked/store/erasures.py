@@ -130,14 +130,14 @@ def read_record(path: PathLike) -> Erasures:
                 for salt, times in record["erasures"].items()
             }
         )
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
         raise FileError(
             f"{path} is damaged, or is no record of erasures. Restore it from a copy."
         ) from None
 
 
 def add_to_record(path: PathLike, erasures: Erasures) -> None:
-    if erasures - read_record(path):
+    if erasures - read_record(path) or not os.path.exists(path):
         with locked(path):
             record = {"format": FORMAT, "erasures": (read_record(path) | erasures).by_salt}
             with replacing(path) as file:

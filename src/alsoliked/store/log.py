@@ -21,13 +21,15 @@ from alsoliked.errors import Error, FileError
 from alsoliked.likes.histories import DAY
 from alsoliked.likes.ids import other_spelling
 from alsoliked.store import files
-from alsoliked.store.erasures import Erasures
+from alsoliked.store.erasures import ZONE_LEAD, Erasures
 from alsoliked.store.logged_rows import MOST_AHEAD, Row
 
 RETRY_DAYS = 7
 MOST_BATCHES_KEPT = 1_000_000
 _APPLICATION = int.from_bytes(b"alik")
 _WAIT_SECONDS = 30
+# How far ahead of UTC an event's time may be. One that states no time is later than any erasure.
+_CLOCK_LEAD: dict[str | None, float] = {"utc": 0.0, "local": ZONE_LEAD, "ours": -np.inf}
 # Each step makes the next format from the one before. A reader changes nothing, so `Row` has
 # defaults for the columns that came later.
 _STEPS = (
@@ -44,6 +46,7 @@ _STEPS = (
     PRAGMA application_id = {_APPLICATION};
     """,
     """
+    ALTER TABLE events ADD COLUMN clock TEXT;
     ALTER TABLE events ADD COLUMN known_time REAL;
     ALTER TABLE events ADD COLUMN known_count INTEGER;
     CREATE INDEX events_by_user ON events (user);
@@ -83,6 +86,11 @@ class Log:
 
     @classmethod
     def reading(cls, path: str) -> Self:
+        if not os.access(path, os.R_OK):
+            raise FileError(
+                f"The event log {path} holds hidden items and erasures that answers must honour, "
+                "and you may not read it. Ask its owner for that right."
+            )
         # SQLite makes files beside a log to read it, and only one who may write removes them.
         if os.access(path, os.W_OK) and os.access(os.path.dirname(path) or ".", os.W_OK):
             return cls(path, "mode=rw")
@@ -102,7 +110,10 @@ class Log:
                 self.close()
                 raise
         except sqlite3.Error as error:
-            raise FileError(f"Cannot use {path} as an event log ({error}). See `log`.") from None
+            raise FileError(
+                f"Cannot use {path} as an event log ({error}). If it is damaged, restore it from "
+                "a backup, or move it away to go on without its events and hidden items."
+            ) from None
 
     def _prepare(self, upgrade: bool) -> None:
         application, version, tables = self._db.execute(
@@ -151,11 +162,10 @@ class Log:
                 ) from None
 
     def append(
-        self, rows: Sequence[Row], earliest: Sequence[float], key: bytes | None, content: bytes
+        self, rows: Sequence[Row], key: bytes | None, content: bytes
     ) -> tuple[list[Row], int | None]:
         """Add a batch, but for the events that may be from before an erasure of their ids.
 
-        earliest: for each event, the earliest moment in UTC that it can have happened at.
         Returns the other events, and the last one's number; None if this key was used before.
         """
         with self._using("BEGIN IMMEDIATE") as db:
@@ -164,10 +174,11 @@ class Log:
                     erasures.times_however_spelled("user", [row.user for row in rows]),
                     erasures.times_however_spelled("item", [row.item for row in rows]),
                 )
-                rows = list(compress(rows, ~(np.array(earliest) <= until)))
+                earliest = np.array([row.time - _CLOCK_LEAD[row.clock] for row in rows])
+                rows = list(compress(rows, ~(earliest <= until)))
             if key is not None and not self._note_batch(key, content):
                 return list(rows), None
-            db.executemany("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            db.executemany("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
             return list(rows), self._last_number()
 
     def _note_batch(self, key: bytes, content: bytes) -> bool:

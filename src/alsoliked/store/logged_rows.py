@@ -24,9 +24,10 @@ class Row(NamedTuple):
     time: float
     rated_at: float
     count: int  # type: ignore[assignment]
-    # What the model held of the pair when the event came, by which a later export of the same
-    # purchase is recognised: the time of the last purchase, if the event stated no time of its
-    # own, and the number of purchases.
+    # The rest tell a later export of the same purchase from another purchase. First, whose clock
+    # the time is by: "ours" if the event stated none, "utc", or "local" if it stated no zone.
+    clock: str | None = None
+    # Then what the model held of the pair when the event came: its last time, and its purchases.
     known_time: float | None = None
     known_count: int | None = None
 

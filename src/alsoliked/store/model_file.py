@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -93,6 +94,7 @@ def write(path: PathLike, contents: Contents) -> int:
         "settings": contents.settings,
         "account": asdict(account),
         "scale": histories.scale and asdict(histories.scale),
+        "folder": _folder_of(path) if account.shared_records else None,
         "erasures": contents.erasures.by_salt,
     }
     arrays = {
@@ -117,24 +119,41 @@ def read(path: PathLike, mapped: bool = False) -> tuple[Contents, int]:
     likes = Likes(
         histories=histories, repeats=_group(arrays, "repeats."), **_rebuilt(arrays, _OF_LIKES)
     )
-    account, erasures = Account(**facts["account"]), Erasures(facts["erasures"])
+    account = Account(**facts["account"] | {"shared_records": _shared_records(facts, path)})
+    erasures = Erasures(facts["erasures"])
     tables = _rebuilt(arrays, _TABLES)
     return Contents(facts["settings"], likes, account, erasures, **tables), checksum
 
 
-def erasures_in(path: PathLike) -> tuple[Erasures, str | None]:
-    """Those of a model that is about to be replaced, and the shared record that it names."""
+def _folder_of(path: PathLike) -> str:
+    return os.path.dirname(os.path.realpath(path))
+
+
+def _shared_records(facts: dict[str, Any], path: PathLike) -> list[str]:
+    """Where a record has been moved or copied along with the model, that one is the model's."""
+    records = list(facts["account"].get("shared_records", ()))
+    for place, record in enumerate(records):
+        with suppress(ValueError):  # They were on different drives.
+            relative = os.path.relpath(os.path.realpath(record), facts["folder"])
+            moved = os.path.normpath(os.path.join(_folder_of(path), relative))
+            if facts["folder"] != _folder_of(path) and os.path.isfile(moved):
+                records[place] = moved
+    return records
+
+
+def erasures_in(path: PathLike) -> tuple[Erasures, list[str]]:
+    """Those of a model that is about to be replaced, and the shared records that it names."""
     if not container.is_model(path):
-        return Erasures(), None
+        return Erasures(), []
     return _erasures_in(Path(path), (stamp(path), container.stated_checksum(path)))
 
 
 @lru_cache(1)
-def _erasures_in(path: Path, version: object) -> tuple[Erasures, str | None]:
+def _erasures_in(path: Path, version: object) -> tuple[Erasures, list[str]]:
     """A fit asks before and after, and checking a large file takes a while."""
     try:
         facts = container.read(path, mapped=True).facts
-        return Erasures(facts["erasures"]), facts["account"].get("erasures")
+        return Erasures(facts["erasures"]), _shared_records(facts, path)
     except FileError as error:
         # The facts are written twice, near each end of the file, so one copy usually survives.
         copies = re.findall(rb'"erasures": (\{[{}\w\s":,.+]*\}), "arrays"', path.read_bytes())
@@ -147,4 +166,4 @@ def _erasures_in(path: Path, version: object) -> tuple[Erasures, str | None]:
                 f"{error} Its erasures cannot be read, so it is not replaced: delete it first. "
                 f"If there is no {path.name}.erasures beside it, forget any erased users again."
             ) from None
-        return found[0] | found[-1], None
+        return found[0] | found[-1], []

@@ -10,16 +10,20 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
 from alsoliked.arrays import Array, changes
+from alsoliked.buffers import arrow
 from alsoliked.errors import DataError
 from alsoliked.kernels.texts import scrambled
 from alsoliked.likes import merging
+from alsoliked.likes.histories import DAY
 from alsoliked.reading.events import NO_TIME, Events, Reading
 from alsoliked.reading.parts import quoted
 from alsoliked.text import counted
 
 ALREADY_READ = "already read"
+_SPAN_MARGIN = DAY  # A date alone stands for a whole day.
 
 
 class Overlap(NamedTuple):
@@ -27,76 +31,130 @@ class Overlap(NamedTuple):
 
     repeated: Array  # An earlier export has an equal row, time included.
     untimed: Array  # It has one too, but this row has no time to tell them apart by.
-    earlier_untimed: Array  # The same, where only the earlier row lacks its time.
+    roughly: Array  # It has one but for the time, which one of the two has more roughly or lacks.
     summed: Array  # The row may be in a total of a format 1 model.
 
+    def skipped(self) -> Array:
+        return self.repeated | self.untimed | self.roughly | self.summed
 
-def without_overlap(reading: Reading, choice: str | None, known: Events | None = None) -> Reading:
+    def in_doubt(self, is_log_of_purchases: bool) -> Array:
+        """The rows that only the user can say are an overlap."""
+        return self.roughly | self.summed | (self.untimed & is_log_of_purchases)
+
+
+def without_overlap(
+    reading: Reading, choice: str | None, known: Events | None = None, known_local: bool = False
+) -> Reading:
     """Drop the rows that an earlier export, or the `known` rows of a model, already have."""
     if choice == "keep" or not len(reading.events) or (known is None and reading.export is None):
         return reading
     events, export = reading.events, reading.export
     export = np.zeros(len(events), np.int32) if export is None else export
-    timed = timed_exports(events, export)
     if known is not None:
         events = merging.joined(known, events)[0]
         export = np.concatenate([np.zeros(len(known), np.int32), export + 1])
-        timed = np.append(known.time is not None, timed)
-    found = find_overlap(events, export, timed)
+    local = known_local or reading.account.local_times
+    found = find_overlap(events, export, grains_of(events, export), local)
     found = Overlap(*(marks[len(events) - len(reading.events) :] for marks in found))
-    in_doubt = found.earlier_untimed | found.summed
-    if found.untimed.any() and is_log_of_purchases(events, export):
-        in_doubt |= found.untimed
+    in_doubt = found.in_doubt(bool(found.untimed.any()) and is_log_of_purchases(events, export))
     if choice is None and in_doubt.any():
         row, new = int(in_doubt.argmax()), reading.events
         name = reading.exports[0 if reading.export is None else reading.export[row]]
         example = new.users[new.user[row]], new.items[new.item[row]]
         raise refusal(name, int(in_doubt.sum()), example, bool(found.summed[row]))
-    return reading.without(ALREADY_READ, found.repeated | found.untimed | in_doubt)
+    return reading.without(ALREADY_READ, found.skipped())
 
 
 def refusal(name: str, rows: int, example: tuple[object, object], summed: bool) -> DataError:
     user, item = map(quoted, example)
-    cause = "without times, an overlap looks like a second purchase"
-    cure = "Export the rows with their times, or as one file"
+    cause = "where times are missing or cut short, an overlap looks like a second purchase"
+    cure = "Export the rows with their whole times, or as one file"
     if summed:
         cause = "this model was made by an earlier alsoliked, which kept only each pair's totals"
         cure = "Fit it afresh on all the data, once"
     return DataError(
         f"Cannot tell whether {counted(rows, 'row')} of {name}, such as user {user} with item "
-        f"{item}, came before: {cause}. {cure}. Or pass `overlap` skip if the exports overlap, "
+        f"{item}, came before: {cause}. {cure}. Or pass `overlap` skip if all those rows did, "
         "and keep if every row is new."
     )
 
 
-def timed_exports(events: Events, export: Array) -> Array:
-    """Whether each export has any times."""
-    timed = np.zeros(export.max() + 1, bool)
+def grains_of(events: Events, export: Array) -> Array:
+    """For each export: infinity if it has no times, a day if it has only dates, and else 0."""
+    grains = np.full(export.max(initial=0) + 1, np.inf)
     if events.time is not None:
-        timed[export[events.time > NO_TIME]] = True
-    return timed
+        timed = events.time > NO_TIME
+        grains[export[timed]] = DAY
+        grains[export[timed & (_rounded_down(events.time, DAY) != events.time)]] = 0
+    return grains
 
 
 def is_log_of_purchases(events: Events, export: Array) -> bool:
     """Whether it matters how often a row occurs. In a plain set of likes it does not."""
     if events.quantity is not None or merging.column(events, "count").max(initial=0) > 1:
         return True
-    hashes = np.sort(_hashes([*_identity(replace(events, time=None)), export]))
-    return bool((hashes[1:] == hashes[:-1]).any())
+    return bool(_recurring(_hashes([*_identity(replace(events, time=None)), export])).any())
 
 
-def find_overlap(events: Events, export: Array, timed: Array) -> Overlap:
-    """export: each row's export, the earliest being 0. timed: whether each export has times."""
+def find_overlap(events: Events, export: Array, grains: Array, local: bool) -> Overlap:
+    """`export` is each row's, the earliest being 0. `local` times are written as dates."""
     summed = merging.column(events, "summed") > 0
+    again, unsure = np.zeros((2, len(events)), bool)
+    rows = np.flatnonzero(_may_overlap(events, export, grains) & ~summed)
+    if len(rows):
+        some, of_some = events.take(rows), export[rows]
+        again[rows] = exactly = _in_earlier_export(some, of_some)
+        unsure[rows] = _roughly_in_earlier_export(some, of_some, exactly, grains, local)
     has_time = merging.column(events, "time") > NO_TIME
-    again = _in_earlier_export(events, export, ~summed)
-    unsure = again & ~has_time
-    if timed.any() and not timed.all():
-        keys = events.pair_keys()
-        either = np.isin(keys, keys[~timed[export]]) & ~summed & ~(again & has_time)
-        unsure |= _in_earlier_export(replace(events, time=None), export, either)
     within_totals = _within_totals(events, summed) & (export > 0) & ~again & ~unsure
-    return Overlap(again & has_time, unsure & ~has_time, unsure & has_time, within_totals)
+    return Overlap(again & has_time, (again | unsure) & ~has_time, unsure & has_time, within_totals)
+
+
+def _may_overlap(events: Events, export: Array, grains: Array) -> Array:
+    """The rows worth comparing: their user, and their time, are in more than one export."""
+    some_export = np.zeros(len(events.users), export.dtype)
+    some_export[events.user] = export
+    shared = np.zeros(len(events.users), bool)
+    shared[events.user[some_export[events.user] != export]] = True
+    if events.time is None or np.isinf(grains).any():
+        return shared[events.user]
+    untimed = events.time == NO_TIME
+    firsts, lasts = np.full(len(grains), np.inf), np.full(len(grains), NO_TIME)
+    np.minimum.at(firsts, export, np.where(untimed, np.inf, events.time))
+    np.maximum.at(lasts, export, events.time)
+    begun = np.searchsorted(np.sort(firsts) - _SPAN_MARGIN, events.time, "right")
+    ended = np.searchsorted(np.sort(lasts) + _SPAN_MARGIN, events.time)
+    return shared[events.user] & ((begun - ended > 1) | untimed)
+
+
+def _roughly_in_earlier_export(
+    events: Events, export: Array, exactly: Array, grains: Array, local: bool
+) -> Array:
+    """Marks the rows that equal an earlier one once both times are cut as short as one of them is.
+
+    A spreadsheet drops the seconds of a time, and a report may keep the date alone, or nothing.
+    """
+    found = np.zeros(len(events), bool)
+    if events.time is None:
+        return found
+    for grain in (1.0, 60.0, DAY, np.inf) if local else (np.inf,):
+        times = None if np.isinf(grain) else _rounded_down(events.time, grain)
+        rough = grains[export] == grain if grain >= DAY else events.time == times
+        if rough.all() or not rough.any():
+            continue
+        cut_short = replace(events, time=times)
+        keys = _hashes(_identity(cut_short))
+        fine = keys[~rough]
+        rows = np.flatnonzero(_among(keys, fine[_among(fine, keys[rough])]))
+        if times is not None:  # Exports that share a time exactly write their times alike.
+            rows = rows[~_among(keys[rows], keys[exactly])]
+        if len(rows):
+            found[rows] |= _in_earlier_export(cut_short.take(rows), export[rows])
+    return found & ~exactly
+
+
+def _rounded_down(times: Array, grain: float) -> Array:
+    return np.floor(times / grain) * grain
 
 
 def _identity(events: Events) -> list[Array]:
@@ -121,17 +179,16 @@ def _hashes(columns: list[Array]) -> Array:
     return hashes
 
 
-def _in_earlier_export(events: Events, export: Array, considered: Array) -> Array:
+def _in_earlier_export(events: Events, export: Array) -> Array:
     """Marks an export's nth copy of a row where an earlier export has n copies or more."""
-    again = np.zeros(len(events), bool)
-    rows = np.flatnonzero(considered & _of_shared_users(events, export))
+    columns, again = _identity(events), np.zeros(len(events), bool)
+    hashes = _hashes(columns)
+    rows = np.flatnonzero(_recurring(hashes))
     if not len(rows):
         return again
-    columns = _identity(events.take(rows))
     # Equal rows come together, in the order of their exports.
-    order = np.argsort(export[rows], kind="stable")
-    order = order[np.argsort(_hashes(columns)[order], kind="stable")]
-    rows, columns = rows[order], [column[order] for column in columns]
+    rows = rows[np.lexsort((export[rows], hashes[rows]))]
+    columns = [column[rows] for column in columns]
     groups, runs = changes(*columns), changes(*columns, export[rows])
     copies = np.diff(runs, append=len(rows))
     # Each group is lifted above those before it, so that one running maximum serves them all.
@@ -141,13 +198,15 @@ def _in_earlier_export(events: Events, export: Array, considered: Array) -> Arra
     return again
 
 
-def _of_shared_users(events: Events, export: Array) -> Array:
-    """The rows of users who are in several exports: only these need to be compared."""
-    some_export = np.zeros(len(events.users), export.dtype)
-    some_export[events.user] = export
-    shared = np.zeros(len(events.users), bool)
-    shared[events.user[some_export[events.user] != export]] = True
-    return shared[events.user]
+def _recurring(hashes: Array) -> Array:
+    """Marks the values that occur more than once."""
+    ordered = np.sort(hashes)
+    return _among(hashes, ordered[1:][ordered[1:] == ordered[:-1]])
+
+
+def _among(hashes: Array, others: Array) -> Array:
+    """`np.isin` by hashing, which on millions of rows is many times quicker than its sort."""
+    return pc.is_in(arrow(hashes), arrow(others)).to_numpy(False)
 
 
 def _within_totals(events: Events, summed: Array) -> Array:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,12 +14,26 @@ from alsoliked.likes.arranging import rows_of
 from alsoliked.likes.histories import DAY
 from alsoliked.likes.matrix import Likes
 from alsoliked.reading.events import NO_TIME, Account, Events
+from alsoliked.store.erasures import ZONE_LEAD
 from alsoliked.store.logged_rows import Row, as_events
 
 _SAMPLED = 1000
+_ZONE_STEP = 900  # Zones are whole quarters of an hour apart.
 
 
-def with_what_is_known(row: Row, dated: bool, likes: Likes) -> Row:
+class _Rule(NamedTuple):
+    """An event may be a purchase in its own group whose value is in (low, high]."""
+
+    events: Array  # Marks on the events and the purchases that the rule is for.
+    purchases: Array
+    event_group: Array
+    purchase_group: Array
+    values: Array
+    low: Array
+    high: Array
+
+
+def with_what_is_known(row: Row, likes: Likes) -> Row:
     """A new event, with what the model holds of its pair."""
     user, item = likes.users.find(row.user), likes.items.find(row.item)
     time, count, histories = NO_TIME, 0, likes.histories
@@ -29,7 +44,7 @@ def with_what_is_known(row: Row, dated: bool, likes: Likes) -> Row:
             values, place = histories.values, histories.pairs.start[user] + place
             time = float(values["time"][place]) if "time" in values else NO_TIME
             count = int(values["count"][place]) if "count" in values else 1
-    return row._replace(known_time=None if dated else time, known_count=count)
+    return row._replace(known_time=time, known_count=count)
 
 
 def additions(rows: Sequence[Row], likes: Likes, account: Account) -> Events:
@@ -45,43 +60,78 @@ def additions(rows: Sequence[Row], likes: Likes, account: Account) -> Events:
     bought = bought.take(np.isin(bought.pair_keys(), pair) & (merging.column(bought, "count") > 0))
     if not len(bought):
         return events
-    exported = _exported(rows, pair, bought, _time_step(likes, account))
+    exported = _exported(rows, pair, bought, _time_step(likes, account), account.local_times)
     return replace(events, count=merging.column(events, "count") - exported)
 
 
-def _exported(rows: Sequence[Row], pair: Array, bought: Events, step: float) -> Array:
+def _exported(rows: Sequence[Row], pair: Array, bought: Events, step: float, local: bool) -> Array:
     """Marks the events that are among the purchases. A purchase accounts for one event at most."""
-    time, known_time, known_count = np.array(
-        [(row.time, row.known_time, row.known_count) for row in rows], np.float64
-    ).T
-    order = np.lexsort((merging.column(bought, "time"), bought.pair_keys()))
-    pairs, times = bought.pair_keys()[order], merging.column(bought, "time")[order]
+    exported, taken = np.zeros(len(rows), bool), np.zeros(len(bought), bool)
+    bought = bought.take(np.lexsort((merging.column(bought, "time"), bought.pair_keys())))
+    for rule in _rules(rows, pair, bought, step, local):
+        free = rule._replace(events=rule.events & ~exported, purchases=rule.purchases & ~taken)
+        events, purchases = _matches(free)
+        exported[events] = taken[purchases] = True
+    return exported
+
+
+def _rules(
+    rows: Sequence[Row], pair: Array, bought: Events, step: float, local: bool
+) -> Iterator[_Rule]:
+    """The surest first. The purchases are in the order of their pairs, and then of their times."""
+    facts = [(row.time, row.known_time, row.known_count) for row in rows]
+    time, known_time, known_count = np.array(facts, np.float64).T
+    clock = np.array([row.clock for row in rows], object)
+    pairs, times = bought.pair_keys(), merging.column(bought, "time")
+    timed = times > NO_TIME
+    # An event that states its time is the purchase at that time, as finely as the export writes it.
+    yield _Rule(clock != "ours", timed, pair, pairs, times, time - step, time + 1e-3)
+    if local:
+        for grain in (60.0, DAY):  # One of the two may be cut shorter than the model's times are.
+            low = np.fmax(known_time, time - grain)
+            rough = timed & (np.where(timed, times, 0) % grain == 0)
+            yield _Rule(clock != "ours", rough, pair, pairs, times, low, time)
+        dates = (clock == "local") & (time % DAY == 0)
+        yield _Rule(dates, timed, pair, pairs, times, np.fmax(known_time, time), time + DAY - 1)
+        # The export's zone is unknown, but the minutes and seconds still agree. A round time
+        # would agree by chance.
+        telling = (clock == "utc") & (time % _ZONE_STEP != 0)
+        phases = np.append(time, np.where(timed, times, 0)) % _ZONE_STEP // max(step, 1)
+        group = np.unique(np.append(pair, pairs), return_inverse=True)[1] * _ZONE_STEP + phases
+        low, high = np.fmax(known_time, time - ZONE_LEAD - step), time + ZONE_LEAD
+        yield _Rule(telling, timed, group[: len(rows)], group[len(rows) :], times, low, high)
+    # An event with no time was given ours, a little after the purchase.
+    low = np.fmax(known_time, time - DAY - step)
+    yield _Rule(clock == "ours", timed, pair, pairs, times, low, time + DAY)
+    # With no times at all, it is a purchase beyond those that the model had when the event came.
     first = changes(pairs)
     nth = np.arange(1, len(pairs) + 1) - np.repeat(first, np.diff(first, append=len(pairs)))
-    timed, dated = times > NO_TIME, np.isnan(known_time)
-    exported, taken = np.zeros(len(rows), bool), np.zeros(len(pairs), bool)
+    unbounded = np.full(len(rows), np.inf)
+    yield _Rule(~np.isnan(known_count), ~timed, pair, pairs, nth, known_count, unbounded)
 
-    def match(events: Array, purchases: Array, values: Array, low: Array, high: Array) -> None:
-        """Give each event the first free purchase of its pair with a value in (low, high]."""
-        events = np.flatnonzero(events & ~exported & np.isin(pair, pairs[purchases]))
-        events = events[np.lexsort((low[events], pair[events]))]
-        free = np.flatnonzero(purchases & ~taken)
-        keys, at = list(zip(pairs[free].tolist(), values[free].tolist(), strict=True)), 0
-        wanted = (each[events].tolist() for each in (pair, low, high))
-        for event, its_pair, above, up_to in zip(events.tolist(), *wanted, strict=True):
-            while at < len(keys) and keys[at] <= (its_pair, above):
-                at += 1
-            if at < len(keys) and keys[at] <= (its_pair, up_to):
-                exported[event] = taken[free[at]] = True
-                at += 1
 
-    # An event that states its time is the purchase at that time, as finely as the export writes it.
-    match(dated, timed, times, time - step, time + 1e-3)
-    # One that does not was given ours, and the export's clock may be in any zone.
-    match(~dated, timed, times, np.fmax(known_time, time - DAY - step), time + DAY)
-    # With no times at all, it is a purchase beyond those that the model had when the event came.
-    match(~np.isnan(known_count), ~timed, nth, known_count, np.full(len(rows), np.inf))
-    return exported
+def _matches(rule: _Rule) -> tuple[list[int], list[int]]:
+    """Give each event the first purchase that is left and fits: their places, side by side."""
+    events = np.flatnonzero(rule.events)
+    purchases = np.flatnonzero(rule.purchases)
+    if not (len(events) and len(purchases)):
+        return [], []
+    events = events[np.isin(rule.event_group[events], rule.purchase_group[purchases])]
+    events = events[np.lexsort((rule.low[events], rule.event_group[events]))]
+    purchases = purchases[np.lexsort((rule.values[purchases], rule.purchase_group[purchases]))]
+    offered = list(
+        zip(rule.purchase_group[purchases].tolist(), rule.values[purchases].tolist(), strict=True)
+    )
+    wanted = (each[events].tolist() for each in (rule.event_group, rule.low, rule.high))
+    matched, used, at = [], [], 0
+    for event, group, low, high in zip(events.tolist(), *wanted, strict=True):
+        while at < len(offered) and offered[at] <= (group, low):
+            at += 1
+        if at < len(offered) and offered[at] <= (group, high):
+            matched.append(event)
+            used.append(purchases[at])
+            at += 1
+    return matched, used
 
 
 def _time_step(likes: Likes, account: Account) -> float:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
+import warnings
 from dataclasses import dataclass, field
 from itertools import compress
 
-from alsoliked.errors import OptionError
-from alsoliked.likes.ids import without_point
+from alsoliked.errors import Notice, OptionError
 from alsoliked.store.companions import Companions
 from alsoliked.store.erasures import Erasures
 from alsoliked.store.log import Log
@@ -15,22 +15,28 @@ from alsoliked.store.logged_rows import MOST_AHEAD, Row, as_events
 
 
 @dataclass(frozen=True)
-class Served:
+class LogState:
     """The log as it was when the model was opened, so that the model's answers do not change."""
 
     companions: Companions = field(default_factory=Companions)
     log: str | None = None
     hidden: frozenset[str] = frozenset()
     last: int = 0  # The number of its last event; 0 if it has none.
+    erasures: Erasures = field(default_factory=Erasures)  # Those that it has been purged of.
 
     @staticmethod
-    def of(companions: Companions) -> Served:
-        if companions.named_log and not os.path.isfile(companions.named_log):
+    def of(companions: Companions) -> LogState:
+        logs = companions.logs()
+        if companions.named_log and companions.named_log not in logs:
             raise OptionError(f"There is no event log {companions.named_log} (`log`).")
-        if not (logs := companions.logs()):
-            return Served(companions)
+        last = companions.named_log or companions.last_named_log()
+        if last and last not in logs:
+            message = f"The event log {last} is gone. If it has moved, name it with `log`."
+            warnings.warn(message, Notice, stacklevel=2)
+        if not logs:
+            return LogState(companions)
         with Log.reading(logs[-1]) as log:
-            return Served(companions, logs[-1], log.hidden(), log.last_number())
+            return LogState(companions, logs[-1], log.hidden(), log.last_number(), log.erasures())
 
     def rows(self, erasures: Erasures, user: str | None = None) -> list[Row]:
         """The events that no erasure bars: all of them, or one user's."""
@@ -38,15 +44,6 @@ class Served:
             return []
         with Log.reading(self.log) as log:
             rows = log.rows(self.last, user)
-            new = erasures - log.erasures() if rows and erasures else None
-        if not new:
+        if not rows or not (new := erasures - self.erasures):
             return rows
         return list(compress(rows, ~new.barred(as_events(rows), MOST_AHEAD)[0]))
-
-    def never_logged(self, kind: str, ids: list[str]) -> list[str]:
-        """The users or items that no log of the source has an event of."""
-        for path in self.companions.logs() if ids else ():
-            with Log.reading(path) as log:
-                logged = set(map(without_point, log.ids(kind)))
-            ids = [each for each in ids if without_point(each) not in logged]
-        return ids
