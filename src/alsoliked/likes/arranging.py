@@ -126,5 +126,5 @@ def rows_of(likes: Likes, users: Array | None = None) -> Events:
         firsts, sizes = likes.repeat_spans
         repeats = repeats.take(spans(firsts[users], sizes[users])[1])
     single = np.ones(len(pairs), bool)
-    single[np.searchsorted(pairs.pair_keys(), repeats.pair_keys())] = False
+    single[np.searchsorted(pairs.pair_keys(), np.sort(repeats.pair_keys()))] = False
     return stacked(pairs.take(single), repeats)

@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -68,12 +69,7 @@ class Live:
     def add(self, batch: Batch) -> dict[str, Any]:
         """Keep a batch. It is on disk, and shapes its users' requests, when this returns."""
         with self.log.lock:
-            view, rows = self.view, []
-            for place, row in enumerate(batch.rows):
-                try:
-                    rows.append(_as_logged(view, row))
-                except Error as error:
-                    raise rejection(place, error) from None
+            view, rows = self.view, _as_logged(self.view, batch.rows)
             _check_ratings(view.base, rows)
             rows, number = self.log.append(rows, batch.key, batch.content)
             if number is not None:
@@ -81,7 +77,8 @@ class Live:
                 for row in rows:
                     by_user.setdefault(row.user, []).append((number, row))
                 for user, more in by_user.items():
-                    user = view.user_id(user)
+                    if other_spelling(user) in view.pending:  # Both may be new in this batch.
+                        user = view.user_id(user)
                     view.pending[user] = (*view.pending.get(user, ()), *more)
         return {
             "accepted": len(rows),
@@ -217,13 +214,31 @@ class Live:
         self._held.close()
 
 
-def _as_logged(view: View, row: Row) -> Row:
-    """With its ids as the model spells them, and what the model has of that pair."""
-    for kind, given in (("user", row.user), ("item", row.item)):
+def _as_logged(view: View, rows: list[Row]) -> list[Row]:
+    """With their ids as the model spells them, and what the model has of each pair."""
+    likes, logged = view.base.likes, []
+
+    @cache
+    def found(kind: str, given: str) -> tuple[str, int]:
+        """An id's spelling, and its index in the model without the log."""
+        ids = likes.users if kind == "user" else likes.items
+        if (index := ids.find(given)) >= 0:
+            return str(ids.values.at(index)), index
         if is_gap(given, view.base.account.has_numbers_for(kind)):
             raise DataError(f"The {kind} {quoted(given)} stands for a missing value.")
-    row = row._replace(user=view.user_id(row.user), item=view.item_id(row.item))
-    return posted.with_what_is_known(row, view.base.likes)
+        return view.user_id(given) if kind == "user" else view.item_id(given), -1
+
+    for place, row in enumerate(rows):
+        try:
+            (user, user_index), (item, item_index) = (
+                found("user", row.user),
+                found("item", row.item),
+            )
+        except Error as error:
+            raise rejection(place, error) from None
+        last, count = posted.known_of_pair(likes, user_index, item_index)
+        logged.append(row._replace(user=user, item=item, known_time=last, known_count=count))
+    return logged
 
 
 def _check_ratings(base: Fitted, rows: list[Row]) -> None:

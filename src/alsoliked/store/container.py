@@ -11,6 +11,7 @@ import os
 import struct
 import zlib
 from functools import partial
+from io import BufferedReader
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -19,13 +20,14 @@ import pyarrow as pa
 from alsoliked.arrays import Array
 from alsoliked.buffers import arrow
 from alsoliked.errors import FileError
-from alsoliked.machine import at_once
+from alsoliked.machine import ahead, at_once
 from alsoliked.store.files import PathLike, replacing
 
 FORMAT = 2
 MAGIC = b"\x89alsoliked\r\n"
 # The magic, the format and its complement, then the CRC-32 and the length of all that follows.
 _PREAMBLE = struct.Struct("<12sHHI4xQ32x")
+_PIECE = 2**22
 
 
 class Stored(NamedTuple):
@@ -97,6 +99,24 @@ def stated_checksum(path: PathLike) -> int | None:
     return _PREAMBLE.unpack(head)[3] if len(head) == _PREAMBLE.size else None
 
 
+def _mapped(file: BufferedReader) -> tuple[memoryview, int]:
+    """The file's content, and the checksum of what follows the preamble."""
+    # Copy on write, though nothing writes: Numba would compile anew for read-only arrays.
+    content = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+    return content, zlib.crc32(content[_PREAMBLE.size :])
+
+
+def _copied(file: BufferedReader) -> tuple[memoryview, int]:
+    """The same as a copy. Each piece of a large file is summed while the next is read."""
+    content, checksum = np.empty(os.fstat(file.fileno()).st_size, np.uint8).data, 0
+    file.readinto(content[: _PREAMBLE.size])
+    pieces = (content[at : at + _PIECE] for at in range(_PREAMBLE.size, len(content), _PIECE))
+    filled = (piece[: file.readinto(piece)] for piece in pieces)
+    for piece in ahead(filled, 2 if len(content) > 4 * _PIECE else 1):
+        checksum = zlib.crc32(piece, checksum)
+    return content, checksum
+
+
 def read(path: PathLike, mapped: bool = False) -> Stored:
     """A file of any format up to `FORMAT`, as it was written.
 
@@ -110,12 +130,7 @@ def read(path: PathLike, mapped: bool = False) -> Stored:
                 raise FileError(
                     f"{path} is not an alsoliked model. To make one from data, use fit."
                 )
-            # Copy on write, though nothing writes: Numba would compile anew for read-only arrays.
-            content = memoryview(
-                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-                if mapped
-                else np.fromfile(file, np.uint8).data
-            )
+            content, found = _mapped(file) if mapped else _copied(file)
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror}.") from None
     if len(content) < _PREAMBLE.size:
@@ -128,7 +143,7 @@ def read(path: PathLike, mapped: bool = False) -> Stored:
         )
     body = content[_PREAMBLE.size :]
     expected = _PREAMBLE.pack(MAGIC, version, version ^ 0xFFFF, checksum, len(body))
-    if not version or content[: _PREAMBLE.size] != expected or zlib.crc32(body) != checksum:
+    if not version or content[: _PREAMBLE.size] != expected or found != checksum:
         raise damaged
     buffer = pa.py_buffer(body)
     batch = pa.ipc.open_file(buffer).get_batch(0)

@@ -5,16 +5,20 @@ from __future__ import annotations
 import os
 import warnings
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import compress
 
 from alsoliked.errors import Notice, OptionError
+from alsoliked.likes.ids import without_point
 from alsoliked.store.companions import Companions
 from alsoliked.store.erasures import Erasures
 from alsoliked.store.log import Log
 from alsoliked.store.logged_rows import MOST_AHEAD, Row, as_events
 
+_FEW_USERS = 20
 
-@dataclass(frozen=True)
+
+@dataclass
 class LogState:
     """The log as it was when the model was opened, so that the model's answers do not change."""
 
@@ -23,6 +27,7 @@ class LogState:
     hidden: frozenset[str] = frozenset()
     last: int = 0  # The number of its last event; 0 if it has none.
     erasures: Erasures = field(default_factory=Erasures)  # Those that it has been purged of.
+    _asked: int = field(default=0, init=False)
 
     @staticmethod
     def of(companions: Companions) -> LogState:
@@ -38,9 +43,21 @@ class LogState:
         with Log.reading(logs[-1]) as log:
             return LogState(companions, logs[-1], log.hidden(), log.last_number(), log.erasures())
 
+    @cached_property
+    def _users(self) -> frozenset[str]:
+        with Log.reading(self.log or "") as log:
+            return frozenset(map(without_point, log.ids("user")))
+
+    def _may_have(self, user: str) -> bool:
+        """A command asks about a user or two. A program that asks about many gets them listed."""
+        self._asked += 1
+        return self._asked <= _FEW_USERS or without_point(user) in self._users
+
     def rows(self, erasures: Erasures, user: str | None = None) -> list[Row]:
         """The events that no erasure bars: all of them, or one user's."""
         if not (self.log and self.last and os.path.isfile(self.log)):
+            return []
+        if user is not None and not self._may_have(user):
             return []
         with Log.reading(self.log) as log:
             rows = log.rows(self.last, user)

@@ -100,7 +100,9 @@ def find_overlap(events: Events, export: Array, grains: Array, local: bool) -> O
     """`export` is each row's, the earliest being 0. `local` times are written as dates."""
     summed = merging.column(events, "summed") > 0
     again, unsure = np.zeros((2, len(events)), bool)
-    rows = np.flatnonzero(_may_overlap(events, export, grains) & ~summed)
+    rows = np.flatnonzero(_of_shared_users(events, export) & ~summed)
+    if events.time is not None and not np.isinf(grains).any():
+        rows = rows[_in_shared_spans(events.time[rows], export[rows], len(grains))]
     if len(rows):
         some, of_some = events.take(rows), export[rows]
         again[rows] = exactly = _in_earlier_export(some, of_some)
@@ -110,21 +112,25 @@ def find_overlap(events: Events, export: Array, grains: Array, local: bool) -> O
     return Overlap(again & has_time, (again | unsure) & ~has_time, unsure & has_time, within_totals)
 
 
-def _may_overlap(events: Events, export: Array, grains: Array) -> Array:
-    """The rows worth comparing: their user, and their time, are in more than one export."""
+def _of_shared_users(events: Events, export: Array) -> Array:
+    """Marks the rows of users who are in more than one export."""
     some_export = np.zeros(len(events.users), export.dtype)
     some_export[events.user] = export
     shared = np.zeros(len(events.users), bool)
     shared[events.user[some_export[events.user] != export]] = True
-    if events.time is None or np.isinf(grains).any():
-        return shared[events.user]
-    untimed = events.time == NO_TIME
-    firsts, lasts = np.full(len(grains), np.inf), np.full(len(grains), NO_TIME)
-    np.minimum.at(firsts, export, np.where(untimed, np.inf, events.time))
-    np.maximum.at(lasts, export, events.time)
-    begun = np.searchsorted(np.sort(firsts) - _SPAN_MARGIN, events.time, "right")
-    ended = np.searchsorted(np.sort(lasts) + _SPAN_MARGIN, events.time)
-    return shared[events.user] & ((begun - ended > 1) | untimed)
+    return shared[events.user]
+
+
+def _in_shared_spans(times: Array, export: Array, exports: int) -> Array:
+    """Marks the times that are missing, or lie in the span of more than one export."""
+    missing = times == NO_TIME
+    firsts, lasts = np.full(exports, np.inf), np.full(exports, NO_TIME)
+    np.minimum.at(firsts, export, np.where(missing, np.inf, times))
+    np.maximum.at(lasts, export, times)
+    timed = lasts > NO_TIME
+    begun = np.searchsorted(np.sort(firsts[timed]) - _SPAN_MARGIN, times, "right")
+    ended = np.searchsorted(np.sort(lasts[timed]) + _SPAN_MARGIN, times)
+    return (begun - ended > 1) | missing
 
 
 def _roughly_in_earlier_export(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -33,18 +34,17 @@ class _Rule(NamedTuple):
     high: Array
 
 
-def with_what_is_known(row: Row, likes: Likes) -> Row:
-    """A new event, with what the model holds of its pair."""
-    user, item = likes.users.find(row.user), likes.items.find(row.item)
-    time, count, histories = NO_TIME, 0, likes.histories
-    if user >= 0 and item >= 0:
-        items = histories.pairs.row(user)
-        place = int(items.searchsorted(item))
-        if place < len(items) and items[place] == item:
-            values, place = histories.values, histories.pairs.start[user] + place
-            time = float(values["time"][place]) if "time" in values else NO_TIME
-            count = int(values["count"][place]) if "count" in values else 1
-    return row._replace(known_time=time, known_count=count)
+def known_of_pair(likes: Likes, user: int, item: int) -> tuple[float, int]:
+    """The time of a pair's last purchase, and how many it has. An unknown user or item is -1."""
+    pairs, values = likes.histories.pairs, likes.histories.values
+    if user < 0 or item < 0:
+        return NO_TIME, 0
+    end = int(pairs.start[user + 1])
+    place = bisect_left(pairs.indices.data, item, int(pairs.start[user]), end)
+    if place == end or pairs.indices[place] != item:
+        return NO_TIME, 0
+    time = float(values["time"][place]) if "time" in values else NO_TIME
+    return time, int(values["count"][place]) if "count" in values else 1
 
 
 def additions(rows: Sequence[Row], likes: Likes, account: Account) -> Events:
