@@ -61,9 +61,8 @@ def with_one_spelling(reading: Reading) -> Reading:
             # An export that has both spellings means two ids by them.
             keys = export.astype(np.int64) << 32 | same[codes]
             both = np.intersect1d(keys[twinned[codes]], keys[~twinned[codes]]) & 0xFFFFFFFF
-            recoded[kind] = np.where(np.isin(same, both), np.arange(len(ids)), same)[codes].astype(
-                INDEX
-            )
+            same = np.where(np.isin(same, both), np.arange(len(ids)), same)
+            recoded[kind] = same.astype(INDEX)[codes]
     return replace(reading, events=replace(events, **recoded))
 
 

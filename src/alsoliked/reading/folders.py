@@ -79,7 +79,7 @@ def with_companions(path: str | os.PathLike[str]) -> list[str]:
         for file in _walk(folder)
         if _COMPANION.search(file.name)
     ]
-    return [*found, *dict.fromkeys(inside)]
+    return [*filter(os.path.exists, found), *dict.fromkeys(inside)]
 
 
 def _files_in(path: str) -> list[str]:

@@ -6,7 +6,6 @@ They belong to the file's name and not to its content, so they outlast any repla
 from __future__ import annotations
 
 import os
-import stat
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -50,12 +49,12 @@ class Companions:
 
     @staticmethod
     def of(source: PathLike, log: str | None = None) -> Companions:
-        names: tuple[str, ...] = ()
-        # Pipes and devices have nothing beside them.
-        if os.path.isfile(source) or os.path.isdir(source) or not os.path.exists(source):
-            names = (os.path.abspath(source), os.path.realpath(source))
-        names = () if source == "-" else tuple(dict.fromkeys(names))
-        return Companions(names, (), log and os.path.abspath(log))
+        log = log and os.path.abspath(log)
+        piped = os.path.exists(source) and not (os.path.isfile(source) or os.path.isdir(source))
+        if source == "-" or piped:
+            return Companions(named_log=log)
+        names = dict.fromkeys([os.path.abspath(source), os.path.realpath(source)])
+        return Companions(tuple(names), named_log=log)
 
     def of_model(self, account: Account) -> Companions:
         """With the shared records that a model has been given."""
@@ -71,7 +70,8 @@ class Companions:
         for name in reversed(self.names):
             paths += _listed_logs(name)
         paths += [self.named_log] if self.named_log else []
-        return [path for path in list(dict.fromkeys(paths[::-1]))[::-1] if _may_be_file(path)]
+        latest_first = dict.fromkeys(reversed(paths))
+        return list(filter(files.may_exist, reversed(latest_first)))
 
     def last_named_log(self) -> str | None:
         """The log that the source was last served with, if it has ever been given one by name."""
@@ -133,20 +133,12 @@ class Companions:
                 log.scrub()
 
 
-def _may_be_file(path: str) -> bool:
-    """A log in a folder that we may not enter must not pass for none."""
-    try:
-        return stat.S_ISREG(os.stat(path).st_mode)
-    except OSError as error:
-        return isinstance(error, PermissionError)
-
-
 def _list_of_logs(name: str) -> Path:
-    return Path(name).with_name(f".{Path(name).name}.logs")
+    return Path(name).parent / f".{Path(name).name}.logs"
 
 
 def _listed_logs(name: str) -> list[str]:
-    if not _list_of_logs(name).is_file():
+    if not os.path.isfile(_list_of_logs(name)):
         return []
     lines = _list_of_logs(name).read_bytes().splitlines()
     return [os.path.normpath(Path(name).parent / os.fsdecode(line)) for line in lines]

@@ -15,7 +15,7 @@ from alsoliked.arrays import Array
 from alsoliked.errors import FileError
 from alsoliked.likes.ids import without_point
 from alsoliked.reading.events import Account, Events
-from alsoliked.store.files import PathLike, locked, replacing
+from alsoliked.store.files import PathLike, locked, may_exist, replacing
 
 FORMAT = 1
 # A time with no zone is read as UTC, and clocks in the furthest east are this far ahead of it.
@@ -114,10 +114,10 @@ def _hashes(salt: str, kind: str, ids: Iterable[str]) -> list[str]:
 
 def read_record(path: PathLike) -> Erasures:
     """A file of erasures. One that is missing or empty has none yet."""
+    if not may_exist(path):
+        return Erasures()
     try:
         content = Path(path).read_bytes()
-    except (FileNotFoundError, NotADirectoryError):
-        return Erasures()
     except OSError as error:
         raise FileError(f"Cannot read the erasures in {path}: {error.strerror}.") from None
     try:

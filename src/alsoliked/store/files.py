@@ -28,6 +28,15 @@ def stamp(path: PathLike) -> tuple[int, int, int] | None:
     return status.st_ino, status.st_mtime_ns, status.st_size
 
 
+def may_exist(path: PathLike) -> bool:
+    """A file in a folder that we may not enter must not pass for none."""
+    try:
+        os.stat(path)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True
+
+
 @contextmanager
 def _reported(path: PathLike) -> Iterator[None]:
     try:
