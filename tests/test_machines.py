@@ -56,6 +56,21 @@ def test_a_loaded_model_outlives_a_copy_over_its_file(five, tmp_path):
     assert answers(loaded) == answers(five)
 
 
+def test_a_command_gives_no_answer_from_a_file_that_changed_under_it(
+    five, tmp_path, cli, monkeypatch
+):
+    path, popular = tmp_path / "model", alsoliked.Model.popular
+    five.save(path)
+
+    def overwritten(model):
+        with open(path, "ab") as file:
+            file.write(b"more")
+        return popular(model)
+
+    monkeypatch.setattr(alsoliked.Model, "popular", overwritten)
+    assert "overwritten while" in cli.refusal("popular", path)
+
+
 def test_no_file_is_replaced_while_it_is_open_or_mapped(five, tmp_path, cli, write, monkeypatch):
     def replace_as_windows_does(draft, target):
         held = [os.path.realpath(each) for each in Path("/proc/self/fd").iterdir()]

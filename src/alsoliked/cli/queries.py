@@ -1,21 +1,25 @@
 """The commands that ask a question of data or of a saved model."""
 
 import os
+import sys
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
 from alsoliked import text
 from alsoliked.cli import output
 from alsoliked.cli.options import TASK_MEMORY, Given
-from alsoliked.errors import OptionError
+from alsoliked.errors import FileError, OptionError
 from alsoliked.reading import folders
+from alsoliked.store import files
 
 if TYPE_CHECKING:
     from alsoliked.model.model import Model
 
+Answer = TypeVar("Answer")
 Source = Annotated[
     str, typer.Argument(help='A data file or folder, "-" for standard input, or a model.')
 ]
@@ -38,17 +42,32 @@ def _check_output(source: str, given: Given) -> None:
                 raise OptionError(f"{target} {place}is read by this command. Write somewhere else.")
 
 
-def _opened(source: str, given: Given) -> "Model":
+def _opened(source: str, given: Given, mapped: bool = False) -> "Model":
     from alsoliked.model.model import open_source
 
     output.format_of(given)
     if "spark" in given:
         raise OptionError("`spark` goes with --all.")
     _check_output(source, given)
-    model = open_source(source, given.fitting, given.get("log"))
+    model = open_source(source, given.fitting, given.get("log"), mapped)
     if model._fitted.table is None:
         output.say_fitted(model)
     return model
+
+
+def _answer(source: str, given: Given, question: "Callable[[Model], Answer]") -> Answer:
+    """One answer is over sooner than a large model could be copied, so its file is mapped.
+
+    Not on Windows, where that would keep others from replacing it.
+    """
+    from alsoliked.store.container import is_model
+
+    before = files.stamp(source) if is_model(source) else None
+    answer = question(_opened(source, given, mapped=sys.platform != "win32"))
+    after = files.stamp(source)
+    if before and after and after != before and after.inode == before.inode:
+        raise FileError(f"{source} was overwritten while it was being read. Ask again.")
+    return answer
 
 
 def _show_all(blocks: str, source: str, given: Given) -> None:
@@ -94,7 +113,9 @@ def similar_items(
     if (item is None) != everyone:
         raise OptionError("Give either an ITEM or --all.")
     if item is not None:
-        output.show_results(_opened(source, given).similar_items(item, **given.query), given)
+        output.show_results(
+            _answer(source, given, lambda model: model.similar_items(item, **given.query)), given
+        )
     elif "spark" in given:
         _on_spark("similar_items", source, given)
     else:
@@ -103,7 +124,9 @@ def similar_items(
 
 def similar_users(given: Given, source: Source, user: User) -> None:
     """List the users most like one user."""
-    output.show_results(_opened(source, given).similar_users(user, **given.query), given)
+    output.show_results(
+        _answer(source, given, lambda model: model.similar_users(user, **given.query)), given
+    )
 
 
 def recommend(
@@ -119,8 +142,10 @@ def recommend(
     if (user is not None) + bool(basket) + everyone != 1:
         raise OptionError("Give one of USER, `basket` and --all.")
     if not everyone:
-        model = _opened(source, given)
-        output.show_results(model.recommend(user, basket=basket or None, **given.query), given)
+        query = {"basket": basket or None, **given.query}
+        output.show_results(
+            _answer(source, given, lambda model: model.recommend(user, **query)), given
+        )
     elif "spark" in given:
         _on_spark("recommend", source, given)
     else:
@@ -129,39 +154,45 @@ def recommend(
 
 def popular(given: Given, source: Source) -> None:
     """List the items with the most users."""
-    output.show_results(_opened(source, given).popular(**given.query), given)
+    output.show_results(_answer(source, given, lambda model: model.popular(**given.query)), given)
 
 
 def search(
     given: Given, source: Source, words: Annotated[list[str], typer.Argument(help="Words to find.")]
 ) -> None:
     """Find items by words in their title or id."""
-    output.show_results(_opened(source, given).search(" ".join(words), **given.query), given)
+    output.show_results(
+        _answer(source, given, lambda model: model.search(" ".join(words), **given.query)), given
+    )
 
 
 def compare_items(given: Given, source: Source, a: Item, b: Item) -> None:
     """Score two items, with the users in common and in all."""
     from alsoliked.model.results import as_dict
 
-    output.show_record(as_dict(_opened(source, given).compare_items(a, b)), given)
+    output.show_record(
+        as_dict(_answer(source, given, lambda model: model.compare_items(a, b))), given
+    )
 
 
 def compare_users(given: Given, source: Source, a: User, b: User) -> None:
     """Score two users, with the items in common and in all."""
     from alsoliked.model.results import as_dict
 
-    output.show_record(as_dict(_opened(source, given).compare_users(a, b)), given)
+    output.show_record(
+        as_dict(_answer(source, given, lambda model: model.compare_users(a, b))), given
+    )
 
 
 def predict(given: Given, source: Source, user: User, item: Item) -> None:
     """Predict the rating that a user would give an item."""
-    record, notices = _opened(source, given)._prediction(user, item)
+    record, notices = _answer(source, given, lambda model: model._prediction(user, item))
     output.show_record(record, given, notices)
 
 
 def info(given: Given, source: Source) -> None:
     """Show what was read, what was dropped, and the settings."""
-    facts = _opened(source, given).info()
+    facts = _answer(source, given, lambda model: model.info())
     if output.format_of(given) == "json":
         output.show_json(facts)
         return

@@ -96,11 +96,13 @@ def load(
     return model
 
 
-def open_source(source: str, options: dict[str, Any], log: str | None = None) -> Model:
+def open_source(
+    source: str, options: dict[str, Any], log: str | None = None, mapped: bool = False
+) -> Model:
     """A saved model; or data, for which each query works out only the rows that it needs."""
     if container.is_model(source):
         refuse_settled(source, options)
-        return load(source, **options, log=log)
+        return load(source, **options, log=log, mapped=mapped)
     from alsoliked.model import fitting
 
     companions = Companions.of(source, log=checked_path("log", log))

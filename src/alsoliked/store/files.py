@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from alsoliked.errors import FileError
 
@@ -19,13 +19,20 @@ def beside(path: PathLike, ending: str) -> Path:
     return real.with_name(f".{real.name}.{ending}")
 
 
-def stamp(path: PathLike) -> tuple[int, int, int] | None:
-    """What changes when a file does. None if there is no such file."""
+class Stamp(NamedTuple):
+    """What changes when a file does."""
+
+    inode: int
+    modified: int
+    size: int
+
+
+def stamp(path: PathLike) -> Stamp | None:
     try:
         status = os.stat(path)
     except OSError:
         return None
-    return status.st_ino, status.st_mtime_ns, status.st_size
+    return Stamp(status.st_ino, status.st_mtime_ns, status.st_size)
 
 
 def may_exist(path: PathLike) -> bool:
