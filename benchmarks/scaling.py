@@ -44,7 +44,7 @@ def write_events(likes, folder):
 
 def time_everything(likes, similarity, folder):
     """Milliseconds for each job, and the peak memory of the fit."""
-    data, path, times = folder / "events.csv", folder / "model", {}
+    data, path, times = folder / "events.csv", folder / f"{similarity}.model", {}
     options = {"similarity": similarity, "catalogue": folder / "catalogue.csv"}
     # Loading the kernels is timed in commands.py, not here.
     Coder().codes(pa.array(["a"]))
