@@ -6,11 +6,13 @@ import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import pytest
 from serving import Service, stored, wait_for
 from support import FIVE
 
 import alsoliked
+from alsoliked.likes.ratings import scale_of_most
 from alsoliked.server.batches import read_batch
 from alsoliked.server.live import Live
 
@@ -198,3 +200,9 @@ def test_a_log_is_found_through_a_link_and_missed_when_it_is_gone(path, cli, tmp
         assert "link.events no longer count" in service.messages.read_text()
     (tmp_path / "model.events").unlink()
     assert "is gone" in cli("popular", path).err
+
+
+@pytest.mark.parametrize("stray", [-1, 0, 1, 45])
+def test_one_stray_user_does_not_outvote_one_other(stray):
+    scale = scale_of_most(np.array([1.0, 5.0, stray]), np.array([0, 0, 1]))
+    assert (scale.high, scale.dislike_below) == (5, 2.5)

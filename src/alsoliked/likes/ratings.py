@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from alsoliked.arrays import Array
 from alsoliked.errors import DataError
 
 _TOPS = (5, 10, 100)
+_UNDER_HALF = "ratings under {:g}, half the top of the scale"
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def settle_scale(
     elif top is None:
         default, why = None, "none: ratings go past 100, like counts"
     else:
-        default, why = top / 2, f"ratings under {top / 2:g}, half the top of the scale"
+        default, why = top / 2, _UNDER_HALF.format(top / 2)
         weights = None if rows is None else rows[present]
         if np.average(ratings[present] < default, weights=weights) > 0.5:
             default, why = None, f"none: most ratings are under {top / 2:g}, like counts"
@@ -75,7 +76,7 @@ def scale_of_most(ratings: Array, user: Array) -> Scale | None:
     furthest = np.zeros(user.max() + 1)
     np.maximum.at(furthest, user, abs(ratings))
     typical = np.quantile(furthest, 0.5, method="lower")
-    thumbs = typical <= 1 and ratings.min() <= 0
+    thumbs = np.mean(furthest <= 1) > 0.5 and ratings.min() <= 0
     tops = (1,) if thumbs else (*_TOPS, np.inf)
     usual = abs(ratings) <= next(top for top in tops if typical <= top)
     negative_users = len(np.unique(user[ratings < 0]))
@@ -85,7 +86,6 @@ def scale_of_most(ratings: Array, user: Array) -> Scale | None:
     if scale and scale.high and scale.dislike_below is None and not thumbs:
         # Mostly low ratings look like counts, but not if a tenth of the users gave a high one.
         half = scale.high / 2
-        return (
-            settle_scale(ratings[usual], half, None) if np.mean(furthest >= half) >= 0.1 else scale
-        )
+        if np.mean(furthest >= half) >= 0.1:
+            return replace(scale, dislike_below=half, dislikes=_UNDER_HALF.format(half))
     return scale
