@@ -114,6 +114,13 @@ def pick(values: Array | None, places: Any) -> Array | None:
     return None if values is None else values[places]
 
 
+def marks_at(indices: Array, size: int) -> Array:
+    """`size` marks, set at the indices. An index of -1, which is an unknown id's, sets none."""
+    marks = np.zeros(size, bool)
+    marks[indices[indices >= 0]] = True
+    return marks
+
+
 def changes(*columns: Array) -> Array:
     """The places where a new row begins in sorted columns."""
     fresh = np.zeros(len(columns[0]), bool)

@@ -84,9 +84,7 @@ def _known_times(events: Events) -> Array:
 
 def _last_pairs(events: Events, holdout: float, draws: Array) -> Array:
     """Marks the pairs that each user came to last, by time and row. Draws round their share."""
-    _, first_row, pair = np.unique(
-        events.user.astype(np.int64) << 32 | events.item, return_index=True, return_inverse=True
-    )
+    _, first_row, pair = np.unique(events.pair_keys(), return_index=True, return_inverse=True)
     user = events.user[first_row]
     first_time = np.full(len(user), np.inf)
     if events.time is not None:

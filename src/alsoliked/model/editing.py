@@ -43,7 +43,9 @@ def updated(fitted: Fitted, data: Any, options: ReadOptions, erasures: Erasures)
     books = purged_books(replace(books, account=books.account.sharing(shared)), erasures)
     if data is not None:
         known = books.ledger.events
-        reading, _ = intake.read(data, options, fitted.threads, erasures, fitted.account, known)
+        reading = intake.rows_that_count(
+            data, options, fitted.threads, erasures, fitted.account, known
+        )
         books = _extended(books, reading)
         if reading.events.rating is not None:
             books = replace(books, scale=None)  # All the ratings settle it, as in a fresh fit.

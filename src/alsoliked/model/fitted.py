@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from alsoliked.arrays import Array, Rows, blocks_of, starts
+from alsoliked.arrays import Array, Rows, blocks_of, marks_at, starts
 from alsoliked.kernels.formula import Table, as_table
 from alsoliked.likes.ids import Ids
 from alsoliked.likes.matrix import Likes
@@ -71,14 +71,12 @@ class Fitted:
         """The same model, sharing all that it has worked out, with just these ids withheld."""
         if not (items or users or self.withheld):
             return self
-        withheld = {}
-        for kind, ids, given in (
-            ("item", self.likes.items, items),
-            ("user", self.likes.users, users),
-        ):
-            if given:
-                found, withheld[kind] = ids.find_all(list(given)), np.zeros(len(ids), bool)
-                withheld[kind][found[found >= 0]] = True
+        sides = {"item": (self.likes.items, items), "user": (self.likes.users, users)}
+        withheld = {
+            kind: marks_at(ids.find_all(list(given)), len(ids))
+            for kind, (ids, given) in sides.items()
+            if given
+        }
         other = replace(self)
         vars(other).update(vars(self), withheld=withheld)
         vars(other).pop("standing_rules", None)

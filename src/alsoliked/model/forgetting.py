@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from alsoliked.arrays import Array
+from alsoliked.arrays import Array, marks_at
 from alsoliked.errors import UnknownIdError
 from alsoliked.likes.ids import Ids, id_text, without_point
 from alsoliked.model import editing, lookup
@@ -71,8 +71,7 @@ def _without(fitted: Fitted, books: Books, ids: dict[str, list[str]]) -> Books:
     events, erasures, marked = books.ledger.events, books.erasures, {}
     for side in (fitted.users, fitted.items):
         found = side.ids.find_all(ids[side.kind])
-        marked[side.kind] = np.zeros(len(side.ids), bool)
-        marked[side.kind][found[found >= 0]] = True
+        marked[side.kind] = marks_at(found, len(side.ids))
         names = (erased_name(side.ids, each) for each in ids[side.kind])
         times = erasure_times(events, side.kind, found).tolist()
         erasures = erasures.adding(side.kind, dict(zip(names, times, strict=True)))

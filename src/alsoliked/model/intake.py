@@ -25,16 +25,25 @@ def read(
     threads: int | None,
     erasures: Erasures,
     earlier: Account | None = None,
-    known: Events | None = None,
 ) -> tuple[Reading, Erasures]:
-    """The rows, and all the erasures that were honoured. `known` are a model's own rows."""
+    """The rows, and all the erasures that were honoured."""
     erasures, shared = erasures_for(data, options, erasures)
+    reading = rows_that_count(data, options, threads, erasures, earlier)
+    return replace(reading, account=reading.account.sharing(shared)), erasures
+
+
+def rows_that_count(
+    data: Any,
+    options: ReadOptions,
+    threads: int | None,
+    erasures: Erasures,
+    earlier: Account | None,
+    known: Events | None = None,
+) -> Reading:
+    """For a caller who has all the erasures already. `known` are a model's own rows."""
     reading = with_one_spelling(read_events(data, options, earlier, threads))
     reading = without_erased(reading, erasures)
-    reading = without_overlap(
-        reading, options.overlap, known, bool(earlier and earlier.local_times)
-    )
-    return replace(reading, account=reading.account.sharing(shared)), erasures
+    return without_overlap(reading, options.overlap, known, bool(earlier and earlier.local_times))
 
 
 def erasures_for(data: Any, options: ReadOptions, known: Erasures) -> tuple[Erasures, str | None]:

@@ -182,11 +182,17 @@ def _rated_pairs(users: list[Any], values: list[Any]) -> list[tuple[Any, Any, An
             rows += [
                 (user, item, rating)
                 for item, rating in items.items()
-                if only_keys or as_text(rating).strip().lower() not in MISSING
+                if only_keys or not _is_blank(rating)
             ]
         else:
             rows += [(user, item, None) for item in _leaves(items)]
     return rows
+
+
+def _is_blank(rating: Any) -> bool:
+    if isinstance(rating, int | float):  # Nearly all are, and need not be written as text.
+        return rating != rating
+    return as_text(rating).strip().lower() in MISSING
 
 
 def _listed(value: Any) -> Any:

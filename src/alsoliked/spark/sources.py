@@ -47,13 +47,13 @@ class Raw:
     exports: list[str] = field(default_factory=list)  # In the order given, where that is known.
 
 
-def is_remote(path: str) -> bool:
+def _is_address(path: str) -> bool:
     """Whether a path is an address, such as s3a://..., that only Spark can open."""
     return bool(re.match(r"[a-z][a-z0-9+.-]+:/", path))
 
 
 def from_files(spark: SparkSession, paths: list[str], options: ReadOptions) -> Raw:
-    if any(map(is_remote, paths)):
+    if any(map(_is_address, paths)):
         return _from_remote(spark, paths, options)
     files = [os.path.abspath(file) for path in paths for file in folders.files_of(path)]
     files = list(dict.fromkeys(files))

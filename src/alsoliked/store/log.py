@@ -97,7 +97,7 @@ class Log:
         return cls(path, "mode=ro" if os.path.exists(f"{path}-wal") else "immutable=1")
 
     def __init__(self, path: str, mode: str, upgrade: bool = False) -> None:
-        self.path, self.lock = path, threading.RLock()
+        self.lock = threading.RLock()
         self._erasures: tuple[int, Erasures] | None = None  # With SQLite's `data_version`.
         address = f"{Path(path).absolute().as_uri()}?{mode}"
         try:
