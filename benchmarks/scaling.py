@@ -17,8 +17,8 @@ from harness import alone, best_time, heading, peak_megabytes, per_call, row
 from service import fetch, serving
 
 import alsoliked
-from alsoliked.likes.numbering import text_order
-from alsoliked.reading.coding import Coder
+from alsoliked.likes.tie_order import text_order
+from alsoliked.reading.values.text_coder import Coder
 
 SIZES = (10_000, 1_000_000, 10_000_000)
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from support import FIVE, INPUTS
 
 import alsoliked
+from alsoliked.reading.event_reader import read_events
 from alsoliked.reading.options import ReadOptions
-from alsoliked.reading.read import read_events
 
 SEEDS = [path.read_bytes() for path in sorted(INPUTS.iterdir())] + [
     b'{"user": 1, "item": "Dune", "rating": 4.5, "time": "1 Jan 2024 3:04 pm", "x": [1]}\n' * 3,
@@ -50,8 +50,8 @@ def try_reading(path, chance):
             alsoliked.fit(FIVE, catalogue=path).popular(only=path)
         else:
             reading = read_events(path, ReadOptions(**chance.choice(OPTIONS)))
-            account = reading.account
-            assert account.rows == len(reading.events) + sum(account.dropped.values())
+            summary = reading.summary
+            assert summary.rows == len(reading.events) + sum(summary.dropped.values())
     except alsoliked.Error:
         return "refused"
     return "read"

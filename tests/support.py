@@ -8,8 +8,8 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
+from alsoliked.reading.event_reader import read_events
 from alsoliked.reading.options import ReadOptions
-from alsoliked.reading.read import read_events
 
 ROOT = Path(__file__).parent.parent
 INPUTS = ROOT / "tests" / "inputs"

@@ -44,7 +44,7 @@ def test_titles_do_nothing_to_the_terminal(cli, write):
 def test_help_has_an_example_that_works(command, cli, tmp_path, monkeypatch, write, five):
     assert f"Example: alsoliked {command.name}" in cli(command.name, "--help").out
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("alsoliked.server.running.run", lambda *arguments: None)
+    monkeypatch.setattr("alsoliked.server.main.run", lambda *arguments: None)
     write(FIVE_FILE.read_text() + "".join(f"m{n // 4},b{n % 9}\n" for n in range(80)), "loans.csv")
     write("user,item,rating\nAsha,Dune,4\nBen,Hamlet,5\n", "ratings.csv")
     write("user,item\nFay,Dune\n", "today.csv")

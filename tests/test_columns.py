@@ -63,7 +63,7 @@ def test_the_catalogues_id_column_can_be_named(write):
 )
 def test_usual_column_names(header, expected, write):
     names = header.split(",")
-    columns = read(write(header + "\n" + ",".join("1" * len(names)))).account.columns
+    columns = read(write(header + "\n" + ",".join("1" * len(names)))).summary.columns
     assert columns == {role: names[place] for role, place in expected.items()}
 
 
@@ -100,12 +100,12 @@ def test_catalogues(content, write):
 def test_product_codes_without_a_header_are_no_times_or_ratings(codes, write):
     code_of = dict(zip(sorted({item for _, item in PAIRS}), codes, strict=True))
     reading = read(write("".join(f"{user},{item},{code_of[item]}\n" for user, item in PAIRS)))
-    assert reading.account.columns == {"user": 1, "item": 2}
+    assert reading.summary.columns == {"user": 1, "item": 2}
 
 
 def test_times_without_a_header_are_still_times(write):
     rows = (f"{user},{item},{1400032717 + 60 * n}\n" for n, (user, item) in enumerate(PAIRS))
-    assert read(write("".join(rows))).account.columns == {"user": 1, "item": 2, "time": 3}
+    assert read(write("".join(rows))).summary.columns == {"user": 1, "item": 2, "time": 3}
 
 
 def test_a_header_in_unknown_words_is_never_quietly_a_like(write):
@@ -118,7 +118,7 @@ def test_a_header_in_unknown_words_is_never_quietly_a_like(write):
 
 def test_a_german_export_has_all_its_columns_read(write):
     header = "Bestell_ID;Kunden-Nr.;Artikel-Nr.;Anzahl;Bestelldatum;Bezeichnung"
-    columns = read(write(f"{header}\n1;2;3;-1;31.01.2024;Tasse\n")).account.columns
+    columns = read(write(f"{header}\n1;2;3;-1;31.01.2024;Tasse\n")).summary.columns
     roles = ("user", "item", "quantity", "time", "title")
     assert [columns[role] for role in roles] == header.split(";")[1:]
     assert pairs(write("Bestell_ID,Kunde,Ware\n1,7,Dune\n")) == [("7", "Dune")]

@@ -10,10 +10,10 @@ from support import DAY, FIVE, LIBRARY, answers, frame, random_events
 
 import alsoliked
 from alsoliked.arrays import one_row
-from alsoliked.evaluation import metrics, tuning
+from alsoliked.evaluation import metrics, tune
 from alsoliked.evaluation.splits import split_for_tuning, splits_of
+from alsoliked.reading.event_reader import read_events
 from alsoliked.reading.options import ReadOptions
-from alsoliked.reading.read import read_events
 
 
 def measure(listed, wanted, n):
@@ -147,14 +147,14 @@ def test_tuning_refits_the_winner_on_everything_and_keeps_given_settings():
 
 
 def test_shared_work_changes_no_trial_and_the_gain_comes_from_other_users(monkeypatch):
-    calls, real = [], tuning._Bench.ndcg
+    calls, real = [], tune._Bench.ndcg
 
     def watched(bench, settings, truth):
         values = real(bench, settings, truth)
         calls.append((bench, settings, truth, values))
         return values
 
-    monkeypatch.setattr(tuning._Bench, "ndcg", watched)
+    monkeypatch.setattr(tune._Bench, "ndcg", watched)
     alsoliked.tune(LIBRARY, seconds=600)
     *choosing, (_, _, reserved, _), _ = calls
     assert not set(reserved.users) & {user for call in choosing for user in call[2].users}

@@ -11,9 +11,9 @@ import alsoliked
 from alsoliked.arrays import INDEX
 from alsoliked.buffers import cuts_and_data
 from alsoliked.kernels import texts
-from alsoliked.likes import sorting
-from alsoliked.likes.numbering import Numbering, numbers_as_text
-from alsoliked.reading.coding import Coder
+from alsoliked.likes import sparse_rows
+from alsoliked.likes.tie_order import Numbering, numbers_as_text
+from alsoliked.reading.values.text_coder import Coder
 
 # Users, items and likes. Rows that scan; rows that list; both, with many users of one item.
 SHAPES = [(300, 700, 30_000), (4000, 30_000, 12_000), (30_000, 3000, 45_000)]
@@ -96,20 +96,20 @@ def test_weighted_rows_leave_nothing_behind_for_the_next(shape):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_pairs_are_sorted_stably_in_rows_of_any_length(seed, monkeypatch):
-    monkeypatch.setattr(sorting, "_WORTH_A_THREAD", 50 * seed)
+    monkeypatch.setattr("alsoliked.machine._ROWS_WORTH_A_THREAD", 20 * seed)
     chance = np.random.default_rng(seed)
     sizes = chance.permutation([0, 1, 2, 8, 9, 32, 33, 128, 129, 256, 257, 700])
     user = chance.permutation(np.repeat(np.arange(12, dtype=INDEX), sizes))
     item = chance.integers(0, 10 * 2**seed, len(user), INDEX)
-    rows, order = sorting.by_pair(user, 12, item, 10 * 2**seed, threads=2)
+    rows, order = sparse_rows.by_pair(user, 12, item, 10 * 2**seed, threads=2)
     np.testing.assert_array_equal(order, np.lexsort((item, user)))
     np.testing.assert_array_equal([rows.owners(), rows.indices], [user[order], item[order]])
 
 
 @pytest.mark.parametrize("shape", ID_SHAPES)
 def test_many_ids_are_coded_and_numbered_as_python_would(shape, monkeypatch):
-    monkeypatch.setattr("alsoliked.likes.numbering._FEW_TEXTS", 10)
-    monkeypatch.setattr("alsoliked.reading.coding._STRIDE", 700)
+    monkeypatch.setattr("alsoliked.likes.tie_order._FEW_TEXTS", 10)
+    monkeypatch.setattr("alsoliked.reading.values.text_coder._STRIDE", 700)
     chance, coder = random.Random(0), Coder()
     column = chance.choices([ID_SHAPES[shape](chance) for _ in range(3000)], k=8000)
     codes = coder.codes(pa.chunked_array([column[:5], [], column[5:]], pa.string()))

@@ -12,7 +12,7 @@ from serving import Service, stored, wait_for
 from support import FIVE
 
 import alsoliked
-from alsoliked.likes.ratings import scale_of_most
+from alsoliked.likes.rating_scale import scale_of_most
 from alsoliked.server.batches import read_batch
 from alsoliked.server.live import Live
 

@@ -15,7 +15,7 @@ from support import FIVE_FILE, LIBRARY, ROOT, answers
 
 import alsoliked
 from alsoliked import machine
-from alsoliked.server import running
+from alsoliked.server import main
 
 NEIGHBOURLY = """
 import csv, gc, os, sys, warnings
@@ -100,7 +100,7 @@ def test_a_pattern_is_expanded_where_the_shell_leaves_it(write, tmp_path, cli):
 
 def test_connections_send_at_once_without_uvloop():
     with (
-        running._listening("127.0.0.1", 0) as listener,
+        main._listening("127.0.0.1", 0) as listener,
         socket.create_connection(listener.getsockname()),
         listener.accept()[0] as accepted,
     ):

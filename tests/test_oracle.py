@@ -108,7 +108,7 @@ def test_row_order_and_threads_change_nothing(similarity, monkeypatch):
     events = random_events(3, 400, 150, 12000)
     first = alsoliked.fit(frame(events), similarity=similarity, threads=1)
     random.Random(0).shuffle(events)
-    monkeypatch.setattr("alsoliked.likes.sorting._WORTH_A_THREAD", 0)
+    monkeypatch.setattr("alsoliked.machine._ROWS_WORTH_A_THREAD", 0)
     assert answers(alsoliked.fit(frame(events), similarity=similarity, threads=3)) == answers(first)
 
 

@@ -18,7 +18,7 @@ from samples import PAIRS, lines, workbook
 from support import FIVE, INPUTS, pairs, read
 
 import alsoliked
-from alsoliked.reading import streams
+from alsoliked.reading.formats import streams
 
 CLEAN = "user,item\n" + "".join(f"{user},{item}\n" for user, item in PAIRS)
 
@@ -192,7 +192,7 @@ def test_rows_and_letters_survive_the_ends_of_blocks(chunk, encoding, write, mon
 
 def test_ids_of_a_long_file_are_numbered_block_by_block(write, monkeypatch):
     monkeypatch.setattr(streams, "_CHUNK", 3000)
-    monkeypatch.setattr("alsoliked.reading.gathering._FEW_ROWS", 100)
+    monkeypatch.setattr("alsoliked.reading.raw_columns._FEW_ROWS", 100)
     chance = random.Random(0)
     names = ["".join(chance.choices("ab\u00e9", k=chance.randint(1, 20))) for _ in range(3000)]
     expected = [(chance.choice(names), chance.choice(names[:50])) for _ in range(9000)]
@@ -203,9 +203,9 @@ def test_ids_of_a_long_file_are_numbered_block_by_block(write, monkeypatch):
 
 def test_bad_rows_are_skipped_one_by_one_and_every_row_is_accounted_for(write):
     path = write('user,item,rating\na,x,5\nb\nc,"x,5\nd,x,five\n,x,5\ne,,5\nf,x,5,6\ng,x,\n')
-    account = read(path, skip_bad_rows=True).account
+    summary = read(path, skip_bad_rows=True).summary
     assert pairs(path, skip_bad_rows=True) == [("a", "x"), ("g", "x")]
-    assert (account.rows, account.dropped) == (8, {"malformed": 4, "no user": 1, "no item": 1})
+    assert (summary.rows, summary.dropped) == (8, {"malformed": 4, "no user": 1, "no item": 1})
 
 
 @pytest.mark.parametrize(
@@ -280,12 +280,14 @@ def test_the_shortcut_for_plain_blocks_changes_no_row_and_no_message(seed, write
 
     def outcome():
         try:
-            return pairs(path), read(path).account
+            return pairs(path), read(path).summary
         except alsoliked.DataError as error:
             return str(error)
 
     quick = outcome()
-    monkeypatch.setattr("alsoliked.reading.delimited._Reader._looks_plain", lambda *_: False)
+    monkeypatch.setattr(
+        "alsoliked.reading.formats.delimited._Reader._looks_plain", lambda *_: False
+    )
     assert quick == outcome()
 
 

@@ -18,7 +18,7 @@ from serving import wait_for
 from support import BOOKS, FIVE_FILE, LIBRARY, SIMILARITIES, answers, frame, needs, random_events
 
 import alsoliked
-from alsoliked.spark import jobs, planning
+from alsoliked.spark import block_plan, jobs
 
 pytestmark = pytest.mark.xdist_group("spark")
 MASTER = "local-cluster[2,1,2048]"
@@ -59,7 +59,7 @@ def test_sliced_blocks_and_rules(events, similarity, monkeypatch):
     plans = []
     monkeypatch.setattr(
         "alsoliked.spark.neighbours.plan",
-        lambda *given: plans.append(planning.plan(*given[:4], 300, 1)) or plans[-1],
+        lambda *given: plans.append(block_plan.plan(*given[:4], 300, 1)) or plans[-1],
     )
     query = {"offset": 1, "exclude": ["0", "7"], "fill": True, "items": list(range(0, 40, 2))}
     found = alsoliked.spark.similar_items(events, 3, similarity=similarity, **query)
@@ -242,7 +242,7 @@ def test_a_plan_covers_every_item_within_the_budget(seed):
     random = np.random.default_rng(seed)
     sizes = np.sort(random.zipf(1.8, 3000).clip(max=40_000))[::-1]
     volumes, total = sizes * random.integers(1, 60, 3000), int(sizes.sum())
-    blocks = planning.plan(sizes, volumes, total, 10, 5000, 2)
+    blocks = block_plan.plan(sizes, volumes, total, 10, 5000, 2)
     assert [block.first for block in blocks] == [0, *(block.last for block in blocks[:-1])]
     assert blocks[-1].last == 3000
     for first, last, slices in blocks:

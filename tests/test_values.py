@@ -8,7 +8,7 @@ import pytest
 from support import pairs, read
 
 import alsoliked
-from alsoliked.reading.events import UNIT
+from alsoliked.likes.fields import UNIT
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_json_numbers_are_ids_without_rounding(write):
 )
 def test_quantities(written, values, write):
     path = write("user;item;qty\n" + "".join(f"u;x;{each}\n" for each in written))
-    assert (read(path).events.quantity / UNIT).tolist() == values
+    assert (read(path).events.values["quantity"] / UNIT).tolist() == values
 
 
 @pytest.mark.parametrize(

@@ -14,9 +14,9 @@ from alsoliked.errors import (
 )
 
 if TYPE_CHECKING:
-    from alsoliked.evaluation.evaluating import evaluate
+    from alsoliked.evaluation.evaluate import evaluate
     from alsoliked.evaluation.report import Report
-    from alsoliked.evaluation.tuning import tune
+    from alsoliked.evaluation.tune import tune
     from alsoliked.model.model import Model, fit, load
     from alsoliked.model.results import Recommendation, Results, SimilarItem, SimilarUser
 
@@ -43,9 +43,9 @@ __all__ = [
 
 # Loaded on first use, so that the command line starts quickly.
 _HOMES = {
-    "evaluate": "evaluation.evaluating",
+    "evaluate": "evaluation.evaluate",
     "Report": "evaluation.report",
-    "tune": "evaluation.tuning",
+    "tune": "evaluation.tune",
     **dict.fromkeys(("Model", "fit", "load"), "model.model"),
     **dict.fromkeys(("Recommendation", "Results", "SimilarItem", "SimilarUser"), "model.results"),
 }

@@ -17,6 +17,7 @@ from alsoliked.errors import LimitError
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+_ROWS_WORTH_A_THREAD = 100_000
 _GROUPS = Path("/sys/fs/cgroup")
 _OWN_GROUPS = Path("/proc/self/cgroup")
 
@@ -25,6 +26,15 @@ def thread_count(threads: int | None) -> int:
     if threads:
         return threads
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def is_worth_threads(rows: int) -> bool:
+    """Whether one pass over so many rows takes longer than starting a thread."""
+    return rows > _ROWS_WORTH_A_THREAD
+
+
+def threads_for(rows: int, threads: int | None) -> int | None:
+    return threads if is_worth_threads(rows) else 1
 
 
 def in_order(

@@ -62,3 +62,9 @@ def table(
         line for row in cells for line in zip_longest(*map(_wrapped, row, widths), fillvalue="")
     )
     return "\n".join("  ".join(map(padded, line, header, widths)).rstrip() for line in lines)
+
+
+def quoted(value: object, most: int = 60) -> str:
+    """A value from the data, short enough for a message."""
+    text = str(value)
+    return repr(text if len(text) <= most else text[:most] + "...")

@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple
 import typer
 
 from alsoliked import __version__, progress
-from alsoliked.cli import building, output, parsing, queries
+from alsoliked.cli import model_commands, output, parsing, query_commands
 from alsoliked.cli import options as o
 from alsoliked.errors import Error
 
@@ -29,30 +29,34 @@ class Command(NamedTuple):
 _ANSWER = o.OUTPUT | o.LOG
 _LISTS = o.ITEM_LIST | o.FILL | _ANSWER | o.SPARK
 COMMANDS = (
-    Command(queries.recommend, "loans.csv Asha -n 5", o.METHOD | o.REASONS | o.REPEATS | _LISTS),
-    Command(queries.similar_items, "loans.csv Dune", _LISTS),
-    Command(queries.similar_users, "loans.csv Asha", o.PAGE | _ANSWER),
-    Command(queries.popular, "loans.csv -n 3", o.ITEM_LIST | _ANSWER),
-    Command(queries.search, "loans.csv ham", o.PAGE | _ANSWER),
-    Command(queries.compare_items, "loans.csv Dune Emma", _ANSWER),
-    Command(queries.compare_users, "loans.csv Asha Ben", _ANSWER),
-    Command(queries.predict, "ratings.csv Asha Hamlet", _ANSWER),
-    Command(queries.info, "loans.csv", o.FORMAT),
-    Command(building.fit, "loans.csv -o library.model", o.SPARK),
     Command(
-        building.tune,
+        query_commands.recommend, "loans.csv Asha -n 5", o.METHOD | o.REASONS | o.REPEATS | _LISTS
+    ),
+    Command(query_commands.similar_items, "loans.csv Dune", _LISTS),
+    Command(query_commands.similar_users, "loans.csv Asha", o.PAGE | _ANSWER),
+    Command(query_commands.popular, "loans.csv -n 3", o.ITEM_LIST | _ANSWER),
+    Command(query_commands.search, "loans.csv ham", o.PAGE | _ANSWER),
+    Command(query_commands.compare_items, "loans.csv Dune Emma", _ANSWER),
+    Command(query_commands.compare_users, "loans.csv Asha Ben", _ANSWER),
+    Command(query_commands.predict, "ratings.csv Asha Hamlet", _ANSWER),
+    Command(query_commands.info, "loans.csv", o.FORMAT),
+    Command(model_commands.fit, "loans.csv -o library.model", o.SPARK),
+    Command(
+        model_commands.tune,
         "loans.csv -o library.model --seconds 5",
         o.N | o.REPEATS | o.SPLIT | o.FORMAT,
     ),
     Command(
-        building.evaluate,
+        model_commands.evaluate,
         "loans.csv --report report.html",
         o.N | o.REPEATS | o.METHOD | o.SPLIT | o.CUTS | o.FORMAT,
     ),
-    Command(building.update, "library.model today.csv", o.THREADS, {"Reading data": o.READING}),
-    Command(building.forget, "library.model --user Eli", o.ERASURES | o.LOG | o.THREADS, {}),
-    Command(building.serve, "library.model --port 8000", {}),
-    Command(building.backup, "library.model -o copy.events", o.LOG, {}),
+    Command(
+        model_commands.update, "library.model today.csv", o.THREADS, {"Reading data": o.READING}
+    ),
+    Command(model_commands.forget, "library.model --user Eli", o.ERASURES | o.LOG | o.THREADS, {}),
+    Command(model_commands.serve, "library.model --port 8000", {}),
+    Command(model_commands.backup, "library.model -o copy.events", o.LOG, {}),
 )
 
 

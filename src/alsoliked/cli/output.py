@@ -22,9 +22,9 @@ from alsoliked.text import counted, printable
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from alsoliked.likes.summary import Summary
     from alsoliked.model.model import Model
     from alsoliked.model.results import Results
-    from alsoliked.reading.events import Account
 
 
 def say(message: object) -> None:
@@ -84,21 +84,21 @@ def bar(label: str, total: float | None) -> Iterator[progress.Advance]:
             display.stop()
 
 
-def say_read(account: Account) -> None:
-    dropped = ", ".join(f"{count:,} ({why})" for why, count in account.dropped.items())
-    say(f"Read {counted(account.rows, 'row')}" + (f", and dropped {dropped}." if dropped else "."))
+def say_read(summary: Summary) -> None:
+    dropped = ", ".join(f"{count:,} ({why})" for why, count in summary.dropped.items())
+    say(f"Read {counted(summary.rows, 'row')}" + (f", and dropped {dropped}." if dropped else "."))
     taken = []
-    for role, column in account.columns.items():
+    for role, column in summary.columns.items():
         name = f"column {column}" if isinstance(column, int) else column
-        sample = account.samples.get(role, "").strip()
+        sample = summary.samples.get(role, "").strip()
         taken.append(f"{role} = {name}" + (f" ({sample[:30]})" if sample else ""))
     say(f"Columns: {', '.join(taken)}.")
-    for note in account.notes:
+    for note in summary.notes:
         say(note)
 
 
 def say_fitted(model: Model) -> None:
-    say_read(model._fitted.account)
+    say_read(model._fitted.summary)
     say_size(model)
 
 

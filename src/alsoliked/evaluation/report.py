@@ -9,8 +9,8 @@ from typing import Any
 from alsoliked import text
 from alsoliked.evaluation.metrics import METRICS
 from alsoliked.evaluation.splits import FEW_USERS
+from alsoliked.likes.summary import Summary
 from alsoliked.model.results import Recommendation, Results
-from alsoliked.reading.events import Account
 from alsoliked.store.files import PathLike, replacing
 
 NAMES = {
@@ -45,8 +45,8 @@ def comparison(ours: float, theirs: float, lead: list[float], rival: str) -> str
 class Report:
     """What `evaluate` found. It prints as a table that ends with the verdict."""
 
-    def __init__(self, figures: dict[str, Any], samples: list[Sample], account: Account) -> None:
-        self._figures, self._samples, self._account = figures, samples, account
+    def __init__(self, figures: dict[str, Any], samples: list[Sample], summary: Summary) -> None:
+        self._figures, self._samples, self._read_summary = figures, samples, summary
 
     @property
     def results(self) -> list[dict[str, Any]]:

@@ -12,12 +12,12 @@ import pyarrow as pa
 
 from alsoliked.arrays import Array, changes
 from alsoliked.errors import DataError, OptionError
-from alsoliked.likes.histories import DAY
+from alsoliked.evaluation.random_draws import pair_draws
+from alsoliked.likes.events import Events
+from alsoliked.likes.fields import DAY
 from alsoliked.model.rules import as_list
 from alsoliked.model.settings import number, one_of, whole
-from alsoliked.reading.events import Events
-from alsoliked.reading.hashes import pair_draws
-from alsoliked.reading.times import doubt, read_times
+from alsoliked.reading.values.times import doubt, read_times
 
 SPLIT_OPTIONS = ("split", "cuts", "days", "holdout", "seed")
 FEW_USERS = 150

@@ -9,15 +9,15 @@ import numpy as np
 from alsoliked.arrays import INDEX, Array, Rows, changes
 from alsoliked.errors import DataError
 from alsoliked.evaluation import metrics
-from alsoliked.likes import merging
-from alsoliked.likes.histories import standing
-from alsoliked.likes.merging import values_of
-from alsoliked.likes.sorting import key_counts
+from alsoliked.likes.events import Events
+from alsoliked.likes.histories import row_marks
+from alsoliked.likes.id_codes import united_ids
+from alsoliked.likes.pairs import merged_pairs
+from alsoliked.likes.sparse_rows import key_counts
 from alsoliked.model import bulk, recommending
 from alsoliked.model.fitted import Fitted
 from alsoliked.model.rules import NO_RULES
 from alsoliked.model.settings import Query
-from alsoliked.reading.events import Events
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,11 @@ class Truth:
 
 def held_out(fitted: Fitted, test: Events, repeats: str) -> tuple[Truth, Truth]:
     """The likes to find, by the training side's thresholds: of known users, and of newcomers."""
-    likes, test = fitted.likes, merging.merged(test)
-    liked = standing(values_of(test), likes.histories.scale).liked
+    likes, test = fitted.likes, merged_pairs(test)
+    liked = row_marks(test.values, likes.histories.scale).liked
     test = test if liked is None else test.take(liked)
-    user = merging.united_ids(likes.users.values.arrow, test.users)[1].astype(np.int64)[test.user]
-    item = merging.united_ids(likes.items.values.arrow, test.items)[1][test.item]
+    user = united_ids(likes.users.values.arrow, test.users)[1].astype(np.int64)[test.user]
+    item = united_ids(likes.items.values.arrow, test.items)[1][test.item]
     user[user >= len(likes.users)] = -1
     seen = likes.histories.seen
     wanted = np.ones(len(user), bool)

@@ -128,7 +128,7 @@ def _make_keys(
 @kernel
 def best_neighbours(
     rows: Array,
-    selves: Array,
+    own_indices: Array,
     steps: Array,
     offsets: Array,
     scales: Array,
@@ -136,7 +136,7 @@ def best_neighbours(
     link_weight: Array | None,
     lists: Sparse,
     list_weight: Array | None,
-    lone: int,
+    first_single: int,
     norms: Norms,
     shape: tuple[float, float, bool],
     least: int,
@@ -147,10 +147,10 @@ def best_neighbours(
 ) -> int:
     """Write the best k neighbours of each of `rows`, best first, and return how many in all.
 
-    selves, steps, offsets, scales: one per row; `selves` is the item to leave out, or -1.
+    own_indices, steps, offsets, scales: one per row. The first is the item to leave out, or -1.
     link_weight, list_weight: beside the entries of `links` and `lists`; None counts users.
     shape: the formula's slope and damping, and whether weights meet by minimum, not product.
-    lone: see `tally`; `steps` was counted with the same. blocked: one per item, or empty.
+    first_single: see `tally`; `steps` was counted with the same. blocked: one per item, or empty.
     least, k: the fewest users in common, and the most neighbours; each 1 or more.
     scratch: its counts and sums are zero, and are left so.
     out: a length per row; then items, scores and counts, with room for min(k, steps) per row.
@@ -170,14 +170,14 @@ def best_neighbours(
         for part in range(first, last, _MOST_COUNTED):
             total = tally(
                 users, (part, min(part + _MOST_COUNTED, last)), link_weight, lists, list_weight,
-                smaller, lone, None, dense, counts, sums, met,
+                smaller, first_single, None, dense, counts, sums, met,
             )  # fmt: skip
             if wide:
                 _carry(counts, wide_counts, part + _MOST_COUNTED >= last)
-        if selves[r] >= 0:
-            counts[selves[r]] = 0
+        if own_indices[r] >= 0:
+            counts[own_indices[r]] = 0
             if link_weight is not None:
-                sums[selves[r]] = 0
+                sums[own_indices[r]] = 0
         guessing = dense and link_weight is None and steps[r] > 2 * k
         bar = guess if guessing else 0.0
         while True:

@@ -16,14 +16,16 @@ _MOST_FETCHED = 512
 
 
 @kernel
-def count_steps(rows: Array, links: Sparse, list_start: Array, lone: int, steps: Array) -> None:
+def count_steps(
+    rows: Array, links: Sparse, list_start: Array, first_single: int, steps: Array
+) -> None:
     """Set `steps[r]` to the total length of the lists that `rows[r]` walks. See `tally`."""
     start, users = links
     for r in range(len(rows)):
         total = 0
         for place in range(unsigned(start[rows[r]]), unsigned(start[rows[r] + 1])):
             user = signed(users[place])
-            if user >= lone:
+            if user >= first_single:
                 break
             total += list_start[unsigned(user + 1)] - list_start[unsigned(user)]
         steps[r] = total
@@ -48,7 +50,7 @@ def tally(
     lists: Sparse,
     list_weight: Array | None,
     smaller: bool,
-    lone: int,
+    first_single: int,
     below: int | None,
     dense: bool,
     counts: Array,
@@ -57,7 +59,8 @@ def tally(
 ) -> int:
     """Count each item's users among `users[links]`, and sum their weights.
 
-    Users from `lone` on are passed over, as they have no other item; so are items from `below` on.
+    Users from `first_single` on are passed over, as they have no other item. So are items from
+    `below` on.
     Two weights meet by their minimum if `smaller`, else by their product. No list may be empty, and
     a counter that is given more users than it can hold starts again from zero.
 
@@ -67,8 +70,8 @@ def tally(
     start, items = lists
     end, steps = len(users) - 1, signed(0)
     for link in range(links[0], links[1]):
-        prefetch(start, min(signed(users[unsigned(min(link + 2 * _AHEAD, end))]), lone))
-        user = max(min(signed(users[unsigned(min(link + _AHEAD, end))]), lone - 1), 0)
+        prefetch(start, min(signed(users[unsigned(min(link + 2 * _AHEAD, end))]), first_single))
+        user = max(min(signed(users[unsigned(min(link + _AHEAD, end))]), first_single - 1), 0)
         first, last = start[unsigned(user)], start[unsigned(user + 1)]
         prefetch(items, first)
         prefetch(items, first + RUN)
@@ -79,7 +82,7 @@ def tally(
                 prefetch(list_weight, place)
 
         user = signed(users[unsigned(link)])
-        if user >= lone:
+        if user >= first_single:
             break
         first, last = start[unsigned(user)], start[unsigned(user + 1)]
         if below is not None:

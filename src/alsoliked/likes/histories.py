@@ -8,17 +8,15 @@ from functools import cached_property
 import numpy as np
 
 from alsoliked.arrays import Array, Rows, pick, spans
-from alsoliked.likes.ratings import Scale
+from alsoliked.likes.fields import DAY, Values
+from alsoliked.likes.rating_scale import Scale
 
-DAY = 86400.0
 BUY_AGAIN_HALF_LIFE = 60.0
 _MOST_HALVINGS = 100  # Keeps a weight within float32.
 
-Values = dict[str, Array]
-
 
 @dataclass(frozen=True)
-class Standing:
+class RowMarks:
     """Marks on ledger rows, each within the one before; None marks all of them."""
 
     seen: Array | None
@@ -26,7 +24,7 @@ class Standing:
     liked: Array | None
 
 
-def standing(values: Values, scale: Scale | None) -> Standing:
+def row_marks(values: Values, scale: Scale | None) -> RowMarks:
     def also(marks: Array | None, threshold: float | None) -> Array | None:
         if threshold is None or "rating" not in values:
             return marks
@@ -35,7 +33,7 @@ def standing(values: Values, scale: Scale | None) -> Standing:
 
     seen = values["quantity"] > 0 if "quantity" in values else None
     counted = also(seen, scale.min_rating if scale else None)
-    return Standing(seen, counted, also(counted, scale.dislike_below if scale else None))
+    return RowMarks(seen, counted, also(counted, scale.dislike_below if scale else None))
 
 
 @dataclass(frozen=True)
@@ -45,9 +43,8 @@ class Histories:
     pairs: Rows  # Every ledger row, with `values` beside them.
     values: Values
     seen: Rows  # Not wholly returned.
-    counted: (
-        Rows  # And not under `min_rating`: the matrix. Has ratings if the similarity uses them.
-    )
+    # And not under `min_rating`. This is the matrix; it has ratings if the similarity uses them.
+    counted: Rows
     liked: Rows  # And not disliked. Has weights if there is a half-life.
     scale: Scale | None
     half_life: float | None
@@ -56,7 +53,7 @@ class Histories:
     def of(
         pairs: Rows, values: Values, scale: Scale | None, half_life: float | None, rated: bool
     ) -> Histories:
-        marks = standing(values, scale)
+        marks = row_marks(values, scale)
         seen = _marked(pairs, marks.seen)
         counted = seen if marks.counted is marks.seen else _marked(pairs, marks.counted)
         liked = counted if marks.liked is marks.counted else _marked(pairs, marks.liked)
@@ -83,7 +80,7 @@ class Histories:
 
     @cached_property
     def _liked_marks(self) -> Array | None:
-        return standing(self.values, self.scale).liked
+        return row_marks(self.values, self.scale).liked
 
     def of_liked(self, name: str) -> Array | None:
         """A ledger column beside the entries of `liked`."""
@@ -92,7 +89,7 @@ class Histories:
 
     def unwanted(self) -> Rows:
         """What each user has seen and did not like."""
-        marks = standing(self.values, self.scale)
+        marks = row_marks(self.values, self.scale)
         if marks.liked is None:
             return self.pairs.keep(np.zeros(len(self.pairs.indices), bool))
         return self.pairs.keep(~marks.liked if marks.seen is None else marks.seen & ~marks.liked)

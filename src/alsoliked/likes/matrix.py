@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from alsoliked.arrays import Array, Rows, changes
-from alsoliked.likes.histories import Histories, Values
+from alsoliked.likes.fields import Values
+from alsoliked.likes.histories import Histories
 from alsoliked.likes.ids import Column, Ids
-from alsoliked.likes.labels import Catalogue, Votes
 from alsoliked.likes.popularity import Ranking
+from alsoliked.likes.titles import Catalogue, TitleCounts
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Likes:
     all_time: Ranking
     recent: Ranking
     titles: Column | None
-    votes: Votes | None
+    title_counts: TitleCounts | None
     catalogue: Catalogue | None
     # The single rows of every pair that is more than one plain purchase: "user", "item" and their
     # values. With these a model knows each row that it was given.

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from alsoliked import progress
 from alsoliked.arrays import Array, blocks_of
+from alsoliked.likes.id_codes import united
 from alsoliked.likes.ids import id_text
-from alsoliked.likes.merging import united
 from alsoliked.machine import in_order, require_memory
 from alsoliked.model import fitting, lookup, recommending, similar
 from alsoliked.model.fitted import Fitted, Side
@@ -98,10 +98,10 @@ def recommendation_blocks(fitted: Fitted, users: Any, query: Query) -> Iterator[
         labels[strangers] = places[np.asarray(coded.indices)]
 
     def block(part: slice) -> pa.Table:
-        histories, asked, selves = likes.histories, rows[part], None
+        histories, asked, own_indices = likes.histories, rows[part], None
         if strangers[part].any():
-            histories, asked, selves = histories.of_users(asked), np.arange(len(asked)), asked
-        picks, source = recommending.picks_for(fitted, histories, asked, query, rules, selves)
+            histories, asked, own_indices = histories.of_users(asked), np.arange(len(asked)), asked
+        picks, source = recommending.picks_for(fitted, histories, asked, query, rules, own_indices)
         return picks_table(picks, labels[part], source, Names(ids), item_names, query.offset)
 
     costs = user_costs(fitted, rows, query) if len(likes.users) else np.ones(len(rows), np.int64)

@@ -12,15 +12,15 @@ import numpy as np
 
 from alsoliked.arrays import Array, Rows, blocks_of, marks_at, starts
 from alsoliked.kernels.formula import Table, as_table
+from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.ids import Ids
 from alsoliked.likes.matrix import Likes
+from alsoliked.likes.summary import Summary
 from alsoliked.machine import in_order
 from alsoliked.model.settings import Settings
-from alsoliked.reading.events import Account
-from alsoliked.similarity.comparing import Comparer, Neighbours
+from alsoliked.similarity.comparer import Comparer, Neighbours
 from alsoliked.similarity.formulas import Totals, stats_of
 from alsoliked.similarity.names import Similarity
-from alsoliked.store.erasures import Erasures
 
 if TYPE_CHECKING:
     from alsoliked.model.rules import Rules
@@ -44,17 +44,17 @@ class Side:
     def comparer(self) -> Comparer:
         stats = stats_of(self.similarity, self.rows)
         start = self.lists.start.data  # The lists are in order of length.
-        lone = bisect_left(
+        first_single = bisect_left(
             range(self.lists.height), True, key=lambda r: start[r + 1] - start[r] < 2
         )
-        return Comparer(self.similarity, self.lists, stats, self.totals, lone=lone)
+        return Comparer(self.similarity, self.lists, stats, self.totals, first_single=first_single)
 
 
 @dataclass(frozen=True)
 class Fitted:
     settings: Settings
     likes: Likes
-    account: Account
+    summary: Summary
     erasures: Erasures
     # Without a table, each query works out the rows that it needs.
     table: Neighbours | None = None

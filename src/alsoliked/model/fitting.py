@@ -9,24 +9,25 @@ import numpy as np
 
 from alsoliked import progress
 from alsoliked.errors import DataError, OptionError
-from alsoliked.likes import arranging
+from alsoliked.likes import matrix_builder
+from alsoliked.likes.erasures import Erasures
+from alsoliked.likes.events import Reading
 from alsoliked.likes.ledger import Ledger
-from alsoliked.likes.ratings import Scale, settle_scale
+from alsoliked.likes.rating_scale import Scale, settle_scale
+from alsoliked.likes.summary import Summary
 from alsoliked.machine import memory
 from alsoliked.model.fitted import Fitted
 from alsoliked.model.settings import Settings
-from alsoliked.reading.events import Account, Reading
-from alsoliked.reading.matrices import entries_of, is_matrix
+from alsoliked.reading.formats.sparse_matrix import entries_of, is_matrix
 from alsoliked.reading.options import READ_OPTIONS, ReadOptions
-from alsoliked.store.erasures import Erasures
 
 
 @dataclass(frozen=True)
-class Books:
+class Dataset:
     """A ledger with how it came about: what a fit starts from."""
 
     ledger: Ledger
-    account: Account
+    summary: Summary
     erasures: Erasures
     scale: Scale | None = None  # None until there are ratings to settle it.
 
@@ -40,44 +41,44 @@ def prepare(
         rows, negative = entries_of(data)
         if negative is None:
             check_suits(settings, rated=False, timed=False)
-            likes = arranging.from_matrix(rows, data.shape[1], threads)
-            account = Account(len(rows.indices), columns={"user": "user", "item": "item"})
-            return _with_likes(Fitted(settings, likes, account, erasures, threads=threads))
+            likes = matrix_builder.from_matrix(rows, data.shape[1], threads)
+            summary = Summary(len(rows.indices), columns={"user": "user", "item": "item"})
+            return _with_likes(Fitted(settings, likes, summary, erasures, threads=threads))
     from alsoliked.model import intake  # The readers take memory that a matrix spares.
 
-    def books() -> Books:
+    def dataset() -> Dataset:
         reading, honoured = intake.read(data, options, threads, erasures)
-        return open_books(reading, options, honoured)
+        return dataset_from(reading, options, honoured)
 
     # Not bound to a name, so that the raw rows are freed during the merge.
-    return first_fit(books(), settings, threads)
+    return first_fit(dataset(), settings, threads)
 
 
-def open_books(reading: Reading, options: ReadOptions, erasures: Erasures) -> Books:
-    return with_catalogue(Books(Ledger.of(reading), reading.account, erasures), options)
+def dataset_from(reading: Reading, options: ReadOptions, erasures: Erasures) -> Dataset:
+    return with_catalogue(Dataset(Ledger.of(reading), reading.summary, erasures), options)
 
 
-def with_catalogue(books: Books, options: ReadOptions) -> Books:
+def with_catalogue(dataset: Dataset, options: ReadOptions) -> Dataset:
     if options.catalogue is None:
-        return books
+        return dataset
     from alsoliked.reading.catalogue import read_catalogue
 
-    listing = read_catalogue(options, books.account)
-    ledger = books.ledger.listing(listing.items, listing.titles, listing.categories)
-    if books.erasures:
-        _, erased = books.erasures.barred(ledger.events, 0)
+    listing = read_catalogue(options, dataset.summary)
+    ledger = dataset.ledger.listing(listing.items, listing.titles, listing.categories)
+    if dataset.erasures:
+        _, erased = dataset.erasures.erased_in(ledger.events, 0)
         erased[ledger.events.item] = False  # Liked again since.
         ledger = ledger.without(np.zeros(len(ledger.events), bool), erased)
-    account = replace(books.account, notes=(*books.account.notes, *listing.notes))
-    return replace(books, ledger=ledger, account=account)
+    summary = replace(dataset.summary, notes=(*dataset.summary.notes, *listing.notes))
+    return replace(dataset, ledger=ledger, summary=summary)
 
 
-def first_fit(books: Books, settings: Settings, threads: int | None) -> Fitted:
+def first_fit(dataset: Dataset, settings: Settings, threads: int | None) -> Fitted:
     check_suits(
-        settings, *(getattr(books.ledger.events, role) is not None for role in ("rating", "time"))
+        settings, *(getattr(dataset.ledger.events, role) is not None for role in ("rating", "time"))
     )
-    books = merged(books, settings, threads)
-    return _with_likes(arrange(books, settings, threads))
+    dataset = merged(dataset, settings, threads)
+    return _with_likes(arrange(dataset, settings, threads))
 
 
 def check_suits(settings: Settings, rated: bool, timed: bool) -> None:
@@ -99,31 +100,31 @@ def check_scale(settings: Settings, least_rating: float) -> None:
         )
 
 
-def merged(books: Books, settings: Settings, threads: int | None) -> Books:
+def merged(dataset: Dataset, settings: Settings, threads: int | None) -> Dataset:
     """With the scale settled by every rating, before repeated pairs are merged."""
-    ratings, scale = books.ledger.events.rating, books.scale
+    ratings, scale = dataset.ledger.events.rating, dataset.scale
     if scale is None and ratings is not None:
         scale = settle_scale(ratings, settings.dislike_below, settings.min_rating)
     with progress.task("Merging rows"):
-        return replace(books, ledger=books.ledger.merged(threads), scale=scale)
+        return replace(dataset, ledger=dataset.ledger.merged(threads), scale=scale)
 
 
-def arrange(books: Books, settings: Settings, threads: int | None) -> Fitted:
+def arrange(dataset: Dataset, settings: Settings, threads: int | None) -> Fitted:
     """The books are `merged`."""
     with progress.task("Arranging likes"):
-        likes = arranging.from_ledger(
-            books.ledger, books.scale, settings.half_life, settings.rated, threads
+        likes = matrix_builder.from_ledger(
+            dataset.ledger, dataset.scale, settings.half_life, settings.rated, threads
         )
     if likes.by_user.value is not None:
         check_scale(settings, np.fmin.reduce(likes.by_user.value, initial=0))
-    return Fitted(settings, likes, books.account, books.erasures, threads=threads)
+    return Fitted(settings, likes, dataset.summary, dataset.erasures, threads=threads)
 
 
 def _with_likes(fitted: Fitted) -> Fitted:
     if not len(fitted.likes.by_item.indices):
-        dropped = "".join(f", {count:,} {why}" for why, count in fitted.account.dropped.items())
+        dropped = "".join(f", {count:,} {why}" for why, count in fitted.summary.dropped.items())
         raise DataError(
-            f"The data has no likes ({fitted.account.rows:,} rows read{dropped}). A like needs a "
+            f"The data has no likes ({fitted.summary.rows:,} rows read{dropped}). A like needs a "
             "user and an item, and must not be wholly returned or rated under `min_rating`."
         )
     return fitted

@@ -8,15 +8,17 @@ from typing import Any
 import numpy as np
 
 from alsoliked.arrays import INDEX
-from alsoliked.likes.merging import bare_twins
-from alsoliked.reading import folders
-from alsoliked.reading.events import Account, Events, Reading
+from alsoliked.likes.erasures import Erasures, zone_lead
+from alsoliked.likes.events import Events, Reading
+from alsoliked.likes.id_codes import bare_twins
+from alsoliked.likes.summary import Summary
+from alsoliked.reading.event_reader import read_events
+from alsoliked.reading.formats import folders
+from alsoliked.reading.formats.sources import sources_in
 from alsoliked.reading.options import ReadOptions
-from alsoliked.reading.read import read_events
-from alsoliked.reading.sources import sources_in
-from alsoliked.store.companions import Companions, checked_record
-from alsoliked.store.erasures import Erasures, read_record, zone_lead
+from alsoliked.store.erasure_file import read_record
 from alsoliked.store.overlap import without_overlap
+from alsoliked.store.sidecars import Sidecars, checked_record
 
 
 def read(
@@ -24,12 +26,12 @@ def read(
     options: ReadOptions,
     threads: int | None,
     erasures: Erasures,
-    earlier: Account | None = None,
+    earlier: Summary | None = None,
 ) -> tuple[Reading, Erasures]:
     """The rows, and all the erasures that were honoured."""
     erasures, shared = erasures_for(data, options, erasures)
     reading = rows_that_count(data, options, threads, erasures, earlier)
-    return replace(reading, account=reading.account.sharing(shared)), erasures
+    return replace(reading, summary=reading.summary.sharing(shared)), erasures
 
 
 def rows_that_count(
@@ -37,7 +39,7 @@ def rows_that_count(
     options: ReadOptions,
     threads: int | None,
     erasures: Erasures,
-    earlier: Account | None,
+    earlier: Summary | None,
     known: Events | None = None,
 ) -> Reading:
     """For a caller who has all the erasures already. `known` are a model's own rows."""
@@ -52,8 +54,8 @@ def erasures_for(data: Any, options: ReadOptions, known: Erasures) -> tuple[Eras
     if shared:
         known = read_record(shared) | known
     for source in filter(folders.is_path, sources_in(data)):
-        for path in folders.with_companions(source):
-            known |= Companions.of(path).erasures()
+        for path in folders.with_sidecars(source):
+            known |= Sidecars.of(path).erasures()
     return known, shared
 
 
@@ -76,8 +78,8 @@ def with_one_spelling(reading: Reading) -> Reading:
 
 
 def without_erased(reading: Reading, erasures: Erasures) -> Reading:
-    barred, _ = erasures.barred(reading.events, zone_lead(reading.account))
+    barred, _ = erasures.erased_in(reading.events, zone_lead(reading.summary))
     if not barred.any():
         return reading
-    reading = replace(reading, account=replace(reading.account, samples={}))
+    reading = replace(reading, summary=replace(reading.summary, samples={}))
     return reading.without("erased", barred)

@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, Unpack
 
 from alsoliked.errors import FileError, Notice, OptionError
+from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.ids import id_text
 from alsoliked.model import saving, similar
 from alsoliked.model.fitted import Fitted
@@ -33,9 +34,8 @@ from alsoliked.model.settings import (
 )
 from alsoliked.reading.options import READ_OPTIONS, ReadOptions
 from alsoliked.store import container, files
-from alsoliked.store.companions import Companions, checked_path, checked_record
-from alsoliked.store.erasures import Erasures
 from alsoliked.store.log_state import LogState
+from alsoliked.store.sidecars import Sidecars, checked_path, checked_record
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -86,12 +86,12 @@ def load(
     """
     if not isinstance(path, str | os.PathLike):
         raise OptionError(f"A model is loaded from a path, not a {type(path).__name__}.")
-    companions = Companions.of(path, checked_path("log", log))
+    sidecars = Sidecars.of(path, checked_path("log", log))
     shared = checked_record(erasures)
-    fitted, checksum = saving.load(path, companions, checked_threads(threads), mapped)
+    fitted, checksum = saving.load(path, sidecars, checked_threads(threads), mapped)
     if shared:
-        fitted = saving.without_erased(fitted, companions, shared)
-    model = Model(fitted, LogState.of(companions))
+        fitted = saving.without_erased(fitted, sidecars, shared)
+    model = Model(fitted, LogState.of(sidecars))
     model._files[0][os.path.realpath(path)] = checksum
     return model
 
@@ -105,8 +105,8 @@ def open_source(
         return load(source, **options, log=log, mapped=mapped)
     from alsoliked.model import fitting
 
-    companions = Companions.of(source, log=checked_path("log", log))
-    state = LogState.of(companions)
+    sidecars = Sidecars.of(source, log=checked_path("log", log))
+    state = LogState.of(sidecars)
     return Model(fitting.prepare(source, *split_options(options), state.erasures), state)
 
 
@@ -130,13 +130,13 @@ class Model:
         self,
         fitted: Fitted,
         log: LogState | None = None,
-        forebears: tuple[dict[str, int], ...] = (),
+        ancestors: tuple[dict[str, int], ...] = (),
     ) -> None:
         self._log = log or LogState()
         self._fitted = fitted.withholding(self._log.hidden) if self._log.hidden else fitted
         # The checksum of each file that this model was read from or written to; then the same for
         # each model that it was derived from.
-        self._files: tuple[dict[str, int], ...] = ({}, *forebears)
+        self._files: tuple[dict[str, int], ...] = ({}, *ancestors)
         self.tuning: Any = None  # On the model that `tune` returns, how it was chosen.
 
     def __repr__(self) -> str:
@@ -152,7 +152,7 @@ class Model:
             return None
         from alsoliked.model.view import View
 
-        rated = any(row.rating is not None for logged in rows.values() for row in logged)
+        rated = any(row.value("rating") is not None for logged in rows.values() for row in logged)
         if rated and self._fitted.likes.histories.scale is None:
             return View(self._with_log, self._fitted)  # Everyone's ratings settle the scale.
         view = View(self._fitted, self._fitted)
@@ -295,7 +295,7 @@ class Model:
         refuse_unknown(options, READ_OPTIONS)
         if data is None and options.get("catalogue") is None:
             raise OptionError("Give some data or a `catalogue` to add.")
-        erasures = self._log.companions.of_model(self._fitted.account).erasures()
+        erasures = self._log.sidecars.of_model(self._fitted.summary).erasures()
         return self._edited(editing.updated(self._fitted, data, ReadOptions(**options), erasures))
 
     def forget(
@@ -309,7 +309,7 @@ class Model:
         from alsoliked.model import forgetting
 
         given, shared = {"user": users, "item": items}, checked_record(erasures)
-        fitted, notices = forgetting.forget(self._fitted, given, shared, self._log.companions)
+        fitted, notices = forgetting.forget(self._fitted, given, shared, self._log.sidecars)
         for notice in notices:
             warnings.warn(notice, Notice, stacklevel=2)
         return self._edited(fitted)
@@ -320,19 +320,19 @@ class Model:
     def info(self) -> dict[str, Any]:
         """What was read, what was dropped and why, the columns taken, and the settings."""
         fitted = self._fitted
-        account, scale = fitted.account, fitted.likes.histories.scale
+        summary, scale = fitted.summary, fitted.likes.histories.scale
         users, items = fitted.likes.active
         settings = asdict(fitted.settings)
         if scale:
             settings |= {"dislike_below": scale.dislike_below, "min_rating": scale.min_rating}
         return {
-            "rows": account.rows,
+            "rows": summary.rows,
             "users": users,
             "items": items,
             "likes": len(fitted.likes.by_item.indices),
-            "dropped": sum(account.dropped.values()),
-            "dropped_because": dict(account.dropped),
-            "columns": dict(account.columns),
+            "dropped": sum(summary.dropped.values()),
+            "dropped_because": dict(summary.dropped),
+            "columns": dict(summary.columns),
             "settings": settings,
             "scale": scale and scale.high and [scale.low, scale.high],
             "dislikes": scale.dislikes if scale else "none: there are no ratings",
@@ -350,8 +350,8 @@ class Model:
                     "lose that change. Load it again and repeat the update."
                 )
             # Somebody may have been erased since this model was loaded.
-            fitted = saving.without_erased(self._fitted, self._log.companions)
-            self._files[0][real] = saving.save(fitted, path, self._log.companions.named_log)
+            fitted = saving.without_erased(self._fitted, self._log.sidecars)
+            self._files[0][real] = saving.save(fitted, path, self._log.sidecars.named_log)
 
     def _came_from(self, path: files.PathLike) -> bool:
         """Whether a file is as this model, or one that it was derived from, read or wrote it."""

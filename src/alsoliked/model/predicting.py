@@ -11,10 +11,10 @@ from alsoliked.arrays import Array, Rows
 from alsoliked.errors import OptionError
 from alsoliked.likes.histories import Histories
 from alsoliked.likes.ids import id_text
-from alsoliked.likes.sorting import transpose
+from alsoliked.likes.sparse_rows import transpose
 from alsoliked.model import lookup
 from alsoliked.model.fitted import Fitted
-from alsoliked.similarity.comparing import Comparer
+from alsoliked.similarity.comparer import Comparer
 from alsoliked.similarity.formulas import Stats, Totals, stats_of
 from alsoliked.similarity.names import Similarity
 

@@ -60,13 +60,13 @@ def picks_for(
     users: Array,
     query: Query,
     rules: Rules,
-    selves: Array | None = None,
+    own_indices: Array | None = None,
 ) -> tuple[Picks, str]:
-    """Picks and their source. `selves` says who the rows are, unless they are the model's own."""
+    """Picks and their source."""
     usual = query.repeats == "exclude" and query.method == "items"
     job = fitted.usual_job if usual and histories is fitted.likes.histories else None
     if job is None:
-        job, users = _own_job(fitted, histories, users, query, selves), np.arange(len(users))
+        job, users = _own_job(fitted, histories, users, query, own_indices), np.arange(len(users))
     popular = fillers(fitted.likes, query, rules)
     unnamed = fitted.withheld.get("item") if job.source == "items" else None
     picks = fitted.scorer.picks(
@@ -76,7 +76,7 @@ def picks_for(
 
 
 def _own_job(
-    fitted: Fitted, histories: Histories, users: Array, query: Query, selves: Array | None
+    fitted: Fitted, histories: Histories, users: Array, query: Query, own_indices: Array | None
 ) -> Job:
     def table_for(sources: Rows) -> tuple[Table, bool]:
         return fitted.scoring_table or fitted.scoring_rows(
@@ -86,7 +86,7 @@ def _own_job(
     def similar_users() -> tuple[Rows, Rows]:
         absent = fitted.withheld.get("user", NO_RULES.blocked)
         found = fitted.users.comparer.best(
-            histories.counted, users, fitted.settings.neighbours, absent, selves, threads=1
+            histories.counted, users, fitted.settings.neighbours, absent, own_indices, threads=1
         )
         return found.rows, fitted.likes.histories.liked._replace(value=None)
 
@@ -156,11 +156,11 @@ def recommend(
     row: int,
     query: Query,
     notices: list[str],
-    selves: Array | None = None,
+    own_indices: Array | None = None,
 ) -> Results[Recommendation]:
     rules = rules_for(fitted, fitted.items, query)
     users = np.array((row,)) if row else _FIRST
-    picks, source = picks_for(fitted, histories, users, query, rules, selves)
+    picks, source = picks_for(fitted, histories, users, query, rules, own_indices)
     records = _records(fitted, picks, source)[query.offset :]
     notices += rules.notices
     if records and records[-1][2] is None:

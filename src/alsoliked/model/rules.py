@@ -17,7 +17,7 @@ from alsoliked.likes.popularity import rankings
 from alsoliked.model import lookup
 from alsoliked.model.fitted import Fitted, Side
 from alsoliked.model.settings import Query
-from alsoliked.similarity.comparing import NOTHING_BLOCKED
+from alsoliked.similarity.comparer import NOTHING_BLOCKED
 from alsoliked.store.files import stamp
 from alsoliked.text import GUARDED
 

@@ -11,7 +11,7 @@ from alsoliked.kernels import scores
 from alsoliked.kernels.formula import Table
 from alsoliked.kernels.keys import key_space
 from alsoliked.kernels.reasons import explain
-from alsoliked.similarity.comparing import NOTHING_BLOCKED
+from alsoliked.similarity.comparer import NOTHING_BLOCKED
 
 _ONES = np.zeros(0)  # What the kernels take for weights that are all 1.
 _new = tuple.__new__  # Skips a record's Python constructor, which a single query would notice.

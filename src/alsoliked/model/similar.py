@@ -17,7 +17,7 @@ from alsoliked.model.fitted import Fitted, Side
 from alsoliked.model.results import Match, Recommendation, Results, SimilarItem, SimilarUser, listed
 from alsoliked.model.rules import Rules, rules_for
 from alsoliked.model.settings import Query
-from alsoliked.similarity.comparing import Neighbours, compare
+from alsoliked.similarity.comparer import Neighbours, compare
 
 if TYPE_CHECKING:
     from alsoliked.model.scoring import Scorer

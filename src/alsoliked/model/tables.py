@@ -15,7 +15,7 @@ from alsoliked.buffers import arrow
 if TYPE_CHECKING:
     from alsoliked.model.results import Results
     from alsoliked.model.scoring import Picks
-    from alsoliked.similarity.comparing import Neighbours
+    from alsoliked.similarity.comparer import Neighbours
 
 
 @dataclass(frozen=True)

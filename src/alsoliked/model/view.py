@@ -10,16 +10,15 @@ import numpy as np
 from alsoliked.arrays import INDEX, Rows
 from alsoliked.buffers import arrow
 from alsoliked.errors import OptionError, UnknownIdError
-from alsoliked.likes import merging
+from alsoliked.likes.events import Events
 from alsoliked.likes.histories import Histories
 from alsoliked.likes.ids import id_text, other_spelling, without_point
-from alsoliked.likes.merging import values_of
+from alsoliked.likes.pairs import merged_pairs, stacked_events
 from alsoliked.model import editing, lookup, predicting, recommending, similar
 from alsoliked.model.fitted import Fitted, Side
 from alsoliked.model.results import Recommendation, Results, SimilarUser
 from alsoliked.model.settings import Query
-from alsoliked.reading.events import Events
-from alsoliked.similarity.comparing import compare
+from alsoliked.similarity.comparer import compare
 from alsoliked.store.logged_rows import Row
 
 # Each user's events that the model does not have yet, with the number that their batch ended on.
@@ -56,7 +55,7 @@ class View:
         if (index := side.ids.find(given)) >= 0:
             return str(side.ids.values.at(index))
         text = id_text(given)
-        return without_point(text) if self.fitted.account.has_numbers_for(side.kind) else text
+        return without_point(text) if self.fitted.summary.has_numbers_for(side.kind) else text
 
     def _live(self, user: str) -> tuple[Histories, int] | None:
         """A user's one row and index, where the model's own row is out of date."""
@@ -92,11 +91,11 @@ class View:
             np.zeros(len(codes), INDEX),
             codes.astype(INDEX),
         )
-        before = Events(*ids, user[:size], codes[:size], **old.values)
-        after = Events(*ids, user[size:], codes[size:], **values_of(new))
-        events = merging.merged(merging.stacked(before, after))
+        before = Events(*ids, user[:size], codes[:size], old.values)
+        after = Events(*ids, user[size:], codes[size:], new.values)
+        events = merged_pairs(stacked_events(before, after))
         pairs = Rows(np.array([0, len(items)]), items.astype(INDEX))
-        return Histories.of(pairs, values_of(events), scale, settings.half_life, settings.rated)
+        return Histories.of(pairs, events.values, scale, settings.half_life, settings.rated)
 
     def _known(self, user: str) -> tuple[Rows, int]:
         """A user's row of likes and index, or an error that names nobody else."""

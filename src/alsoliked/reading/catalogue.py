@@ -10,16 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from alsoliked.errors import DataError
-from alsoliked.reading import names
-from alsoliked.reading.columns import UNREAD, Chooser, listing
-from alsoliked.reading.events import Account
-from alsoliked.reading.gathering import Gathered
+from alsoliked.likes.summary import Summary
+from alsoliked.reading.columns import usual_names
+from alsoliked.reading.columns.chooser import UNREAD, Chooser, listing
+from alsoliked.reading.formats.sources import parts_of
+from alsoliked.reading.formats.streams import reported_as_damage
 from alsoliked.reading.options import ReadOptions
 from alsoliked.reading.parts import Block, NoRowsError, Part, no_rows
-from alsoliked.reading.sources import parts_of
-from alsoliked.reading.streams import reported_as_damage
-from alsoliked.reading.texts import read_ids, read_titles
-from alsoliked.reading.values import is_list, to_text
+from alsoliked.reading.raw_columns import RawColumns
+from alsoliked.reading.values.arrow_columns import is_list, to_text
+from alsoliked.reading.values.texts import read_ids, read_titles
 from alsoliked.text import counted
 
 
@@ -33,15 +33,15 @@ class Listing:
     notes: tuple[str, ...]
 
 
-def read_catalogue(options: ReadOptions, account: Account) -> Listing:
+def read_catalogue(options: ReadOptions, summary: Summary) -> Listing:
     """Read `options.catalogue`, looking first for an item column named as in the events."""
     given = {
         role: column for role, column in options.given.items() if role in ("title", "category")
     }
-    item = account.columns.get("item")
+    item = summary.columns.get("item")
     given |= {"item": options.given["catalogue"]} if "catalogue" in options.given else {}
     chooser = Chooser(given, {"item": item} if isinstance(item, str) else {}, catalogue=True)
-    gathered, notes = Gathered(), list[str]()
+    raw_columns, notes = RawColumns(), list[str]()
     for _, part in parts_of(
         options.catalogue, chooser, ReadOptions(skip_bad_rows=options.skip_bad_rows)
     ):
@@ -62,16 +62,18 @@ def read_catalogue(options: ReadOptions, account: Account) -> Listing:
                     [pc.binary_join_element_wise(*map(_joined, texts), _bar())] if texts else []
                 )
                 whole = Block([item_ids, *title, *category], block.lines, block.skipped)
-                gathered.add([*roles, *["category"] * len(category)], whole, part.name, part.unit)
-    if not gathered.rows:
+                raw_columns.add(
+                    [*roles, *["category"] * len(category)], whole, part.name, part.unit
+                )
+    if not raw_columns.rows:
         raise no_rows("The catalogue")
-    ids, codes, _ = read_ids(gathered.pop("item"), "item", set(account.evidence.get("item", ())))
+    ids, codes, _ = read_ids(raw_columns.pop("item"), "item", set(summary.evidence.get("item", ())))
     rows = np.flatnonzero(codes >= 0)
-    if unread := gathered.skipped + len(codes) - len(rows):
+    if unread := raw_columns.skipped + len(codes) - len(rows):
         notes.append(
             f"Dropped {counted(unread, 'row')} of the catalogue: malformed, or with no id."
         )
-    titles, categories = (_cleaned(gathered.pop(role), rows) for role in ("title", "category"))
+    titles, categories = (_cleaned(raw_columns.pop(role), rows) for role in ("title", "category"))
     return Listing(ids.take(codes[rows]), titles, categories, tuple(notes))
 
 
@@ -80,7 +82,7 @@ def _categories(part: Part, given: dict[str, str | int]) -> list[int]:
         return []
     if part.header is None:  # MovieLens 1M: id::title::genres.
         return [2] if part.width == 3 and any("|" in value for value in part.values(2)) else []
-    return names.candidates("category", part.header, catalogue=True)[0]
+    return usual_names.candidates("category", part.header, catalogue=True)[0]
 
 
 def _bar() -> pa.Scalar:
@@ -102,16 +104,16 @@ def _cleaned(column: pa.ChunkedArray, rows: np.ndarray) -> pa.Array:
 
 def read_id_list(data: object, kind: str) -> list[str | int]:
     """The ids in a file with one on each line, or in the "item" or "user" column of a table."""
-    chooser, gathered = Chooser({}, {}, catalogue=True, ids_only=True), Gathered()
+    chooser, raw_columns = Chooser({}, {}, catalogue=True, ids_only=True), RawColumns()
     if kind == "user":
         chooser = replace(chooser, settled={"item": "user"})
     with suppress(NoRowsError):  # An empty list is a list.
         for _, part in parts_of(data, chooser, ReadOptions()):
-            users = names.candidates("user", part.header or []) if kind == "user" else []
+            users = usual_names.candidates("user", part.header or []) if kind == "user" else []
             place = next((tier[0] for tier in users if tier), None)
             if place is None:
                 place = chooser.choose(part)["item"] if part.width > 1 else 0
             with reported_as_damage(part.name):
                 for block in part.blocks([place]):
-                    gathered.add(["item"], block, part.name, part.unit)
-    return read_ids(gathered.pop("item"), "item", set())[0].to_pylist()
+                    raw_columns.add(["item"], block, part.name, part.unit)
+    return read_ids(raw_columns.pop("item"), "item", set())[0].to_pylist()

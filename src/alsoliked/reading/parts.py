@@ -83,9 +83,3 @@ def _as_texts(column: Any) -> list[str]:
         return column.cast(pa.large_string()).fill_null("").to_pylist()
     except pa.ArrowException:  # Lists and the like say nothing about a column's role.
         return [""] * len(column)
-
-
-def quoted(value: object, most: int = 60) -> str:
-    """A value from the data, short enough for a message."""
-    text = str(value)
-    return repr(text if len(text) <= most else text[:most] + "...")

@@ -12,17 +12,17 @@ import numpy as np
 import pyarrow as pa
 
 from alsoliked.errors import DataError, Error, LimitError
+from alsoliked.likes.fields import INPUT_FIELDS
 from alsoliked.likes.ids import id_text
 from alsoliked.model.settings import number, refuse_unknown
 from alsoliked.reading.options import MAX_ID_LENGTH
-from alsoliked.reading.parts import quoted
-from alsoliked.reading.times import ORDERS, read_times
-from alsoliked.store.logged_rows import MOST_AHEAD, Row
+from alsoliked.reading.values.times import ORDERS, read_times
+from alsoliked.store.logged_rows import LOGGED, MOST_AHEAD, POSTED, Row
+from alsoliked.text import quoted
 
 MAX_BODY_BYTES = 2**20
 MAX_BATCH = 5000
 _MOST_FORMS = 100
-_FIELDS = ("user", "item", "rating", "time")
 
 
 class Batch(NamedTuple):
@@ -61,8 +61,7 @@ def read_batch(body: bytes, idempotency_key: str | None) -> Batch:
             rows.append(_row(event, when, clock, now))
         except Error as error:
             raise rejection(place, error) from None
-    # Logs of every format hold this digest of what was stated: user, item, rating and any time.
-    content = _digest(repr([row[:3] if row.clock == "ours" else row[:4] for row in rows]))
+    content = _digest(repr([_stated(row) for row in rows]))
     # The same events at the same stated times are a retry. Without times they may be a repeat.
     if idempotency_key:
         return Batch(rows, _digest(f"key {idempotency_key}"), content)
@@ -106,14 +105,27 @@ def _form(text: str) -> str:
 
 
 def _row(event: dict[str, Any], when: float, clock: str, now: float) -> Row:
-    refuse_unknown(event, _FIELDS, "field")
+    refuse_unknown(event, ("user", "item", *POSTED), "field")
     user, item = (checked_id(kind, event.get(kind)) for kind in ("user", "item"))
-    rating = None if event.get("rating") is None else number("rating", event["rating"])
+    values = {"time": when, "rated_at": when, "count": 1}
+    for name in POSTED:
+        if name not in values and event.get(name) is not None:
+            largest = INPUT_FIELDS[name].largest
+            values[name] = number(name, event[name], -largest, largest)
     if not np.isfinite(when):
         raise DataError(f"The time {quoted(event['time'])} is not ISO 8601 or a time since 1970.")
     if when > now + MOST_AHEAD:
         raise DataError(f"The time {quoted(event['time'])} is more than a day ahead.")
-    return Row(user, item, rating, when, when, 1, clock)
+    return Row(user, item, tuple(map(values.get, LOGGED)), clock)
+
+
+def _stated(row: Row) -> tuple[Any, ...]:
+    """What a retry has in common with its first try. Logs of every format hold digests of this."""
+    stated = {name: row.value(name) for name in POSTED}
+    if row.clock == "ours":
+        del stated["time"]
+    rating = stated.pop("rating")
+    return row.user, row.item, rating, *(value for value in stated.values() if value is not None)
 
 
 def _digest(text: str) -> bytes:

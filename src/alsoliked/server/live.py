@@ -16,19 +16,19 @@ from typing import Any
 import numpy as np
 
 from alsoliked.errors import DataError, Error, FileError
-from alsoliked.likes.arranging import rows_of
+from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.ids import other_spelling
+from alsoliked.likes.matrix_builder import rows_of
 from alsoliked.model import editing, fitting, forgetting
 from alsoliked.model.fitted import Fitted
 from alsoliked.model.view import View
-from alsoliked.reading.parts import quoted
-from alsoliked.reading.texts import is_gap
+from alsoliked.reading.values.texts import is_gap
 from alsoliked.server.batches import Batch, rejection
 from alsoliked.server.source import Source
 from alsoliked.store import files, posted
-from alsoliked.store.erasures import Erasures
 from alsoliked.store.log import Log
 from alsoliked.store.logged_rows import Row
+from alsoliked.text import quoted
 
 _POLL_SECONDS = 0.5
 _RETRY_SECONDS = 5
@@ -111,7 +111,7 @@ class Live:
         with self.log.lock:
             view, likes = self.view, self.view.fitted.likes
             user, index = view.user_id(given), np.array([likes.users.find(given)])
-            logged = [row.time for row in self.log.rows(self.log.last_number(), user)]
+            logged = [row.value("time") for row in self.log.rows(self.log.last_number(), user)]
             dated = forgetting.erasure_times(rows_of(likes, index[index >= 0]), "user", index)
             name, known = forgetting.erased_name(likes.users, user), self.log.erasures()
             self.log.erase(known.adding("user", {name: float(max([*dated, *logged]))}))
@@ -224,7 +224,7 @@ def _as_logged(view: View, rows: list[Row]) -> list[Row]:
         ids = likes.users if kind == "user" else likes.items
         if (index := ids.find(given)) >= 0:
             return str(ids.values.at(index)), index
-        if is_gap(given, view.base.account.has_numbers_for(kind)):
+        if is_gap(given, view.base.summary.has_numbers_for(kind)):
             raise DataError(f"The {kind} {quoted(given)} stands for a missing value.")
         return view.user_id(given) if kind == "user" else view.item_id(given), -1
 
@@ -243,7 +243,7 @@ def _as_logged(view: View, rows: list[Row]) -> list[Row]:
 
 def _check_ratings(base: Fitted, rows: list[Row]) -> None:
     """Refuse ratings that do not suit the model."""
-    ratings = np.array([row.rating for row in rows], np.float64)
+    ratings = np.array([row.value("rating") for row in rows], np.float64)
     if base.likes.histories.scale:
         base.likes.histories.scale.check(ratings)
     fitting.check_scale(base.settings, np.fmin.reduce(ratings, initial=0))

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl
 from alsoliked.errors import OptionError
 from alsoliked.model.settings import DEFAULT_N, METHODS, REPEATS, refuse_unknown
 from alsoliked.reading.options import MAX_ID_LENGTH
-from alsoliked.reading.parts import quoted
+from alsoliked.text import quoted
 
 MAX_N = 1000
 MAX_OFFSET = 10_000

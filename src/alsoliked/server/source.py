@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from alsoliked.likes.erasures import Erasures
 from alsoliked.model import editing, fitting, saving
 from alsoliked.model.fitted import Fitted
 from alsoliked.model.model import refuse_settled
 from alsoliked.model.settings import checked_threads, split_options
 from alsoliked.store import container, files, model_file
-from alsoliked.store.companions import Companions, checked_record
-from alsoliked.store.erasures import Erasures
+from alsoliked.store.sidecars import Sidecars, checked_record
 
 
 class Source:
@@ -33,25 +33,25 @@ class Source:
             shared = checked_record(options.get("erasures"))
             self.fitted, self._checksum = self._read(threads, [shared])
         else:
-            erasures = Companions.of(name, log=log).erasures()
+            erasures = Sidecars.of(name, log=log).erasures()
             self.fitted = fitting.complete(fitting.prepare(name, *split_options(options), erasures))
 
     def _read(self, threads: int | None, records: Iterable[str | None]) -> tuple[Fitted, int]:
         fitted, checksum = saving.read(self._name, threads)
-        return replace(fitted, account=fitted.account.sharing(*records)), checksum
+        return replace(fitted, summary=fitted.summary.sharing(*records)), checksum
 
     def _read_again(self) -> tuple[Fitted, int]:
-        return self._read(self.fitted.threads, self.fitted.account.shared_records)
+        return self._read(self.fitted.threads, self.fitted.summary.shared_records)
 
     @property
-    def _companions(self) -> Companions:
-        return Companions.of(self._name, self._log).of_model(self.fitted.account)
+    def _sidecars(self) -> Sidecars:
+        return Sidecars.of(self._name, self._log).of_model(self.fitted.summary)
 
     def _file_stamp(self) -> object:
         return self.path and files.stamp(self.path)
 
     def note_log(self) -> None:
-        self._companions.note_log(self._log)
+        self._sidecars.note_log(self._log)
 
     @property
     def is_replaced(self) -> bool:
@@ -64,23 +64,23 @@ class Source:
 
     @property
     def has_new_records(self) -> bool:
-        return self._companions.stamps() != self._record_stamps
+        return self._sidecars.stamps() != self._record_stamps
 
     def recorded_erasures(self) -> Erasures:
-        companions = self._companions
-        stamps = companions.stamps()
-        erasures, self._record_stamps = companions.erasures(), stamps
+        sidecars = self._sidecars
+        stamps = sidecars.stamps()
+        erasures, self._record_stamps = sidecars.erasures(), stamps
         return erasures
 
     def purge(self, erasures: Erasures) -> None:
         """Record erasures beside the source, and take them out of its model file and its logs."""
         if not erasures or self._purged == (self._file_stamp(), erasures):
             return
-        companions, stamp = self._companions, self._file_stamp()
-        if not self.path and not all(map(_has_writable_folder, companions.names)):
-            companions = replace(companions, names=())  # Then the log is their record.
-        companions.record(erasures)
-        companions.purge_logs(erasures)
+        sidecars, stamp = self._sidecars, self._file_stamp()
+        if not self.path and not all(map(_has_writable_folder, sidecars.names)):
+            sidecars = replace(sidecars, names=())  # Then the log is their record.
+        sidecars.record(erasures)
+        sidecars.purge_logs(erasures)
         if self.path and container.is_model(self.path):
             stamp = self._purge_model(self.path, erasures) or stamp
         self._purged = stamp, erasures

@@ -14,10 +14,10 @@ from alsoliked import progress
 from alsoliked.arrays import Array, Rows, blocks_of, starts
 from alsoliked.errors import LimitError
 from alsoliked.kernels.ridge import gather_blocks, solve_blocks
-from alsoliked.likes.sorting import transpose
+from alsoliked.likes.sparse_rows import transpose
 from alsoliked.machine import in_order, memory, require_memory
 from alsoliked.similarity import formulas
-from alsoliked.similarity.comparing import Comparer
+from alsoliked.similarity.comparer import Comparer
 from alsoliked.similarity.formulas import Stats, Totals
 from alsoliked.similarity.names import Similarity
 

@@ -16,19 +16,19 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from alsoliked.errors import Error, OptionError
+from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.ledger import Ledger
+from alsoliked.likes.summary import Summary
 from alsoliked.model import fitting
 from alsoliked.model.model import Model
 from alsoliked.model.settings import DEFAULT_N
-from alsoliked.reading.events import Account
 from alsoliked.spark.ledger import events_of
-from alsoliked.spark.outline import votes_of
+from alsoliked.spark.outline import title_counts_of
 from alsoliked.spark.queries import Job, query_in
 from alsoliked.spark.scores import neighbour_rows, table_of
 from alsoliked.store import container
-from alsoliked.store.companions import Companions, checked_path
-from alsoliked.store.erasures import Erasures
 from alsoliked.store.log_state import LogState
+from alsoliked.store.sidecars import Sidecars, checked_path
 
 
 def has_java() -> bool:
@@ -83,12 +83,12 @@ def export(
     folder: str,
     options: dict[str, Any],
     log: str | None = None,
-) -> Account:
+) -> Summary:
     """Write every item's similar items, or every user's recommendations, from the executors."""
     if os.path.exists(folder):
         raise OptionError(f"{folder} exists. Name a new folder for the Parquet files.")
     query = query_in(options.pop("n", DEFAULT_N), options)
-    log_state = LogState.of(Companions.of(source, log=checked_path("log", log)))
+    log_state = LogState.of(Sidecars.of(source, log=checked_path("log", log)))
     if log_state.last or log_state.hidden:
         raise OptionError(
             f"`spark` does not take in the events and hidden items of {log_state.log}. Fit a model "
@@ -99,27 +99,27 @@ def export(
             job.recommend(None, query) if kind == "recommend" else job.similar("item", None, query)
         )
         frame.write.parquet(folder)
-        return job.spread.account
+        return job.cluster.summary
 
 
 def fit(paths: list[str], master: str, options: dict[str, Any], erasures: Erasures) -> Model:
     """The cluster reads the events and finds the neighbours; the driver collects both."""
     with _job(paths, master, options, erasures) as job:
-        spread, outline = job.spread, job.outline("item")
+        cluster, outline = job.cluster, job.outline("item")
         table = table_of(
-            neighbour_rows(spread, outline, job.task_bytes).toArrow(), len(outline.side.ids)
+            neighbour_rows(cluster, outline, job.task_bytes).toArrow(), len(outline.side.ids)
         )
-        events = events_of(spread.events.toArrow())
-        votes = (
+        events = events_of(cluster.events.toArrow())
+        title_counts = (
             None
-            if spread.votes is None
-            else spread.votes.groupBy("user", "item", "title").count().toArrow()
+            if cluster.title_counts is None
+            else cluster.title_counts.groupBy("user", "item", "title").count().toArrow()
         )
-    ledger = Ledger(events, None if votes is None else votes_of(votes, events))
-    books = fitting.with_catalogue(
-        fitting.Books(ledger, spread.account, job.erasures, spread.scale), job.reading
+    ledger = Ledger(events, None if title_counts is None else title_counts_of(title_counts, events))
+    dataset = fitting.with_catalogue(
+        fitting.Dataset(ledger, cluster.summary, job.erasures, cluster.scale), job.reading
     )
-    fitted = fitting.arrange(fitting.merged(books, job.settings, None), job.settings, None)
+    fitted = fitting.arrange(fitting.merged(dataset, job.settings, None), job.settings, None)
     if not fitted.items.comparer.weighted:
         table = table._replace(rows=table.rows._replace(value=None))
     return Model(replace(fitted, table=table))

@@ -17,42 +17,39 @@ from pyspark.sql.types import BooleanType, StructField, StructType
 
 from alsoliked.arrays import INDEX
 from alsoliked.errors import DataError, Error
-from alsoliked.likes import merging
-from alsoliked.likes.histories import standing
-from alsoliked.likes.merging import values_of
-from alsoliked.likes.ratings import Scale, settle_scale
+from alsoliked.likes.erasures import Erasures
+from alsoliked.likes.events import Events, Reading
+from alsoliked.likes.fields import FIELDS, merged_names
+from alsoliked.likes.histories import row_marks
+from alsoliked.likes.pairs import merged_pairs
+from alsoliked.likes.rating_scale import Scale, settle_scale
+from alsoliked.likes.summary import Summary
 from alsoliked.model import fitting
 from alsoliked.model.intake import without_erased
 from alsoliked.model.settings import Settings
-from alsoliked.reading.columns import Chooser
-from alsoliked.reading.events import VALUES, Account, Events, Reading
-from alsoliked.reading.gathering import Gathered
+from alsoliked.reading.columns.chooser import Chooser
+from alsoliked.reading.event_reader import Evidence, check_evidence, convert
 from alsoliked.reading.options import ReadOptions
-from alsoliked.reading.read import Evidence, check_evidence, convert
-from alsoliked.reading.values import distinct
+from alsoliked.reading.raw_columns import RawColumns
+from alsoliked.reading.values.arrow_columns import distinct
 from alsoliked.spark.sources import Batches, Raw
 from alsoliked.store import overlap
-from alsoliked.store.erasures import Erasures
 
-_KINDS = {
-    "rating": "double",
-    "time": "double",
-    "rated_at": "double",
-    "quantity": "long",
-    "count": "long",
+_SPARK_TYPES = {
     "export": "long",
+    **{name: "double" if field.dtype is np.float64 else "long" for name, field in FIELDS.items()},
 }
 _BYTES_PER_EVENT = 400
 
 
 @dataclass(frozen=True)
-class Spread:
+class ClusterLedger:
     """`pairs` has user, item, the ledger's columns, and the marks `counted` and `liked`."""
 
     events: DataFrame  # The rows that count, before they are merged.
     pairs: DataFrame
-    votes: DataFrame | None  # user, item, title: one row per event that has a title.
-    account: Account
+    title_counts: DataFrame | None  # user, item, title: one row per event that has a title.
+    summary: Summary
     scale: Scale | None
     partitions: int
 
@@ -64,21 +61,21 @@ class Spread:
 class _Survey:
     """What some of the rows showed. Surveys add up."""
 
-    account: Account
+    summary: Summary
     ratings: Counter[float]
     present: frozenset[str]
     textual: frozenset[str]  # The kinds of id that are not integers.
     grains: dict[str, float]  # For each export, how finely its times are written.
 
     def __add__(self, other: _Survey) -> _Survey:
-        seen = self.account.evidence, other.account.evidence
+        seen = self.summary.evidence, other.summary.evidence
         evidence = {
             role: sorted({*seen[0].get(role, ()), *seen[1].get(role, ())})
             for role in {*seen[0], *seen[1]}
         }
-        account = replace(self.account.then(other.account), evidence=evidence)
+        summary = replace(self.summary.then(other.summary), evidence=evidence)
         return _Survey(
-            replace(account, samples=self.account.samples or account.samples),
+            replace(summary, samples=self.summary.samples or summary.samples),
             self.ratings + other.ratings,
             self.present | other.present,
             self.textual | other.textual,
@@ -94,14 +91,14 @@ class _Survey:
 class _Reader:
     """What an executor needs to turn its partition into events."""
 
-    gather: Callable[[Batches], Iterator[Gathered]]
+    gather: Callable[[Batches], Iterator[RawColumns]]
     options: ReadOptions
     erasures: Erasures
     known: Evidence
 
     def readings(self, batches: Batches) -> Iterator[Reading]:
-        for gathered in self.gather(batches):
-            yield without_erased(convert(gathered, self.options, self.known, 1), self.erasures)
+        for raw_columns in self.gather(batches):
+            yield without_erased(convert(raw_columns, self.options, self.known, 1), self.erasures)
 
 
 def _surveyed(frame: DataFrame, reader: _Reader) -> _Survey:
@@ -115,9 +112,9 @@ def _surveyed(frame: DataFrame, reader: _Reader) -> _Survey:
             ratings.update(dict(zip(values.tolist(), rows.tolist(), strict=True)))
         ids = {"user": events.users, "item": events.items}
         return _Survey(
-            reading.account,
+            reading.summary,
             ratings,
-            frozenset([*values_of(events), *([] if reading.title is None else ["title"])]),
+            frozenset([*events.values, *([] if reading.title is None else ["title"])]),
             frozenset(
                 kind for kind in ids if len(ids[kind]) and not pa.types.is_integer(ids[kind].type)
             ),
@@ -149,13 +146,13 @@ def _coarse(ratings: np.ndarray) -> np.ndarray:
     return np.where(halves == np.floor(halves), halves, np.floor(halves) + 0.5) / 2
 
 
-def spread_ledger(
+def cluster_ledger(
     raw: Raw, options: ReadOptions, settings: Settings, task_bytes: int, erasures: Erasures
-) -> Spread:
+) -> ClusterLedger:
     reader = _Reader(raw.gather, options, erasures, {})
     survey = _surveyed(raw.frame, reader)
-    check_evidence(survey.account)
-    evidence = survey.account.evidence
+    check_evidence(survey.summary)
+    evidence = survey.summary.evidence
     reader = replace(reader, known=evidence)
     if any(evidence.values()):  # Now that the whole of each column is known, count again.
         survey = _surveyed(raw.frame, reader)
@@ -164,13 +161,13 @@ def spread_ledger(
         np.array(list(each), float) for each in (survey.ratings, survey.ratings.values())
     )
     scale = settle_scale(ratings, settings.dislike_below, settings.min_rating, rows)
-    account = replace(
-        survey.account,
+    summary = replace(
+        survey.summary,
         evidence=evidence,
-        columns=Chooser.for_events(options).kept(survey.account.columns),
+        columns=Chooser.for_events(options).kept(survey.summary.columns),
     )
     kinds = {kind: "string" if kind in survey.textual else "long" for kind in ("user", "item")}
-    measures = [name for name in VALUES if name in survey.present]
+    measures = [name for name in FIELDS if name in survey.present]
     titled = ["title"] if "title" in survey.present else []
     names = [
         name
@@ -183,7 +180,7 @@ def spread_ledger(
         for reading in reader.readings(batches):
             events = reading.events
             columns = _id_columns(events, kinds)
-            columns |= {name: merging.column(events, name) for name in measures}
+            columns |= {name: events.column(name) for name in measures}
             if reading.title is not None and reading.titles is not None:
                 places = pa.array(reading.title, mask=reading.title < 0)
                 columns["title"] = reading.titles.take(places).cast(pa.string())
@@ -194,21 +191,21 @@ def spread_ledger(
 
     events = raw.frame.mapInArrow(clean, _ddl(kinds, [*measures, *titled, "export"]))
     cores = raw.frame.sparkSession.sparkContext.defaultParallelism
-    partitions = max(cores, -(-account.rows * _BYTES_PER_EVENT // task_bytes))
+    partitions = max(cores, -(-summary.rows * _BYTES_PER_EVENT // task_bytes))
     if len(names) > 1 and options.overlap != "keep":
         grains = {name: survey.grains[name] for name in names}
         events, skipped = without_overlap(
-            events.repartition(partitions, "user"), grains, account.local_times, options.overlap
+            events.repartition(partitions, "user"), grains, summary.local_times, options.overlap
         )
-        account = account.without(overlap.ALREADY_READ, skipped)
+        summary = summary.without(overlap.ALREADY_READ, skipped)
     events = events.drop("export")
-    merged = [*measures, "count", *["rated_at"] * ({"rating", "time"} <= survey.present)]
+    merged = merged_names(measures)
 
     def merge(batches: Batches) -> Batches:
         if table := whole(batches):
-            pairs = merging.merged(events_of(table))
-            values = {name: merging.column(pairs, name) for name in merged}
-            marks, everything = standing(values, scale), np.ones(len(pairs), bool)
+            pairs = merged_pairs(events_of(table))
+            values = {name: pairs.column(name) for name in merged}
+            marks, everything = row_marks(values, scale), np.ones(len(pairs), bool)
             flags = {
                 name: everything if (each := getattr(marks, name)) is None else each
                 for name in ("counted", "liked")
@@ -219,10 +216,10 @@ def spread_ledger(
     pairs = by_user.mapInArrow(
         merge, _ddl(kinds, merged) + ", counted boolean, liked boolean"
     ).persist()
-    votes = (
+    title_counts = (
         events.where(f.col("title").isNotNull()).select("user", "item", "title") if titled else None
     )
-    return Spread(events.drop("title"), pairs, votes, account, scale, partitions)
+    return ClusterLedger(events.drop("title"), pairs, title_counts, summary, scale, partitions)
 
 
 def without_overlap(
@@ -253,7 +250,7 @@ def without_overlap(
 
 def _ddl(kinds: dict[str, str], names: list[str]) -> str:
     return ", ".join(
-        f"`{name}` {(kinds | _KINDS).get(name, 'string')}" for name in (*kinds, *names)
+        f"`{name}` {(kinds | _SPARK_TYPES).get(name, 'string')}" for name in (*kinds, *names)
     )
 
 
@@ -279,5 +276,5 @@ def as_kept(ids: Any) -> Any:
 
 def events_of(table: pa.Table) -> Events:
     (users, user), (items, item) = distinct(table["user"]), distinct(table["item"])
-    values = {name: np.array(table[name]) for name in VALUES if name in table.schema.names}
-    return Events(as_kept(users), as_kept(items), user.view(INDEX), item.view(INDEX), **values)
+    values = {name: np.array(table[name]) for name in FIELDS if name in table.schema.names}
+    return Events(as_kept(users), as_kept(items), user.view(INDEX), item.view(INDEX), values)

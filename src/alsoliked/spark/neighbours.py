@@ -16,14 +16,14 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as f
 
 from alsoliked.arrays import INDEX, Array, Rows, spans, starts
-from alsoliked.likes import sorting
-from alsoliked.reading.values import distinct
-from alsoliked.similarity.comparing import Comparer, Neighbours
+from alsoliked.likes import sparse_rows
+from alsoliked.reading.values.arrow_columns import distinct
+from alsoliked.similarity.comparer import Comparer, Neighbours
 from alsoliked.similarity.formulas import Stats, Totals
 from alsoliked.similarity.names import Similarity
-from alsoliked.spark.ledger import Spread, whole
+from alsoliked.spark.block_plan import Block, plan
+from alsoliked.spark.ledger import ClusterLedger, whole
 from alsoliked.spark.outline import OTHER, Outline, places_in
-from alsoliked.spark.planning import Block, plan
 
 Finish = Callable[[Array, Neighbours], pa.Table]
 
@@ -45,7 +45,7 @@ class _Shared:
 
 
 def neighbours(
-    spread: Spread,
+    cluster: ClusterLedger,
     outline: Outline,
     asked: Array,
     depth: int | None,
@@ -56,7 +56,7 @@ def neighbours(
 ) -> DataFrame:
     """`finish(items, their neighbours)` for each block, as one frame."""
     side, rated = outline.side, outline.stats.mean is not None
-    context, depth = spread.pairs.sparkSession.sparkContext, min(depth or len(asked), len(asked))
+    context, depth = cluster.pairs.sparkSession.sparkContext, min(depth or len(asked), len(asked))
     shared = context.broadcast(
         _Shared(
             side.ids.values.arrow,
@@ -68,11 +68,11 @@ def neighbours(
             depth,
         )
     )
-    pairs = spread.pairs.where("counted").select(
+    pairs = cluster.pairs.where("counted").select(
         f.col(side.kind).alias("item"), f.col(OTHER[side.kind]).alias("user"), *["rating"] * rated
     )
     # The ledger is already spread by user.
-    pairs = pairs if side.kind == "item" else pairs.repartition(spread.partitions, "user")
+    pairs = pairs if side.kind == "item" else pairs.repartition(cluster.partitions, "user")
 
     def histories(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         if table := whole(batches):
@@ -138,7 +138,7 @@ def _lists(table: pa.Table, ids: pa.Array) -> Rows:
     """Each user's items in ascending order. A user with one item adds to no overlap."""
     (users, user), item = distinct(table["user"]), places_in(ids, table["item"])
     user = user.view(INDEX)
-    lists, order = sorting.by_pair(user, len(users), item, len(ids))
+    lists, order = sparse_rows.by_pair(user, len(users), item, len(ids))
     ratings = np.asarray(table["rating"])[order] if "rating" in table.schema.names else None
     lists = lists._replace(value=ratings)
     return lists.take(np.flatnonzero(lists.sizes() > 1))
@@ -164,7 +164,7 @@ def _sent(lists: DataFrame, blocks: dict[int, Block], shared: Any) -> Any:
         sender, asked = TaskContext.get().partitionId(), shared.value.asked
         for parcel in (each for batch in batches for each in batch["parcel"]):
             rows = pickle.loads(parcel.as_buffer())
-            by_item, _ = sorting.transpose(
+            by_item, _ = sparse_rows.transpose(
                 rows._replace(value=None).keep(asked[rows.indices]), len(asked)
             )
             for number, (first, last, slices) in blocks.items():
@@ -193,7 +193,7 @@ def _best(parcels: list[Any], block: Block, part: int, shared: _Shared) -> tuple
     activity = np.concatenate([sizes for _, sizes in parcels]).astype(np.int64)
     parcels.clear()
     width, blocked = len(shared.asked), shared.blocked
-    links, _ = sorting.transpose(
+    links, _ = sparse_rows.transpose(
         lists.keep((lists.indices >= block.first) & (lists.indices < block.last)), width
     )
     if block.slices > 1:

@@ -12,24 +12,25 @@ from pyspark.sql import functions as f
 
 from alsoliked.arrays import INDEX, Array, Rows, starts
 from alsoliked.errors import DataError
-from alsoliked.likes import labels
+from alsoliked.likes.erasures import Erasures
+from alsoliked.likes.events import Events
+from alsoliked.likes.fields import NO_TIME
 from alsoliked.likes.histories import Histories
+from alsoliked.likes.id_codes import united
 from alsoliked.likes.ids import Column
 from alsoliked.likes.ledger import Ledger
 from alsoliked.likes.matrix import Likes
-from alsoliked.likes.merging import united
-from alsoliked.likes.numbering import Numbering
 from alsoliked.likes.popularity import rankings, recent_likes
+from alsoliked.likes.tie_order import Numbering
+from alsoliked.likes.titles import TitleCounts, item_titles
 from alsoliked.model import fitting
 from alsoliked.model.fitted import Fitted, Side
 from alsoliked.model.settings import Settings
 from alsoliked.model.tables import Names
-from alsoliked.reading.events import NO_TIME, Events
 from alsoliked.reading.options import ReadOptions
-from alsoliked.reading.values import distinct
+from alsoliked.reading.values.arrow_columns import distinct
 from alsoliked.similarity.formulas import Stats, Totals
-from alsoliked.spark.ledger import Spread, as_kept
-from alsoliked.store.erasures import Erasures
+from alsoliked.spark.ledger import ClusterLedger, as_kept
 
 OTHER = {"item": "user", "user": "item"}
 
@@ -52,18 +53,18 @@ class Outline:
 
 
 def outline_of(
-    spread: Spread, kind: str, options: ReadOptions, settings: Settings, erasures: Erasures
+    cluster: ClusterLedger, kind: str, options: ReadOptions, settings: Settings, erasures: Erasures
 ) -> Outline:
-    facts = _facts(spread, kind, settings)
+    facts = _facts(cluster, kind, settings)
     ids = as_kept(facts[kind])
     each = np.arange(len(ids), dtype=INDEX)
     ledger = Ledger(Events(ids[:1], ids, 0 * each, each))
     if kind == "item":
-        if spread.votes is not None:
-            counted = spread.votes.groupBy("item", "title").count().toArrow()
-            ledger = replace(ledger, votes=votes_of(counted, ledger.events))
+        if cluster.title_counts is not None:
+            counted = cluster.title_counts.groupBy("item", "title").count().toArrow()
+            ledger = replace(ledger, title_counts=title_counts_of(counted, ledger.events))
         ledger = fitting.with_catalogue(
-            fitting.Books(ledger, spread.account, erasures), options
+            fitting.Dataset(ledger, cluster.summary, erasures), options
         ).ledger.merged()
     width = len(ledger.events.items)
 
@@ -82,7 +83,9 @@ def outline_of(
         stats = Stats(
             stats.size, *(column(name, float)[numbering.order] for name in ("mean", "extent"))
         )
-    votes = ledger.votes and replace(ledger.votes, item=numbering.index[ledger.votes.item])
+    title_counts = ledger.title_counts and replace(
+        ledger.title_counts, item=numbering.index[ledger.title_counts.item]
+    )
     catalogue = ledger.catalogue and replace(
         ledger.catalogue, item=numbering.index[ledger.catalogue.item]
     )
@@ -91,25 +94,25 @@ def outline_of(
     likes = Likes(
         numbering.ids,
         numbering.ids,
-        Histories.of(hollow, {}, spread.scale, None, False),
+        Histories.of(hollow, {}, cluster.scale, None, False),
         hollow,
         *rankings(ever, lately),
-        labels.item_titles(catalogue, votes, width),
+        item_titles(catalogue, title_counts, width),
         None,
         catalogue,
     )
     links = (
-        spread.pairs.where("counted").select(OTHER[kind]).distinct().count()
+        cluster.pairs.where("counted").select(OTHER[kind]).distinct().count()
         if settings.similarity == "lift"
         else 0
     )
     totals = Totals(likes.active[1], links, len(hollow.indices))
     side = Side(kind, numbering.ids, hollow, hollow, totals, settings.measure)
-    return Outline(Fitted(settings, likes, spread.account, Erasures()), side, stats)
+    return Outline(Fitted(settings, likes, cluster.summary, Erasures()), side, stats)
 
 
-def _facts(spread: Spread, kind: str, settings: Settings) -> pa.Table:
-    pairs, recent = spread.pairs, f.col("liked")
+def _facts(cluster: ClusterLedger, kind: str, settings: Settings) -> pa.Table:
+    pairs, recent = cluster.pairs, f.col("liked")
     if kind == "item" and "time" in pairs.columns:
         recent &= f.col("time") >= _recent_from(pairs.where("liked"))
     facts = {
@@ -141,12 +144,12 @@ def _recent_from(liked: DataFrame) -> float:
     return boundary
 
 
-def votes_of(counted: pa.Table, events: Events) -> labels.Votes:
+def title_counts_of(counted: pa.Table, events: Events) -> TitleCounts:
     """From rows of item, title and count, and perhaps user."""
     titles, title = distinct(counted["title"])
     item = places_in(events.items, counted["item"])
     user = places_in(events.users, counted["user"]) if "user" in counted.schema.names else 0 * item
-    return labels.Votes(
+    return TitleCounts(
         user, item, title.view(INDEX), np.array(counted["count"], INDEX), Column.of(titles)
     )
 

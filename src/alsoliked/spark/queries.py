@@ -11,8 +11,9 @@ from pyspark.sql import DataFrame, is_remote
 
 from alsoliked.arrays import INDEX, Array, Rows
 from alsoliked.errors import OptionError
+from alsoliked.likes.erasures import Erasures
+from alsoliked.likes.id_codes import are_integers
 from alsoliked.likes.ids import id_text
-from alsoliked.likes.merging import are_integers
 from alsoliked.model import intake, lookup, similar
 from alsoliked.model.rules import as_list, rules_for
 from alsoliked.model.scoring import Scorer
@@ -28,13 +29,12 @@ from alsoliked.model.settings import (
 )
 from alsoliked.model.tables import similar_table
 from alsoliked.reading.options import ReadOptions
-from alsoliked.similarity.comparing import Neighbours
+from alsoliked.similarity.comparer import Neighbours
 from alsoliked.spark import sources
-from alsoliked.spark.ledger import Spread, spread_ledger
+from alsoliked.spark.ledger import ClusterLedger, cluster_ledger
 from alsoliked.spark.neighbours import neighbours
 from alsoliked.spark.outline import Outline, outline_of
 from alsoliked.spark.scores import recommendations
-from alsoliked.store.erasures import Erasures
 
 DEFAULT_TASK_MEMORY = 256
 
@@ -72,7 +72,7 @@ def query_in(n: int, options: dict[str, Any]) -> Query:
 
 @dataclass(frozen=True)
 class Job:
-    spread: Spread
+    cluster: ClusterLedger
     reading: ReadOptions
     settings: Settings
     task_bytes: int
@@ -104,12 +104,12 @@ class Job:
         )
         task_bytes = int(megabytes * 2**20)
         erasures, shared = intake.erasures_for(data, reading, erasures or Erasures())
-        spread = spread_ledger(raw, reading, settings, task_bytes, erasures)
-        spread = replace(spread, account=spread.account.sharing(shared))
-        return Job(spread, reading, settings, task_bytes, erasures)
+        cluster = cluster_ledger(raw, reading, settings, task_bytes, erasures)
+        cluster = replace(cluster, summary=cluster.summary.sharing(shared))
+        return Job(cluster, reading, settings, task_bytes, erasures)
 
     def outline(self, kind: str) -> Outline:
-        return outline_of(self.spread, kind, self.reading, self.settings, self.erasures)
+        return outline_of(self.cluster, kind, self.reading, self.settings, self.erasures)
 
     def similar(self, kind: str, given: Any, query: Query) -> DataFrame:
         outline = self.outline(kind)
@@ -119,7 +119,7 @@ class Job:
             [lookup.require(fitted, side, each) for each in as_list(() if given is None else given)]
         ] = True
         popular = rules.among(fitted.likes.ranking(query.recent).order) if query.fill else None
-        context = self.spread.pairs.sparkSession.sparkContext
+        context = self.cluster.pairs.sparkSession.sparkContext
         shared, depth, offset = (
             context.broadcast((outline.names, popular, rules.blocked)),
             query.depth,
@@ -137,13 +137,13 @@ class Job:
         example = similar_table(
             Neighbours(nothing, nothing.indices), nothing.start[:0], outline.names, kind, 0
         )
-        schema = self.spread.schema_of(example)
+        schema = self.cluster.schema_of(example)
         return neighbours(
-            self.spread, outline, asked, depth, rules.blocked, self.task_bytes, finish, schema
+            self.cluster, outline, asked, depth, rules.blocked, self.task_bytes, finish, schema
         )
 
     def recommend(self, given: Any, query: Query) -> DataFrame:
-        asked, pairs = None, self.spread.pairs
+        asked, pairs = None, self.cluster.pairs
         if given is not None:
             ids = pa.array(dict.fromkeys(map(id_text, as_list(given))), pa.string())
             integers = pairs.schema["user"].dataType.simpleString() == "bigint"
@@ -151,13 +151,13 @@ class Job:
                 ids = ids.cast(pa.int64())
             elif integers:
                 as_text = replace(
-                    self.spread, pairs=pairs.withColumn("user", pairs.user.cast("string"))
+                    self.cluster, pairs=pairs.withColumn("user", pairs.user.cast("string"))
                 )
-                return replace(self, spread=as_text).recommend(given, query)
+                return replace(self, cluster=as_text).recommend(given, query)
             asked = pairs.sparkSession.createDataFrame(pa.table({"user": ids}))
         users = (
             self.outline("user") if query.method == "users" and query.repeats != "only" else None
         )
         return recommendations(
-            self.spread, self.outline("item"), users, asked, query, self.task_bytes
+            self.cluster, self.outline("item"), users, asked, query, self.task_bytes
         )

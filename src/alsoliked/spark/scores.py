@@ -12,17 +12,17 @@ from pyspark.sql import functions as f
 
 from alsoliked.arrays import INDEX, Array, Rows, starts
 from alsoliked.kernels.formula import Table, as_table
-from alsoliked.likes import merging, sorting
+from alsoliked.likes import sparse_rows
 from alsoliked.likes.histories import Histories
-from alsoliked.likes.merging import values_of
-from alsoliked.likes.ratings import Scale
+from alsoliked.likes.id_codes import united
+from alsoliked.likes.rating_scale import Scale
 from alsoliked.model import recommending
 from alsoliked.model.rules import rules_for
 from alsoliked.model.scoring import Picks, Scorer
 from alsoliked.model.settings import Query
 from alsoliked.model.tables import Names, picks_table
-from alsoliked.similarity.comparing import NOTHING_BLOCKED, Neighbours
-from alsoliked.spark.ledger import Spread, as_kept, events_of
+from alsoliked.similarity.comparer import NOTHING_BLOCKED, Neighbours
+from alsoliked.spark.ledger import ClusterLedger, as_kept, events_of
 from alsoliked.spark.neighbours import neighbours
 from alsoliked.spark.outline import Outline, places_in
 
@@ -42,9 +42,9 @@ class _Shared:
     popular: Array
 
 
-def neighbour_rows(spread: Spread, outline: Outline, task_bytes: int) -> DataFrame:
+def neighbour_rows(cluster: ClusterLedger, outline: Outline, task_bytes: int) -> DataFrame:
     """A row per id, `key`: its `index`, and its neighbours' `others`, `scores` and `shared`."""
-    ids = spread.pairs.sparkSession.sparkContext.broadcast(Names(outline.side.ids.values.arrow))
+    ids = cluster.pairs.sparkSession.sparkContext.broadcast(Names(outline.side.ids.values.arrow))
 
     def finish(rows: Array, found: Neighbours) -> pa.Table:
         start = found.rows.start.astype(np.int32)
@@ -56,11 +56,11 @@ def neighbour_rows(spread: Spread, outline: Outline, task_bytes: int) -> DataFra
         columns = {name: pa.ListArray.from_arrays(start, values) for name, values in lists.items()}
         return pa.table({**ids.value.columns(rows, "key", ""), "index": rows, **columns})
 
-    key = spread.pairs.schema[outline.side.kind].dataType.simpleString()
+    key = cluster.pairs.schema[outline.side.kind].dataType.simpleString()
     schema = f"key {key}, index long, others array<int>, scores array<double>, shared array<int>"
     everything, depth = np.ones(len(outline.side.ids), bool), outline.fitted.settings.neighbours
     return neighbours(
-        spread, outline, everything, depth, NOTHING_BLOCKED, task_bytes, finish, schema
+        cluster, outline, everything, depth, NOTHING_BLOCKED, task_bytes, finish, schema
     )
 
 
@@ -80,7 +80,7 @@ def table_of(rows: pa.Table, height: int) -> Neighbours:
 
 
 def recommendations(
-    spread: Spread,
+    cluster: ClusterLedger,
     items: Outline,
     users: Outline | None,
     asked: DataFrame | None,
@@ -88,7 +88,7 @@ def recommendations(
     task_bytes: int,
 ) -> DataFrame:
     """For the users in `asked`, or for all who have seen anything. `users` makes it user-based."""
-    fitted, pairs = items.fitted, spread.pairs
+    fitted, pairs = items.fitted, cluster.pairs
     rules, depth = (
         rules_for(fitted, items.side, query),
         fitted.settings.neighbours or len(items.side.ids),
@@ -98,7 +98,7 @@ def recommendations(
     context = _Shared(
         items.names,
         users.names if users else None,
-        spread.scale,
+        cluster.scale,
         fitted.settings.half_life,
         plain,
         fitted.boost,
@@ -111,7 +111,7 @@ def recommendations(
     likes, table = items.side.totals.likes, items.side.totals.items * depth * _BYTES_PER_NEIGHBOUR
     results = likes * min(query.depth, len(items.side.ids)) * _BYTES_PER_RESULT // 4
     touched = likes * depth * _BYTES_PER_NEIGHBOUR if users or table > task_bytes else 0
-    groups = max(spread.partitions, max(results, touched) // task_bytes)
+    groups = max(cluster.partitions, max(results, touched) // task_bytes)
 
     def grouped(frame: DataFrame, user: str = "user") -> DataFrame:
         return frame.withColumn("group", f.pmod(f.xxhash64(user), f.lit(groups)))
@@ -122,9 +122,11 @@ def recommendations(
     elif users is None:
         wanted = grouped(pairs if asked is None else pairs.join(asked, "user")).where("liked")
         wanted = wanted.select("group", f.col("item").alias("key")).distinct()
-        needed = wanted.join(neighbour_rows(spread, items, task_bytes), "key").drop("key", "shared")
+        needed = wanted.join(neighbour_rows(cluster, items, task_bytes), "key").drop(
+            "key", "shared"
+        )
     else:
-        near = neighbour_rows(spread, users, task_bytes).drop("shared").persist()
+        near = neighbour_rows(cluster, users, task_bytes).drop("shared").persist()
         theirs = grouped(
             near if asked is None else near.join(asked, near.key == asked.user, "semi"), "key"
         )
@@ -148,7 +150,7 @@ def recommendations(
     source = "repeat" if query.repeats == "only" else query.method
     example = portable(picks_table(picks, empty.start[:0], source, nobody, items.names, 0))
     sides = (frame.repartition(groups, "group").groupBy("group") for frame in (mine, needed))
-    return next(sides).cogroup(next(sides)).applyInArrow(score, spread.schema_of(example))
+    return next(sides).cogroup(next(sides)).applyInArrow(score, cluster.schema_of(example))
 
 
 def portable(table: pa.Table) -> pa.Table:
@@ -160,16 +162,16 @@ def portable(table: pa.Table) -> pa.Table:
 def _scored(rows: pa.Table, needed: pa.Table, shared: _Shared, everyone: bool) -> pa.Table:
     width, query = len(shared.items.ids), shared.query
     events = events_of(rows.filter(rows["item"].is_valid()))
-    people, _ = merging.united(events.users, as_kept(rows["user"].unique()))
+    people, _ = united(events.users, as_kept(rows["user"].unique()))
     item = places_in(shared.items.ids, events.items)[events.item]
-    pairs, order = sorting.by_pair(events.user, len(people), item, width)
+    pairs, order = sparse_rows.by_pair(events.user, len(people), item, width)
     histories = Histories.of(
-        pairs, values_of(events.take(order)), shared.scale, shared.half_life, False
+        pairs, events.take(order).values, shared.scale, shared.half_life, False
     )
     users = np.flatnonzero((histories.seen.sizes() > 0) | everyone)
     names, labels = Names(people), users
     if shared.users is not None:
-        ids, places = merging.united(shared.users.ids, people)
+        ids, places = united(shared.users.ids, people)
         names, labels = Names(ids), places[users].astype(np.int64)
 
     def similar_users() -> tuple[Rows, Rows]:

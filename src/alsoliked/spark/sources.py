@@ -18,21 +18,17 @@ from pyspark.sql import functions as f
 
 from alsoliked.arrays import changes, cut_evenly, starts
 from alsoliked.errors import DataError
-from alsoliked.reading import folders, streams
-from alsoliked.reading.columns import Chooser, labels
-from alsoliked.reading.gathering import Gathered
-from alsoliked.reading.layout import find_layout
+from alsoliked.reading.columns.chooser import Chooser, labels
+from alsoliked.reading.formats import folders, streams
+from alsoliked.reading.formats.frames import batches_part
+from alsoliked.reading.formats.json_records import as_json
+from alsoliked.reading.formats.parquet import parquet_part
+from alsoliked.reading.formats.sources import parts_of, text_part, with_partition
+from alsoliked.reading.formats.text_layout import find_layout
 from alsoliked.reading.options import ReadOptions
 from alsoliked.reading.parts import SAMPLE_ROWS, Block, Export, NoRowsError, Part, no_rows
-from alsoliked.reading.records import as_json
-from alsoliked.reading.sources import (
-    batches_part,
-    parquet_part,
-    parts_of,
-    text_part,
-    with_partition,
-)
-from alsoliked.reading.values import distinct
+from alsoliked.reading.raw_columns import RawColumns
+from alsoliked.reading.values.arrow_columns import distinct
 
 Batches = Iterator[pa.RecordBatch]
 
@@ -43,7 +39,7 @@ _ROWS_AT_ONCE = 200_000
 @dataclass(frozen=True)
 class Raw:
     frame: DataFrame
-    gather: Callable[[Batches], Iterator[Gathered]]  # A partition's rows, an export at a time.
+    gather: Callable[[Batches], Iterator[RawColumns]]  # A partition's rows, an export at a time.
     exports: list[str] = field(default_factory=list)  # In the order given, where that is known.
 
 
@@ -101,15 +97,18 @@ def from_frame(frame: DataFrame, options: ReadOptions, file: Any = None) -> Raw:
     chosen = Chooser.for_events(options).choose(part)
     taken, roles = labels(part, chosen), list(chosen)
 
-    def gather(batches: Batches) -> Iterator[Gathered]:
+    def gather(batches: Batches) -> Iterator[RawColumns]:
         for table in _bundles(batches):
             firsts = changes(distinct(table["file"])[1]).tolist()
             for first, last in zip(firsts, [*firsts[1:], len(table)], strict=True):
-                gathered, piece = Gathered(options.item_separator, labels=taken), table[first:last]
+                raw_columns, piece = (
+                    RawColumns(options.item_separator, labels=taken),
+                    table[first:last],
+                )
                 path = _path_of(piece["file"][0].as_py())
                 block = Block(piece.select(roles).columns, range(len(piece)))
-                gathered.add(roles, block, path, "", Export(folders.export_name(path)))
-                yield gathered
+                raw_columns.add(roles, block, path, "", Export(folders.export_name(path)))
+                yield raw_columns
 
     columns = [f.col(str(place)).alias(role) for role, place in chosen.items()]
     return Raw(frame.select(*columns, "file"), gather)
@@ -126,13 +125,13 @@ def _bundles(batches: Batches) -> Iterator[pa.Table]:
         yield pa.Table.from_batches(waiting)
 
 
-def _gathered(part: Part, export: str, options: ReadOptions) -> Iterator[Gathered]:
+def _raw_columns(part: Part, export: str, options: ReadOptions) -> Iterator[RawColumns]:
     chosen = Chooser.for_events(options).choose(part)
     with streams.reported_as_damage(part.name):
         for block in part.blocks(list(chosen.values())):
-            gathered = Gathered(options.item_separator, labels=labels(part, chosen))
-            gathered.add(list(chosen), block, part.name, part.unit, Export(export))
-            yield gathered
+            raw_columns = RawColumns(options.item_separator, labels=labels(part, chosen))
+            raw_columns.add(list(chosen), block, part.name, part.unit, Export(export))
+            yield raw_columns
 
 
 def _row_groups(file: str) -> list[int] | None:
@@ -161,18 +160,18 @@ def _from_parquet(
             runs = cut_evenly(starts(np.array(sizes, np.int64)), _ROWS_AT_ONCE)
             tasks += [(file, list(range(*run))) for run in runs]
 
-    def gather(batches: Batches) -> Iterator[Gathered]:
+    def gather(batches: Batches) -> Iterator[RawColumns]:
         chooser = Chooser.for_events(options)
         for number in chain.from_iterable(batch["id"].to_pylist() for batch in batches):
             file, groups = tasks[number]
             if groups is None:
                 for export, part in parts_of(file, chooser, options):
-                    yield from _gathered(part, export.name, options)
+                    yield from _raw_columns(part, export.name, options)
                 continue
             name = f"{file} (counting from row group {groups[0]})" if groups[0] else file
             with streams.opened(file) as stream:
                 part = with_partition(parquet_part(stream, name, groups), file, chooser)
-                yield from _gathered(part, folders.export_name(file), options)
+                yield from _raw_columns(part, folders.export_name(file), options)
 
     partitions = min(max(len(tasks), 1), 4 * spark.sparkContext.defaultParallelism)
     return Raw(spark.range(len(tasks), numPartitions=partitions), gather)
@@ -200,7 +199,7 @@ def _from_text(text: DataFrame, options: ReadOptions) -> Raw:
         )
         tops[file] = b"".join(top[:skip])
 
-    def gather(batches: Batches) -> Iterator[Gathered]:
+    def gather(batches: Batches) -> Iterator[RawColumns]:
         for (file, start), pieces in groupby(_pieces(batches), key=lambda piece: piece[0]):
             chunks = chain([tops[file] if start else b""], (content for _, content in pieces))
             path = _path_of(file)
@@ -210,7 +209,7 @@ def _from_text(text: DataFrame, options: ReadOptions) -> Raw:
             except NoRowsError:
                 continue
             part = with_partition(part, path, chooser)
-            yield from _gathered(part, folders.export_name(path), options)
+            yield from _raw_columns(part, folders.export_name(path), options)
 
     return Raw(lines, gather)
 

@@ -18,11 +18,11 @@ from typing import Self
 import numpy as np
 
 from alsoliked.errors import Error, FileError
-from alsoliked.likes.histories import DAY
+from alsoliked.likes.erasures import ZONE_LEAD, Erasures
+from alsoliked.likes.fields import DAY
 from alsoliked.likes.ids import other_spelling
 from alsoliked.store import files
-from alsoliked.store.erasures import ZONE_LEAD, Erasures
-from alsoliked.store.logged_rows import MOST_AHEAD, Row
+from alsoliked.store.logged_rows import LOGGED, MOST_AHEAD, Row
 
 RETRY_DAYS = 7
 MOST_BATCHES_KEPT = 1_000_000
@@ -30,8 +30,11 @@ _APPLICATION = int.from_bytes(b"alik")
 _WAIT_SECONDS = 30
 # How far ahead of UTC an event's time may be. One that states no time is later than any erasure.
 _CLOCK_LEAD: dict[str | None, float] = {"utc": 0.0, "local": ZONE_LEAD, "ours": -np.inf}
-# Each step makes the next format from the one before. A reader changes nothing, so `Row` has
-# defaults for the columns that came later.
+# A `Row`, laid flat.
+_COLUMNS = ("user", "item", "clock", "known_time", "known_count", *LOGGED)
+# Each step makes the next format from the one before. A reader changes nothing, and takes a column
+# that came later for empty. A new field of events gets its column from the schema; once a format is
+# released, that needs an empty step too, so that earlier versions refuse what they would misread.
 _STEPS = (
     f"""
     CREATE TABLE events (
@@ -137,6 +140,13 @@ class Log:
             self._db.executescript(
                 f"BEGIN IMMEDIATE; {steps} PRAGMA user_version = {FORMAT}; COMMIT"
             )
+        for name in self._missing_columns() if upgrade else ():
+            self._db.execute(f"ALTER TABLE events ADD COLUMN {name}")
+
+    def _missing_columns(self) -> list[str]:
+        query = "SELECT name FROM pragma_table_info('events')"
+        present = {name for (name,) in self._db.execute(query)}
+        return [name for name in _COLUMNS if name not in present]
 
     def __enter__(self) -> Self:
         return self
@@ -174,11 +184,15 @@ class Log:
                     erasures.times_however_spelled("user", [row.user for row in rows]),
                     erasures.times_however_spelled("item", [row.item for row in rows]),
                 )
-                earliest = np.array([row.time - _CLOCK_LEAD[row.clock] for row in rows])
+                earliest = np.array([row.value("time") - _CLOCK_LEAD[row.clock] for row in rows])
                 rows = list(compress(rows, ~(earliest <= until)))
             if key is not None and not self._note_batch(key, content):
                 return list(rows), None
-            db.executemany("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            slots = ", ".join("?" for _ in _COLUMNS)
+            db.executemany(
+                f"INSERT INTO events ({', '.join(_COLUMNS)}) VALUES ({slots})",
+                [(user, item, *facts, *values) for user, item, values, *facts in rows],
+            )
             return list(rows), self._last_number()
 
     def _note_batch(self, key: bytes, content: bytes) -> bool:
@@ -205,11 +219,14 @@ class Log:
 
     def rows(self, last: int, user: str | None = None) -> list[Row]:
         """The events up to a number: all of them, or one user's."""
-        query, values = "SELECT * FROM events WHERE number <= ?", list[object]([last])
+        wanted, values = "number <= ?", list[object]([last])
         if user is not None:
-            query, values = f"{query} AND user IN (?, ?)", [last, user, other_spelling(user)]
+            wanted, values = f"{wanted} AND user IN (?, ?)", [last, user, other_spelling(user)]
         with self._using() as db:
-            return [Row(*numbered[1:]) for numbered in db.execute(query, values)]
+            missing = self._missing_columns()
+            columns = ", ".join("NULL" if name in missing else name for name in _COLUMNS)
+            found = db.execute(f"SELECT {columns} FROM events WHERE {wanted}", values)
+            return [Row(each[0], each[1], each[5:], *each[2:5]) for each in found]
 
     def ids(self, kind: str) -> list[str]:
         """Each "user" or "item" that has an event."""

@@ -9,11 +9,11 @@ from functools import cached_property
 from itertools import compress
 
 from alsoliked.errors import Notice, OptionError
+from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.ids import without_point
-from alsoliked.store.companions import Companions
-from alsoliked.store.erasures import Erasures
 from alsoliked.store.log import Log
 from alsoliked.store.logged_rows import MOST_AHEAD, Row, as_events
+from alsoliked.store.sidecars import Sidecars
 
 _FEW_USERS = 20
 
@@ -22,7 +22,7 @@ _FEW_USERS = 20
 class LogState:
     """The log as it was when the model was opened, so that the model's answers do not change."""
 
-    companions: Companions = field(default_factory=Companions)
+    sidecars: Sidecars = field(default_factory=Sidecars)
     log: str | None = None
     hidden: frozenset[str] = frozenset()
     last: int = 0  # The number of its last event; 0 if it has none.
@@ -30,18 +30,18 @@ class LogState:
     _asked: int = field(default=0, init=False)
 
     @staticmethod
-    def of(companions: Companions) -> LogState:
-        logs = companions.logs()
-        if companions.named_log and companions.named_log not in logs:
-            raise OptionError(f"There is no event log {companions.named_log} (`log`).")
-        last = companions.named_log or companions.last_named_log()
+    def of(sidecars: Sidecars) -> LogState:
+        logs = sidecars.logs()
+        if sidecars.named_log and sidecars.named_log not in logs:
+            raise OptionError(f"There is no event log {sidecars.named_log} (`log`).")
+        last = sidecars.named_log or sidecars.last_named_log()
         if last and last not in logs:
             message = f"The event log {last} is gone. If it has moved, name it with `log`."
             warnings.warn(message, Notice, stacklevel=2)
         if not logs:
-            return LogState(companions)
+            return LogState(sidecars)
         with Log.reading(logs[-1]) as log:
-            return LogState(companions, logs[-1], log.hidden(), log.last_number(), log.erasures())
+            return LogState(sidecars, logs[-1], log.hidden(), log.last_number(), log.erasures())
 
     @cached_property
     def _users(self) -> frozenset[str]:
@@ -63,4 +63,4 @@ class LogState:
             rows = log.rows(self.last, user)
         if not rows or not (new := erasures - self.erasures):
             return rows
-        return list(compress(rows, ~new.barred(as_events(rows), MOST_AHEAD)[0]))
+        return list(compress(rows, ~new.erased_in(as_events(rows), MOST_AHEAD)[0]))

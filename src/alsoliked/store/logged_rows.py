@@ -3,27 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from alsoliked.arrays import INDEX
-from alsoliked.likes.histories import DAY
-from alsoliked.reading.events import Events
+from alsoliked.likes.events import Events
+from alsoliked.likes.fields import DAY, FIELDS, INPUT_FIELDS, Values, merged_names
 
 MOST_AHEAD = DAY  # How far in the future a posted event may be dated.
+LOGGED = tuple(name for name, field in FIELDS.items() if field.logged)
+POSTED = tuple(name for name in LOGGED if name in INPUT_FIELDS)  # Those that a client may state.
 
 
 class Row(NamedTuple):
-    """One event. In a log of format 1 it may be `count` merged events of the same pair."""
+    """One event. In a log of format 1 it may be several merged events of the same pair."""
 
     user: str
     item: str
-    rating: float | None
-    time: float
-    rated_at: float
-    count: int  # type: ignore[assignment]
+    values: tuple[Any, ...]  # One for each of LOGGED; None where it was not stated.
     # The rest tell a later export of the same purchase from another purchase. First, whose clock
     # the time is by: "ours" if the event stated none, "utc", or "local" if it stated no zone.
     clock: str | None = None
@@ -31,19 +30,20 @@ class Row(NamedTuple):
     known_time: float | None = None
     known_count: int | None = None
 
+    def value(self, name: str) -> Any:
+        return self.values[LOGGED.index(name)]
+
 
 def as_events(rows: Sequence[Row]) -> Events:
-    user, item, rating, times, rated_at, count, *_ = zip(*rows, strict=True)
+    user, item, each_row, *_ = zip(*rows, strict=True)
     users, items = (pa.array(ids, pa.large_string()).dictionary_encode() for ids in (user, item))
-    ratings = np.array(rating, np.float64)
-    rated = not np.isnan(ratings).all()
-    return Events(
-        users.dictionary,
-        items.dictionary,
-        np.array(users.indices, INDEX),
-        np.array(items.indices, INDEX),
-        rating=ratings if rated else None,
-        time=np.array(times),
-        count=np.array(count),
-        rated_at=np.array(rated_at) if rated else None,
-    )
+    logged = dict(zip(LOGGED, zip(*each_row, strict=True), strict=True))
+    values: Values = {}
+    for name in POSTED:
+        stated = np.array(logged.pop(name), np.float64)
+        if not np.isnan(stated).all() and (column := INPUT_FIELDS[name].stored(stated)) is not None:
+            values[name] = column
+    for name in logged.keys() & merged_names(values):
+        values[name] = np.array(logged[name], FIELDS[name].dtype)
+    codes = np.array(users.indices, INDEX), np.array(items.indices, INDEX)
+    return Events(users.dictionary, items.dictionary, *codes, values)

@@ -18,10 +18,10 @@ def migrated(stored: Stored) -> Stored:
 
 def _from_format_1(facts: dict[str, Any], arrays: dict[str, Array]) -> None:
     """Format 1 kept a checksum of each input file and the totals of each pair, but no rows."""
-    account = facts["account"]
-    del account["fingerprints"]
+    summary = facts["account"]
+    del summary["fingerprints"]
     timed = "ledger.time" in arrays
-    account["local_times"] = timed and "epoch" not in account["evidence"].get("time", ())
+    summary["local_times"] = timed and "epoch" not in summary["evidence"].get("time", ())
     if "ledger.count" not in arrays:
         return  # Each pair is one row.
     pairs = Rows(arrays["pairs.start"], arrays["pairs.indices"])

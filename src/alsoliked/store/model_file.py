@@ -13,16 +13,16 @@ from typing import Any
 
 from alsoliked.arrays import Array, Rows
 from alsoliked.errors import FileError
+from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.histories import Histories
 from alsoliked.likes.ids import Column, Ids
-from alsoliked.likes.labels import Catalogue, Votes
 from alsoliked.likes.matrix import Likes
 from alsoliked.likes.popularity import Ranking
-from alsoliked.likes.ratings import Scale
-from alsoliked.reading.events import Account
-from alsoliked.similarity.comparing import Neighbours
+from alsoliked.likes.rating_scale import Scale
+from alsoliked.likes.summary import Summary
+from alsoliked.likes.titles import Catalogue, TitleCounts
+from alsoliked.similarity.comparer import Neighbours
 from alsoliked.store import container
-from alsoliked.store.erasures import Erasures
 from alsoliked.store.files import PathLike, stamp
 from alsoliked.store.migrations import migrated
 
@@ -32,7 +32,7 @@ _MEMBERS: dict[Any, dict[str, Any]] = {
     Column: {"data": None, "offsets": None},
     Ids: {"values": Column, "ascending": None},
     Ranking: {"order": None, "users": None},
-    Votes: {"user": None, "item": None, "title": None, "rows": None, "titles": Column},
+    TitleCounts: {"user": None, "item": None, "title": None, "rows": None, "titles": Column},
     Catalogue: {"item": None, "titles": Column, "categories": Column},
     Neighbours: {"rows": Rows, "shared": None},
 }
@@ -44,9 +44,10 @@ _OF_LIKES = {
     "all_time": Ranking,
     "recent": Ranking,
     "titles": Column,
-    "votes": Votes,
+    "title_counts": TitleCounts,
     "catalogue": Catalogue,
 }
+_STORED_AS = {"title_counts": "votes"}
 _TABLES = {"table": Neighbours, "weights": Rows}
 
 
@@ -54,7 +55,7 @@ _TABLES = {"table": Neighbours, "weights": Rows}
 class Contents:
     settings: dict[str, Any]
     likes: Likes
-    account: Account
+    summary: Summary
     erasures: Erasures
     table: Neighbours | None
     weights: Rows | None
@@ -64,7 +65,7 @@ def _flattened(whole: Any, members: dict[str, Any], prefix: str = "") -> dict[st
     arrays: dict[str, Array] = {}
     for name, kind in members.items():
         if (part := getattr(whole, name)) is not None:
-            here = prefix + name
+            here = prefix + _STORED_AS.get(name, name)
             arrays |= _flattened(part, _MEMBERS[kind], here + ".") if kind else {here: part}
     return arrays
 
@@ -72,9 +73,10 @@ def _flattened(whole: Any, members: dict[str, Any], prefix: str = "") -> dict[st
 def _rebuilt(arrays: dict[str, Array], members: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     parts: dict[str, Any] = {}
     for name, kind in members.items():
-        parts[name] = arrays.get(prefix + name)
+        here = prefix + _STORED_AS.get(name, name)
+        parts[name] = arrays.get(here)
         if kind:
-            inner = _rebuilt(arrays, _MEMBERS[kind], f"{prefix}{name}.")
+            inner = _rebuilt(arrays, _MEMBERS[kind], here + ".")
             parts[name] = (
                 kind(**inner) if any(each is not None for each in inner.values()) else None
             )
@@ -89,12 +91,12 @@ def write(path: PathLike, contents: Contents) -> int:
     """Replace the file, and return its checksum."""
     likes, histories = contents.likes, contents.likes.histories
     # Samples hold an id, and a note may name a file that does.
-    account = replace(contents.account, samples={}, notes=())
+    summary = replace(contents.summary, samples={}, notes=())
     facts = {
         "settings": contents.settings,
-        "account": asdict(account),
+        "account": asdict(summary),
         "scale": histories.scale and asdict(histories.scale),
-        "folder": _folder_of(path) if account.shared_records else None,
+        "folder": _folder_of(path) if summary.shared_records else None,
         "erasures": contents.erasures.by_salt,
     }
     arrays = {
@@ -119,10 +121,10 @@ def read(path: PathLike, mapped: bool = False) -> tuple[Contents, int]:
     likes = Likes(
         histories=histories, repeats=_group(arrays, "repeats."), **_rebuilt(arrays, _OF_LIKES)
     )
-    account = Account(**facts["account"] | {"shared_records": _shared_records(facts, path)})
+    summary = Summary(**facts["account"] | {"shared_records": _shared_records(facts, path)})
     erasures = Erasures(facts["erasures"])
     tables = _rebuilt(arrays, _TABLES)
-    return Contents(facts["settings"], likes, account, erasures, **tables), checksum
+    return Contents(facts["settings"], likes, summary, erasures, **tables), checksum
 
 
 def _folder_of(path: PathLike) -> str:

@@ -1,12 +1,11 @@
 """Which rows of an export were already in an earlier one, or in the model.
 
-Rows are equal when their user, item, time, quantity and rating are. Equal rows within one export
-are separate events, so a row counts as often as the export that has it most often.
+Rows are equal when their user, item and every field that is read are. Equal rows within one
+export are separate events, so a row counts as often as the export that has it most often.
 """
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +15,10 @@ from alsoliked.arrays import Array, changes
 from alsoliked.buffers import arrow
 from alsoliked.errors import DataError
 from alsoliked.kernels.texts import scrambled
-from alsoliked.likes import merging
-from alsoliked.likes.histories import DAY
-from alsoliked.reading.events import NO_TIME, Events, Reading
-from alsoliked.reading.parts import quoted
-from alsoliked.text import counted
+from alsoliked.likes.events import Events, Reading
+from alsoliked.likes.fields import DAY, INPUT_FIELDS, NO_TIME
+from alsoliked.likes.pairs import joined_events
+from alsoliked.text import counted, quoted
 
 ALREADY_READ = "already read"
 _SPAN_MARGIN = DAY  # A date alone stands for a whole day.
@@ -51,9 +49,9 @@ def without_overlap(
     events, export = reading.events, reading.export
     export = np.zeros(len(events), np.int32) if export is None else export
     if known is not None:
-        events = merging.joined(known, events)[0]
+        events = joined_events(known, events)[0]
         export = np.concatenate([np.zeros(len(known), np.int32), export + 1])
-    local = known_local or reading.account.local_times
+    local = known_local or reading.summary.local_times
     found = find_overlap(events, export, grains_of(events, export), local)
     found = Overlap(*(marks[len(events) - len(reading.events) :] for marks in found))
     in_doubt = found.in_doubt(bool(found.untimed.any()) and is_log_of_purchases(events, export))
@@ -91,14 +89,14 @@ def grains_of(events: Events, export: Array) -> Array:
 
 def is_log_of_purchases(events: Events, export: Array) -> bool:
     """Whether it matters how often a row occurs. In a plain set of likes it does not."""
-    if events.quantity is not None or merging.column(events, "count").max(initial=0) > 1:
+    if "quantity" in events.values or events.column("count").max(initial=0) > 1:
         return True
-    return bool(_recurring(_hashes([*_identity(replace(events, time=None)), export])).any())
+    return bool(_recurring(_hashes([*_identity(events.with_column("time", None)), export])).any())
 
 
 def find_overlap(events: Events, export: Array, grains: Array, local: bool) -> Overlap:
     """`export` is each row's, the earliest being 0. `local` times are written as dates."""
-    summed = merging.column(events, "summed") > 0
+    summed = events.column("summed") > 0
     again, unsure = np.zeros((2, len(events)), bool)
     rows = np.flatnonzero(_of_shared_users(events, export) & ~summed)
     if events.time is not None and not np.isinf(grains).any():
@@ -107,7 +105,7 @@ def find_overlap(events: Events, export: Array, grains: Array, local: bool) -> O
         some, of_some = events.take(rows), export[rows]
         again[rows] = exactly = _in_earlier_export(some, of_some)
         unsure[rows] = _roughly_in_earlier_export(some, of_some, exactly, grains, local)
-    has_time = merging.column(events, "time") > NO_TIME
+    has_time = events.column("time") > NO_TIME
     within_totals = _within_totals(events, summed) & (export > 0) & ~again & ~unsure
     return Overlap(again & has_time, (again | unsure) & ~has_time, unsure & has_time, within_totals)
 
@@ -148,7 +146,7 @@ def _roughly_in_earlier_export(
         rough = grains[export] == grain if grain >= DAY else events.time == times
         if rough.all() or not rough.any():
             continue
-        cut_short = replace(events, time=times)
+        cut_short = events.with_column("time", times)
         keys = _hashes(_identity(cut_short))
         fine = keys[~rough]
         rows = np.flatnonzero(_among(keys, fine[_among(fine, keys[rough])]))
@@ -165,17 +163,8 @@ def _rounded_down(times: Array, grain: float) -> Array:
 
 def _identity(events: Events) -> list[Array]:
     """The columns by which rows are equal, as integers."""
-    columns = [events.pair_keys()]
-    if events.time is not None:
-        # To the millisecond, since formats differ in how much of a fraction they keep.
-        columns.append((np.floor(events.time * 1e3 + 1e-3) + 0.0).view(np.int64))
-    if events.rating is not None:
-        # In 32 bits, as a Parquet file may hold them. Adding 0 makes -0 the same as 0.
-        ratings = np.nan_to_num(events.rating, nan=np.inf).astype(np.float32) + np.float32(0)
-        columns.append(ratings.view(np.int32))
-    if events.quantity is not None:
-        columns.append(events.quantity)
-    return columns
+    read = [field for field in INPUT_FIELDS.values() if field.name in events.values]
+    return [events.pair_keys(), *(field.compared(events.values[field.name]) for field in read)]
 
 
 def _hashes(columns: list[Array]) -> Array:
@@ -223,9 +212,9 @@ def _within_totals(events: Events, summed: Array) -> Array:
     totals = totals.take(np.argsort(totals.pair_keys()))
     keys, total_keys = events.pair_keys(), totals.pair_keys()
     total = np.minimum(np.searchsorted(total_keys, keys), len(totals) - 1)
-    last = merging.column(totals, "time")
+    last = totals.column("time")
     newest = last.max() if last.max() > NO_TIME else np.inf
-    last = np.where((last == NO_TIME) & (merging.column(totals, "count") > 0), np.inf, last)
+    last = np.where((last == NO_TIME) & (totals.column("count") > 0), np.inf, last)
     # A total has the time of its last purchase, and says nothing of when its returns were.
-    until = np.where(merging.column(events, "count") > 0, last[total], newest)
-    return (total_keys[total] == keys) & (merging.column(events, "time") <= until)
+    until = np.where(events.column("count") > 0, last[total], newest)
+    return (total_keys[total] == keys) & (events.column("time") <= until)

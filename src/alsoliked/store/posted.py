@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from alsoliked.arrays import Array, changes
-from alsoliked.likes import merging
-from alsoliked.likes.arranging import rows_of
-from alsoliked.likes.histories import DAY
+from alsoliked.likes.erasures import ZONE_LEAD
+from alsoliked.likes.events import Events
+from alsoliked.likes.fields import DAY, NO_TIME
 from alsoliked.likes.matrix import Likes
-from alsoliked.reading.events import NO_TIME, Account, Events
-from alsoliked.store.erasures import ZONE_LEAD
+from alsoliked.likes.matrix_builder import rows_of
+from alsoliked.likes.summary import Summary
 from alsoliked.store.logged_rows import Row, as_events
 
 _SAMPLED = 1000
@@ -47,7 +46,7 @@ def known_of_pair(likes: Likes, user: int, item: int) -> tuple[float, int]:
     return time, int(values["count"][place]) if "count" in values else 1
 
 
-def additions(rows: Sequence[Row], likes: Likes, account: Account) -> Events:
+def additions(rows: Sequence[Row], likes: Likes, summary: Summary) -> Events:
     """The events, with a count of 0 for each that an exported purchase accounts for."""
     events = as_events(rows)
     user = likes.users.find_all(events.users.to_pylist())[events.user]
@@ -57,17 +56,17 @@ def additions(rows: Sequence[Row], likes: Likes, account: Account) -> Events:
     if not len(users):
         return events
     bought = rows_of(likes, users)
-    bought = bought.take(np.isin(bought.pair_keys(), pair) & (merging.column(bought, "count") > 0))
+    bought = bought.take(np.isin(bought.pair_keys(), pair) & (bought.column("count") > 0))
     if not len(bought):
         return events
-    exported = _exported(rows, pair, bought, _time_step(likes, account), account.local_times)
-    return replace(events, count=merging.column(events, "count") - exported)
+    exported = _exported(rows, pair, bought, _time_step(likes, summary), summary.local_times)
+    return events.with_column("count", events.column("count") - exported)
 
 
 def _exported(rows: Sequence[Row], pair: Array, bought: Events, step: float, local: bool) -> Array:
     """Marks the events that are among the purchases. A purchase accounts for one event at most."""
     exported, taken = np.zeros(len(rows), bool), np.zeros(len(bought), bool)
-    bought = bought.take(np.lexsort((merging.column(bought, "time"), bought.pair_keys())))
+    bought = bought.take(np.lexsort((bought.column("time"), bought.pair_keys())))
     for rule in _rules(rows, pair, bought, step, local):
         free = rule._replace(events=rule.events & ~exported, purchases=rule.purchases & ~taken)
         events, purchases = _matches(free)
@@ -79,10 +78,10 @@ def _rules(
     rows: Sequence[Row], pair: Array, bought: Events, step: float, local: bool
 ) -> Iterator[_Rule]:
     """The surest first. The purchases are in the order of their pairs, and then of their times."""
-    facts = [(row.time, row.known_time, row.known_count) for row in rows]
+    facts = [(row.value("time"), row.known_time, row.known_count) for row in rows]
     time, known_time, known_count = np.array(facts, np.float64).T
     clock = np.array([row.clock for row in rows], object)
-    pairs, times = bought.pair_keys(), merging.column(bought, "time")
+    pairs, times = bought.pair_keys(), bought.column("time")
     timed = times > NO_TIME
     # An event that states its time is the purchase at that time, as finely as the export writes it.
     yield _Rule(clock != "ours", timed, pair, pairs, times, time - step, time + 1e-3)
@@ -134,10 +133,10 @@ def _matches(rule: _Rule) -> tuple[list[int], list[int]]:
     return matched, used
 
 
-def _time_step(likes: Likes, account: Account) -> float:
+def _time_step(likes: Likes, summary: Summary) -> float:
     """The seconds that the model's times are rounded down to."""
     times = likes.histories.values.get("time", np.zeros(0))
     times = times[:: len(times) // _SAMPLED + 1]
     times = times[times > NO_TIME]
-    steps = (1.0,) if "epoch" in account.evidence.get("time", ()) else (DAY, 60.0, 1.0)
+    steps = (1.0,) if "epoch" in summary.evidence.get("time", ()) else (DAY, 60.0, 1.0)
     return next((step for step in steps if not (times % step).any()), 1e-3)

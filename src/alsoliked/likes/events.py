@@ -1,0 +1,71 @@
+"""Events: rows of a user and an item, with the fields of `fields.FIELDS`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+
+from alsoliked.arrays import Array, pick
+from alsoliked.likes.fields import Values, column_or_default
+from alsoliked.likes.summary import Summary
+
+
+@dataclass(frozen=True)
+class Events:
+    users: pa.Array  # The distinct ids, int64 or large_string.
+    items: pa.Array
+    user: Array  # uint32 places in `users`.
+    item: Array
+    values: Values = field(default_factory=dict)  # A field that no row has is left out.
+
+    def __len__(self) -> int:
+        return len(self.user)
+
+    @property
+    def rating(self) -> Array | None:
+        return self.values.get("rating")
+
+    @property
+    def time(self) -> Array | None:
+        return self.values.get("time")
+
+    def column(self, name: str) -> Array:
+        """A field's values, or its default where the events lack it."""
+        return column_or_default(self.values, name, len(self))
+
+    def with_column(self, name: str, column: Array | None) -> Events:
+        """With a field's values replaced or, for None, left out."""
+        others = {other: each for other, each in self.values.items() if other != name}
+        return replace(self, values=others if column is None else others | {name: column})
+
+    def pair_keys(self) -> Array:
+        """A number for each row's (user, item) pair, in the order of users and then items."""
+        return self.user.astype(np.int64) << 32 | self.item
+
+    def take(self, rows: Array) -> Events:
+        values = {name: column[rows] for name, column in self.values.items()}
+        return Events(self.users, self.items, self.user[rows], self.item[rows], values)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Events as they were read, with the title and the export of each row."""
+
+    events: Events
+    summary: Summary
+    titles: pa.Array | None = None  # The distinct titles.
+    title: Array | None = None  # Beside the events: a place in `titles`, or -1.
+    exports: tuple[str, ...] = ()  # The names of the files, sheets or frames.
+    export: Array | None = None  # Beside the events: a place in `exports`. None if there is one.
+
+    def take(self, rows: Array) -> Reading:
+        title, export = pick(self.title, rows), pick(self.export, rows)
+        return replace(self, events=self.events.take(rows), title=title, export=export)
+
+    def without(self, reason: str, rows: Array) -> Reading:
+        """With the marked rows dropped and counted."""
+        if not rows.any():
+            return self
+        return replace(self.take(~rows), summary=self.summary.without(reason, int(rows.sum())))

@@ -1,0 +1,204 @@
+"""The schema of an event: all that is known of it beside its user and its item.
+
+The reader, the ledger, Spark and the service's log take each field from `FIELDS`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from alsoliked.arrays import Array
+
+Values = dict[str, Array]  # Columns of equal length, by the name of their field.
+
+DAY = 86400.0
+NO_TIME = float("-inf")
+# Quantities are whole millionths, so that purchases and returns cancel exactly in any order.
+UNIT = 1_000_000
+
+
+class Groups:
+    """Rows that are sorted by (user, item) pair. `first` has the place where each pair starts."""
+
+    def __init__(self, values: Values, first: Array, rows: int) -> None:
+        self.values, self.first, self.rows = values, first, rows
+        self._merged: Values = {}
+
+    def column(self, name: str) -> Array:
+        return column_or_default(self.values, name, self.rows)
+
+    def merged(self, name: str) -> Array:
+        """A field's value for each pair."""
+        merge = FIELDS[name].merge
+        if name not in self._merged and merge is not None:
+            self._merged[name] = merge(self, self.column(name))
+        return self._merged[name]
+
+
+def total(groups: Groups, values: Array) -> Array:
+    return np.add.reduceat(values, groups.first)
+
+
+def _last_purchase(groups: Groups, times: Array) -> Array:
+    if "quantity" in groups.values or "count" in groups.values:
+        times = np.where(groups.column("count") > 0, times, NO_TIME)  # A return is no purchase.
+    return np.maximum.reduceat(times, groups.first)
+
+
+def _last_rated(groups: Groups, times: Array) -> Array:
+    unrated = np.isnan(groups.column("rating"))
+    return np.maximum.reduceat(np.where(unrated, NO_TIME, times), groups.first)
+
+
+def _latest_rating(groups: Groups, ratings: Array) -> Array:
+    """Among ratings of the same time, or of none, the highest."""
+    if "time" in groups.values:
+        latest = np.repeat(groups.merged("rated_at"), np.diff(groups.first, append=groups.rows))
+        ratings = np.where(groups.column("rated_at") == latest, ratings, np.nan)
+    return np.fmax.reduceat(ratings, groups.first)
+
+
+def _unless_empty(values: Array) -> Array | None:
+    return values if np.isfinite(values).any() else None
+
+
+def _in_units(quantities: Array) -> Array:
+    """A row with no quantity is one purchase."""
+    return np.round(np.nan_to_num(quantities, nan=1) * UNIT).astype(np.int64)
+
+
+def _in_32_bits(values: Array) -> Array:
+    """A Parquet file may hold no more. Adding 0 makes -0 the same as 0."""
+    return (np.nan_to_num(values, nan=np.inf).astype(np.float32) + np.float32(0)).view(np.int32)
+
+
+def _in_milliseconds(times: Array) -> Array:
+    """Formats differ in how much of a second's fraction they keep."""
+    return (np.floor(times * 1e3 + 1e-3) + 0.0).view(np.int64)
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    dtype: type
+    # What a row has where the data lacks this field, given the fields that it does have.
+    default: Callable[[Values], Any]
+    # How the rows of one pair become one. Merging in stages must give the same as all at once.
+    merge: Callable[[Groups, Array], Array] | None
+    logged: bool = False  # Whether the service's log has a column for it.
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputField(Field):
+    """A field that data may have a column for, which the option NAME_column names."""
+
+    help: str
+    # Patterns of its usual headers, the surest first. `reading.columns.usual_names` has the
+    # words that stand in braces.
+    headers: tuple[str, ...]
+    # 1,200 is taken for 1.2 as a score, and for 1200 as an amount.
+    parser: Literal["score", "amount", "time"]
+    largest: float = 1e15
+    # From the parsed numbers, which are NaN where blank, to the column. None leaves it out.
+    stored: Callable[[Array], Array | None] = _unless_empty
+    # Integers that are equal where two exports mean the same value.
+    compared: Callable[[Array], Array] = _in_32_bits
+
+
+@dataclass(frozen=True, kw_only=True)
+class DerivedField(Field):
+    """A field that merging adds, wherever the rows have all that it `needs`."""
+
+    needs: tuple[str, ...] = ()
+
+
+_FIELDS = (
+    InputField(
+        "rating",
+        np.float64,
+        default=lambda values: np.nan,
+        merge=_latest_rating,
+        logged=True,
+        help="Ratings",
+        headers=(
+            "ratings?|stars?|starrating|overall|(user|my|book|review)(rating|score)",
+            "score",
+        ),
+        parser="score",
+    ),
+    InputField(
+        "time",  # Seconds since 1970.
+        np.float64,
+        default=lambda values: NO_TIME,
+        merge=_last_purchase,
+        logged=True,
+        help="Dates or times",
+        headers=(
+            "(unix|epoch)(review)?(time|timestamp)?|timestamp(ms|utc)?",
+            "{event}{when}|(date|time)(of)?{event}|date|time|datetime|ts|when|datum|fecha",
+            "(?!.*({other_date})).*(date|timestamp|datetime)",
+            "(bestell?|kauf|rechnungs|auftrags|ausleih|order|factuur)datum"
+            "|date(de)?(commande|achat)|fecha(de)?(pedido|compra)",
+        ),
+        parser="time",
+        compared=_in_milliseconds,
+    ),
+    InputField(
+        "quantity",
+        np.int64,
+        default=lambda values: values.get("count", 1) * UNIT,
+        merge=total,
+        help="Quantities, negative for returns",
+        headers=(
+            "({item}|order)?(quantity|qty)(ordered|sold|purchased)?|units(sold)?"
+            "|menge|anzahl|stuckzahl|aantal|cantidad|quantite",
+        ),
+        parser="amount",
+        largest=1e12,
+        stored=_in_units,
+        compared=np.asarray,
+    ),
+    DerivedField(
+        "count",  # The purchases that a row stands for.
+        np.int64,
+        default=lambda values: values.get("quantity", 1) > 0,
+        merge=total,
+        logged=True,
+    ),
+    DerivedField(
+        "rated_at",  # The time of the rating, which need not be that of the last purchase.
+        np.float64,
+        default=lambda values: values.get("time", NO_TIME),
+        merge=_last_rated,
+        logged=True,
+        needs=("rating", "time"),
+    ),
+    # 1 for the totals from a model of format 1, whose single rows were not kept.
+    Field("summed", np.uint8, default=lambda values: 0, merge=None),
+)
+FIELDS = {each.name: each for each in _FIELDS}
+INPUT_FIELDS = {each.name: each for each in _FIELDS if isinstance(each, InputField)}
+
+
+def column_or_default(values: Values, name: str, rows: int) -> Array:
+    if name in values:
+        return values[name]
+    default, dtype = FIELDS[name].default(values), FIELDS[name].dtype
+    if isinstance(default, np.ndarray):
+        return default.astype(dtype, copy=False)
+    return np.full(rows, default, dtype)
+
+
+def merged_names(present: Collection[str]) -> list[str]:
+    """The fields that a pair has, once rows with these fields are merged."""
+
+    def is_kept(field: Field) -> bool:
+        if isinstance(field, DerivedField):
+            return all(name in present for name in field.needs)
+        return field.merge is not None and field.name in present
+
+    return [field.name for field in _FIELDS if is_kept(field)]

@@ -1,0 +1,81 @@
+"""Ids as Arrow arrays, with a code for each: uniting two lists of them, and pruning one."""
+
+from __future__ import annotations
+
+import numpy as np
+import pyarrow as pa
+
+from alsoliked.arrays import INDEX, Array
+from alsoliked.likes.sparse_rows import key_counts
+
+
+def united_ids(known: pa.Array, more: pa.Array) -> tuple[pa.Array, Array]:
+    """`united` for ids, where a new 7.0 is a known 7, and a new 7 is a known 7.0."""
+    import pyarrow.compute as pc
+
+    ids, places = united(known, more)
+    if pa.types.is_integer(ids.type) or len(ids) == len(known):
+        return ids, places
+    fresh = ids[len(known) :]
+    bare = pc.replace_substring_regex(fresh, r"^(-?[0-9]+)\.0+$", r"\1")
+    pointed = pc.replace_substring_regex(fresh, r"^(-?[0-9]+)$", r"\1.0")
+    other = pc.if_else(pc.equal(bare, fresh), pointed, bare)
+    if other.equals(fresh):
+        return ids, places
+    coded = other.dictionary_encode()
+    twin = united(ids[: len(known)], coded.dictionary)[1][np.asarray(coded.indices)]
+    respelled = pc.if_else(twin < len(known), other, fresh)
+    coded = pa.concat_arrays([ids[: len(known)], respelled]).take(places).dictionary_encode()
+    ids, places = united(known, coded.dictionary)
+    return ids, places[np.asarray(coded.indices)]
+
+
+def united(known: pa.Array, more: pa.Array) -> tuple[pa.Array, Array]:
+    """`known` and then what is new in `more`, which is distinct; and where each of those is."""
+    import pyarrow.compute as pc
+
+    known, more = (
+        each.cast(pa.int64()) if each.type == pa.int32() else each for each in (known, more)
+    )
+    if known.type != more.type:
+        integers = pa.types.is_integer(known.type) and are_integers(more).all()
+        kind = known.type if integers else pa.large_string()
+        known, more = known.cast(kind), more.cast(kind)
+    # Hash the newcomers, which are usually the fewer.
+    hits = np.asarray(pc.index_in(known, more).fill_null(-1))
+    places = np.full(len(more), -1)
+    places[hits[hits >= 0]] = np.flatnonzero(hits >= 0)
+    fresh = places < 0
+    places[fresh] = len(known) + np.arange(fresh.sum())
+    return pa.concat_arrays([known, more.filter(fresh)]), places.astype(INDEX)
+
+
+def bare_twins(ids: pa.Array) -> Array:
+    """For each id its own place or, for 7.0 where 7 is there too, the place of 7."""
+    import pyarrow.compute as pc
+
+    places = np.arange(len(ids))
+    if not pa.types.is_integer(ids.type):
+        pointed = np.flatnonzero(pc.ends_with(ids, ".0").to_numpy(False))
+        bare = pc.utf8_slice_codeunits(ids.take(pointed), 0, -2)
+        twin = united(ids, bare)[1] if len(bare) else pointed
+        found = (twin < len(ids)) & pc.ascii_is_decimal(bare).to_numpy(False)
+        places[pointed[found]] = twin[found]
+    return places
+
+
+def are_integers(ids: pa.Array) -> Array:
+    """Which text ids are the spelling of an integer id."""
+    import pyarrow.compute as pc
+
+    return pc.match_substring_regex(ids, r"^(0|-?[1-9][0-9]{0,17})$").to_numpy(False)
+
+
+def used_ids(ids: pa.Array, codes: Array, keep: Array | None = None) -> tuple[pa.Array, Array]:
+    """The ids that occur in `codes` or `keep`, and the new code for each old one."""
+    used = key_counts(codes, len(ids)) > 0
+    if keep is not None:
+        used[keep] = True
+    if used.all():
+        return ids, np.arange(len(ids), dtype=INDEX)
+    return ids.filter(used), (np.cumsum(used) - 1).astype(INDEX)

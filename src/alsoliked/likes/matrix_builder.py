@@ -1,0 +1,133 @@
+"""From a ledger or a sparse matrix to `Likes`, and back to a ledger."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from alsoliked.arrays import INDEX, Array, Rows, spans, starts
+from alsoliked.likes import sparse_rows
+from alsoliked.likes.events import Events
+from alsoliked.likes.fields import INPUT_FIELDS, Values
+from alsoliked.likes.histories import Histories, row_marks
+from alsoliked.likes.ledger import Ledger
+from alsoliked.likes.matrix import Likes
+from alsoliked.likes.pairs import stacked_events, taken
+from alsoliked.likes.popularity import Ranking, rankings, recent_likes
+from alsoliked.likes.rating_scale import Scale
+from alsoliked.likes.tie_order import Numbering
+from alsoliked.likes.titles import item_titles
+from alsoliked.machine import at_once, threads_for
+
+_SAMPLED = 101
+
+
+def from_matrix(rows: Rows, items: int, threads: int | None) -> Likes:
+    return _arranged(rows, items, {}, None, None, None, False, threads)
+
+
+def from_ledger(
+    ledger: Ledger, scale: Scale | None, half_life: float | None, rated: bool, threads: int | None
+) -> Likes:
+    """The ledger is merged. `rated` keeps the ratings beside the matrix, for the similarity."""
+    events = ledger.events
+    rows = Rows(starts(sparse_rows.key_counts(events.user, len(events.users))), events.item)
+    return _arranged(
+        rows, len(events.items), events.values, ledger, scale, half_life, rated, threads
+    )
+
+
+def _arranged(
+    raw: Rows,
+    width: int,
+    values: Values,
+    ledger: Ledger | None,
+    scale: Scale | None,
+    half_life: float | None,
+    rated: bool,
+    threads: int | None,
+) -> Likes:
+    marks = row_marks(values, scale).counted
+    counted = raw if marks is None else raw.keep(marks)
+
+    def number_users() -> tuple[Numbering, Array]:
+        sizes = sparse_rows.sizes_of(counted)
+        users = Numbering(ledger and ledger.events.users, sizes)
+        return users, sparse_rows.starts_in_order(
+            sizes if marks is None else sparse_rows.sizes_of(raw), users.order
+        )
+
+    def number_items() -> tuple[Numbering, Array]:
+        sizes = sparse_rows.key_counts(counted.indices, width)
+        items = Numbering(ledger and ledger.events.items, sizes)
+        return items, sparse_rows.starts_in_order(sizes, items.order)
+
+    def both_ways() -> tuple[Histories, Rows]:
+        pairs, origin = sparse_rows.renumbered(
+            raw, users.order, user_start, items.index, bool(values), threads
+        )
+        histories = Histories.of(pairs, taken(values, origin, threads), scale, half_life, rated)
+        return histories, sparse_rows.transpose_into(
+            histories.counted, item_start, threads=threads
+        )[0]
+
+    sides = threads_for(raw.height, threads)
+    (users, user_start), (items, item_start) = at_once((number_users, number_items), sides)
+    jobs: list[Callable[[], Any]] = [both_ways, lambda: users.ids]
+    (histories, by_item), _ = at_once(jobs, sides)
+
+    title_counts, catalogue = (ledger.title_counts, ledger.catalogue) if ledger else (None, None)
+    title_counts = title_counts and title_counts.recoded(users.index, items.index)
+    catalogue = catalogue and replace(catalogue, item=items.index[catalogue.item])
+    popular = _popularity(histories, sparse_rows.sizes_of(by_item))
+    titles = item_titles(catalogue, title_counts, width)
+    repeats = {}
+    if ledger and ledger.repeats:
+        rows = ledger.repeats
+        repeats = {"user": users.index[rows.user], "item": items.index[rows.item]} | rows.values
+    return Likes(
+        users.ids, items.ids, histories, by_item, *popular, titles, title_counts, catalogue, repeats
+    )
+
+
+def _popularity(histories: Histories, sizes: Array) -> tuple[Ranking, Ranking]:
+    liked, times = histories.liked.indices, histories.of_liked("time")
+    if len(liked) < len(histories.counted.indices):
+        sizes = sparse_rows.key_counts(liked, len(sizes))
+    if times is None or not len(times):
+        return rankings(sizes, None)
+    # The newest of a sample set a floor, so that few times need be copied and ordered.
+    recent = recent_likes(len(times))
+    floor = np.quantile(times[::_SAMPLED], max(1 - 1.2 * recent / len(times), 0), method="lower")
+    newest = times[times >= floor]
+    newest = newest if len(newest) >= recent else times
+    lately = liked[times >= np.partition(newest, -recent)[-recent]]
+    return rankings(sizes, sparse_rows.key_counts(lately, len(sizes)))
+
+
+def ledger_of(likes: Likes) -> Ledger:
+    """The ledger that `likes` came from, with indices for codes."""
+    return Ledger(rows_of(likes), likes.title_counts, likes.catalogue)
+
+
+def rows_of(likes: Likes, users: Array | None = None) -> Events:
+    """The rows as they were read, of everyone or of some users, whose indices ascend."""
+    histories = likes.histories if users is None else likes.histories.of_users(users)
+    ids = likes.users.values.arrow, likes.items.values.arrow
+    user = histories.pairs.owners()
+    values = {name: each for name, each in histories.values.items() if name in INPUT_FIELDS}
+    user = user if users is None else users.astype(INDEX)[user]
+    pairs = Events(*ids, user, histories.pairs.indices, values)
+    if not likes.repeats:
+        return pairs
+    columns = dict(likes.repeats)
+    repeats = Events(*ids, columns.pop("user"), columns.pop("item"), columns)
+    if users is not None:
+        firsts, sizes = likes.repeat_spans
+        repeats = repeats.take(spans(firsts[users], sizes[users])[1])
+    single = np.ones(len(pairs), bool)
+    single[np.searchsorted(pairs.pair_keys(), np.sort(repeats.pair_keys()))] = False
+    return stacked_events(pairs.take(single), repeats)

@@ -1,0 +1,62 @@
+"""How some rows were read: the columns taken, and the rows dropped and why."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+
+@dataclass(frozen=True)
+class Summary:
+    """How the rows were read. `rows` is the rows used plus those in `dropped`."""
+
+    rows: int = 0
+    dropped: dict[str, int] = field(default_factory=dict)
+    columns: dict[str, str | int] = field(default_factory=dict)
+    samples: dict[str, str] = field(default_factory=dict)  # Never saved: they hold an id.
+    # What the values showed about how each column is written, such as "day-first".
+    evidence: dict[str, list[str]] = field(default_factory=dict)
+    item_separator: str | None = None
+    time_format: str | None = None
+    shared_records: Sequence[str] = ()  # The absolute path of each file given as `erasures`.
+    local_times: bool = False  # Whether any time was written with no zone.
+    # The first table's width and each role's position, for later tables that have no header.
+    positions: dict[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()  # What was left unread. Never saved: they name files.
+
+    def has_numbers_for(self, kind: str) -> bool:
+        """Whether the "user" or "item" ids were whole numbers, among which NULL is a gap."""
+        return "words" not in self.evidence.get(kind, ())
+
+    def without(self, reason: str, rows: int) -> Summary:
+        """The same summary with some more rows dropped."""
+        if not rows:
+            return self
+        dropped = {**self.dropped, reason: self.dropped.get(reason, 0) + rows}
+        return replace(self, dropped=dict(sorted(dropped.items())))
+
+    def sharing(self, *records: str | None) -> Summary:
+        """With some more records of erasures. None is passed over, and none is ever given up."""
+        both = dict.fromkeys(filter(None, (*self.shared_records, *records)))
+        return replace(self, shared_records=tuple(both))
+
+    def since(self, earlier: Summary) -> Summary:
+        """The summary of the rows that came after an earlier one."""
+        dropped = {why: rows - earlier.dropped.get(why, 0) for why, rows in self.dropped.items()}
+        dropped = {why: rows for why, rows in dropped.items() if rows}
+        return replace(self, rows=self.rows - earlier.rows, dropped=dropped)
+
+    def then(self, later: Summary) -> Summary:
+        """The summary of these rows and some later ones."""
+        both = replace(
+            self,
+            rows=self.rows + later.rows,
+            columns={**later.columns, **self.columns},
+            samples=later.samples,
+            notes=later.notes,
+            evidence={**later.evidence, **self.evidence},
+            local_times=self.local_times or later.local_times,
+        )
+        for reason, rows in later.dropped.items():
+            both = both.without(reason, rows)
+        return both.sharing(*later.shared_records)

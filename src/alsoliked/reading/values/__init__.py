@@ -1,0 +1,1 @@
+"""From the cells of a column to ids, titles, numbers and times."""
