@@ -15,7 +15,7 @@ from contenders import time_fit
 from harness import alone, heading, peak_megabytes, row
 
 import alsoliked.spark
-from alsoliked.spark import jobs
+from alsoliked.spark import commands
 
 SELF_JOIN = """
 WITH sizes AS (SELECT item, count(*) AS size FROM likes GROUP BY item),
@@ -116,7 +116,7 @@ def shuffle(spark, folder):
 
 
 if __name__ == "__main__":
-    session = jobs.start(
+    session = commands.start(
         "local-cluster[2,1,2048]",
         **{"spark.executor.memory": "2g", "spark.ui.showConsoleProgress": "false"},
     )

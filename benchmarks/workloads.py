@@ -61,9 +61,9 @@ def binary(user, item, shape):
 
 def from_file(path):
     """A file's likes, with users and items numbered at random so that no order helps anyone."""
-    from alsoliked.model.model import open_source
+    from alsoliked.training.logged_snapshot import open_source
 
-    rows = open_source(str(path), {})._fitted.likes.by_user
+    rows = open_source(str(path), {}).snapshot.likes.by_user
     random = np.random.default_rng(0)
     users, items = int(rows.owners().max()) + 1, int(rows.indices.max()) + 1
     user, item = random.permutation(users)[rows.owners()], random.permutation(items)[rows.indices]

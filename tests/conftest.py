@@ -7,7 +7,7 @@ import pytest
 from support import FIVE
 
 import alsoliked
-from alsoliked.cli.main import run
+from alsoliked.cli.program import run
 
 
 @pytest.fixture(scope="session")

@@ -9,8 +9,8 @@ from pathlib import Path
 from support import FIVE, INPUTS
 
 import alsoliked
+from alsoliked.options.reading import ReadOptions
 from alsoliked.reading.event_reader import read_events
-from alsoliked.reading.options import ReadOptions
 
 SEEDS = [path.read_bytes() for path in sorted(INPUTS.iterdir())] + [
     b'{"user": 1, "item": "Dune", "rating": 4.5, "time": "1 Jan 2024 3:04 pm", "x": [1]}\n' * 3,
@@ -49,7 +49,7 @@ def try_reading(path, chance):
         if chance.random() < 0.25:
             alsoliked.fit(FIVE, catalogue=path).popular(only=path)
         else:
-            reading = read_events(path, ReadOptions(**chance.choice(OPTIONS)))
+            reading = read_events(path, ReadOptions.of(chance.choice(OPTIONS)))
             summary = reading.summary
             assert summary.rows == len(reading.events) + sum(summary.dropped.values())
     except alsoliked.Error:

@@ -25,12 +25,14 @@ class Oracle:
             pairs[event["user"], event["item"]].append(event)
         self.seen, self.liked = defaultdict(set), defaultdict(dict)
         self.by_user, self.by_item = defaultdict(dict), defaultdict(dict)
-        self.purchases = {}
+        self.purchases, self.ratings = {}, {}
         for (user, item), rows in pairs.items():
-            if sum(row.get("quantity", 1) for row in rows) <= 0:
-                continue
             rated = [(r.get("time", 0), r["rating"]) for r in rows if r.get("rating") is not None]
             rating = max(rated)[1] if rated else None
+            if rating is not None:
+                self.ratings[user, item] = rating
+            if sum(row.get("quantity", 1) for row in rows) <= 0:
+                continue
             bought = [row.get("time", 0) for row in rows if row.get("quantity", 1) > 0]
             self.seen[user].add(item)
             self.purchases[user, item] = len(bought)
@@ -155,3 +157,38 @@ class Oracle:
             for i, weight in zip(chosen, solved, strict=True):
                 weights[i][j] = weight * (size[i] / size[j]) ** given["popularity"]
         return weights
+
+    def predictor(self):
+        """The function that predicts a rating, as docs/how-it-works.md words it."""
+        ratings = self.ratings
+        mean = sum(ratings.values()) / len(ratings)
+        user_bias, item_bias = defaultdict(float), defaultdict(float)
+
+        def shrunk(offsets, prior):
+            return sum(offsets) / (len(offsets) + prior)
+
+        for _ in range(4):
+            for item in {item for _, item in ratings}:
+                offsets = [r - mean - user_bias[u] for (u, i), r in ratings.items() if i == item]
+                item_bias[item] = shrunk(offsets, 5)
+            for user in {user for user, _ in ratings}:
+                offsets = [r - mean - item_bias[i] for (u, i), r in ratings.items() if u == user]
+                user_bias[user] = shrunk(offsets, 10)
+        residuals = defaultdict(dict)
+        for (user, item), rating in ratings.items():
+            residuals[item][user] = rating - mean - user_bias[user] - item_bias[item]
+        pearson = Oracle([], similarity="pearson", shrinkage=20)
+
+        def predict(user, item):
+            scores = {
+                other: pearson.similarity(residuals.get(item, {}), residuals[other], {}, {})
+                for other in residuals
+                if other != item and user in residuals[other]
+            }
+            nearest = ranked(scores, self.item_sizes)[:40]
+            shift = sum(score * residuals[other][user] for other, score in nearest)
+            shift /= sum(score for _, score in nearest) + 0.2
+            estimate = mean + user_bias[user] + item_bias[item] + shift
+            return min(max(estimate, min(ratings.values())), max(ratings.values()))
+
+        return predict

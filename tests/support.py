@@ -8,8 +8,8 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
+from alsoliked.options.reading import ReadOptions
 from alsoliked.reading.event_reader import read_events
-from alsoliked.reading.options import ReadOptions
 
 ROOT = Path(__file__).parent.parent
 INPUTS = ROOT / "tests" / "inputs"
@@ -92,7 +92,7 @@ def answers(model):
 
 
 def read(data, **options):
-    return read_events(data, ReadOptions(**options))
+    return read_events(data, ReadOptions.of(options))
 
 
 def pairs(data, **options):

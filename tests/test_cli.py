@@ -11,7 +11,7 @@ import pyarrow.parquet
 import pytest
 from support import COMMAND, FIVE_FILE, LIBRARY
 
-from alsoliked.cli.main import COMMANDS
+from alsoliked.cli.program import COMMANDS
 
 
 def test_a_table_with_counts_and_a_summary_apart(cli):
@@ -102,7 +102,10 @@ def test_standard_input():
         ["similar-items", "model", "Emma", "-n", "3", "--exclude", "B1", "--format", "json"],
         ["similar-items", "model", "Emma", "--format", "csv"],
         ["popular", "model"],
+        ["popular", "model", "--format", "csv"],
         ["popular", "model", "-o", "popular.parquet"],
+        ["similar-items", "model", "Emma", "-o", "similar.json"],
+        ["compare-items", "model", "Emma", "Dracula", "--format", "csv"],
         ["info", "model"],
     ],
 )
@@ -111,8 +114,8 @@ def test_stored_answers_load_nothing_heavy(arguments, cli, tmp_path):
     command = [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     loaded = {line.rsplit("|", 1)[-1].strip() for line in done.stderr.splitlines()}
-    assert "typer" in loaded
-    assert not loaded & {"numba", "pandas.core", "pydantic"}
+    assert "click" in loaded
+    assert not loaded & {"numba", "pandas"}
     assert "pyarrow.compute" not in loaded or {"csv", "-o"} & set(arguments)
 
 
@@ -120,7 +123,9 @@ def test_nanoseconds_are_read_without_pandas(tmp_path):
     times = pa.array([1_700_000_000_123_456_789] * 2, pa.timestamp("ns"))
     table = pa.table({"user": ["a", "b"], "item": ["x", "x"], "time": times})
     pyarrow.parquet.write_table(table, tmp_path / "likes.parquet")
-    done = subprocess.run([*COMMAND, "info", tmp_path / "likes.parquet"], capture_output=True)
+    (tmp_path / "pandas.py").write_text("raise ImportError")
+    command = [*COMMAND, "info", "likes.parquet"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True)
     assert b"(2023-11-14 22:13:20.123456789)" in done.stderr
     assert done.returncode == 0
 

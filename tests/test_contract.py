@@ -1,11 +1,14 @@
 """One suite, through Python, the command line and HTTP, on a saved model and on the raw file."""
 
+from itertools import product
+
+import jsonschema
 import pytest
 from serving import Service
 from support import BOOKS, FIVE_FILE, LIBRARY
 
 import alsoliked
-from alsoliked.model.results import as_dict
+from alsoliked.results.records import as_dict
 
 SUBJECTS = {
     "recommend": ["user"],
@@ -40,6 +43,7 @@ class Doors:
         answer = self.service.ask(
             command, **named, **{k: "all" if v is None else v for k, v in options.items()}
         )
+        self.check_described("get", f"/{command}", 200, answer)
         assert cli.json(command, self.path, *subjects, *flags) == answer
         assert cli.json(command, self.data, *subjects, *flags, *self.flags) == answer
         if command == "predict":
@@ -49,6 +53,11 @@ class Doors:
         else:
             assert (found if command == "info" else found.to_dict()) == answer
         return answer.get("results", answer)
+
+    def check_described(self, method, path, status, answer):
+        responses = self.service.ask("/openapi.json")["paths"][path][method]["responses"]
+        described = responses.get(str(status)) or responses[f"{status // 100}XX"]
+        jsonschema.validate(answer, described["content"]["application/json"]["schema"])
 
 
 @pytest.fixture(scope="module")
@@ -128,6 +137,7 @@ def test_the_worked_reasons_comparisons_and_newcomer(members, cli):
         (["similar-users", "M005"], {"n": 3, "exclude": ["M006"]}),
         (["popular"], {"category": ["Mystery"], "recent": False}),
         (["search", "the war"], {"n": 2}),
+        (["search", "the"], {"category": ["Mystery"], "offset": 1}),
         (["predict", "M001", "Emma"], {}),
         (["predict", "nobody", "Emma"], {}),
         (["info"], {}),
@@ -135,3 +145,51 @@ def test_the_worked_reasons_comparisons_and_newcomer(members, cli):
 )
 def test_options_mean_the_same_everywhere(library, cli, question, options):
     assert library.ask(cli, *question, **options)
+
+
+def test_a_basket_has_weights_everywhere(members, cli):
+    found = members.ask(cli, "recommend", basket=["Dune=4", "Hamlet=0.5"])
+    assert found == members.model.recommend(basket={"Dune": 4, "Hamlet": 0.5}).to_dict()["results"]
+    assert (found[0]["item"], found[0]["score"]) == ("Emma", 4 / 2 + 0.5 / 4)
+
+
+def test_everyones_json_and_words_are_those_of_one_answer(members, cli):
+    arguments = "recommend", members.path, "--reasons", 3
+    rows = cli.json(*arguments, "--all")["results"]
+    one = cli.json(*arguments, "Asha")["results"]
+    for rank, (row, record) in enumerate(zip(rows[:3], one, strict=True), 1):
+        # A table has no column of titles where there are none.
+        del record["title"]
+        for reason in record["because"]:
+            del reason["title"]
+        assert row == {"user": "Asha", "rank": rank, **record}
+    for who, kind in product(["Asha", "--all"], ["table", "csv"]):
+        assert "because you liked Emma and Dune" in cli(*arguments, who, "--format", kind).out
+
+
+def test_the_services_own_routes_answer_as_they_are_described(tmp_path):
+    doors = Doors(FIVE_FILE, tmp_path)
+    event = {"user": "Fay", "item": "Dune", "rating": 4, "time": "2024-01-31"}
+    requests = [
+        ("post", "/events", {"json": [event]}, 200),
+        ("post", "/events", {"json": [{"user": "Fay"}]}, 422),
+        ("put", "/hidden", {"params": {"item": "Emma"}}, 200),
+        ("get", "/hidden", {}, 200),
+        ("delete", "/hidden", {"params": {"item": "Emma"}}, 200),
+        ("get", "/users", {"params": {"q": "a"}}, 200),
+        ("delete", "/users", {"params": {"user": "Eli"}}, 200),
+        ("get", "/similar-users", {"params": {"user": "Eli"}}, 404),
+        ("get", "/info", {}, 200),
+        ("get", "/health", {}, 200),
+    ]
+    with doors.service as service:
+        paths = service.ask("/openapi.json")["paths"]
+        body = paths["/events"]["post"]["requestBody"]["content"]["application/json"]
+        jsonschema.validate([event], body["schema"])
+        for method, path, content, status in requests:
+            response = service.request(method, path, **content)
+            assert response.status_code == status
+            doors.check_described(method, path, status, response.json())
+    described = {(method, path) for path, methods in paths.items() for method in methods}
+    queries = {("get", f"/{name}") for name in (*SUBJECTS, "popular", "metrics")}
+    assert described - queries == {each[:2] for each in requests} - queries

@@ -11,9 +11,11 @@ import pytest
 from support import FIVE, ROOT
 
 import alsoliked
-from alsoliked.cli.main import COMMANDS
-from alsoliked.model.settings import SETTINGS, QueryOptions
-from alsoliked.reading.options import READ_OPTIONS
+from alsoliked.cli.program import COMMANDS
+from alsoliked.options.evaluation import CUT_OPTIONS, SPLIT_OPTIONS
+from alsoliked.options.queries import QUERY_OPTIONS
+from alsoliked.options.reading import READ_OPTIONS
+from alsoliked.options.settings import SETTINGS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```(console|python)\n(.*?)^```", re.M | re.S)
@@ -86,11 +88,27 @@ def test_the_values_worked_by_hand():
     assert [each.score for each in because] == pytest.approx([1 / 3, 1 / 4])
 
 
+def names_in(*pages):
+    """The whole name that starts each piece of code in the text."""
+    prose = re.sub(r"```.*?```", "", "".join(map(text, pages)), flags=re.S)
+    return set(re.findall(r"`-{0,2}([\w-]+)[^`]*`", prose))
+
+
 def test_every_command_method_and_option_is_in_the_manual():
-    assert not [each.name for each in COMMANDS if f"`{each.name} " not in text("command-line.md")]
-    names = [name for name in vars(alsoliked.Model) if not name.startswith("_")]
-    names += [*SETTINGS, *QueryOptions.__annotations__, *READ_OPTIONS]
-    assert not [name for name in names if f"`{name}" not in text("python.md") + text("input.md")]
+    assert {each.name for each in COMMANDS} <= names_in("command-line.md")
+    public = {name for name in vars(alsoliked.Model) if not name.startswith("_")}
+    assert public | {*SETTINGS, *QUERY_OPTIONS, *alsoliked.__all__} <= names_in("python.md")
+    assert set(READ_OPTIONS) <= names_in("input.md", "python.md")
+    assert {*SPLIT_OPTIONS, *CUT_OPTIONS, "seconds"} <= names_in("evaluation.md")
+
+
+def test_the_architecture_names_each_part_of_the_source_and_no_other():
+    package, page = ROOT / "src" / "alsoliked", text("architecture.md")
+    parts = {path.stem for path in package.iterdir() if not path.name.startswith("_")} - {"py"}
+    table = page[page.index("| in `src/alsoliked`") :].split("\n\n")[0]
+    first_cells = " ".join(line.split("|")[1] for line in table.splitlines()[2:])
+    assert set(re.findall(r"`(\w+)", first_cells)) == parts
+    assert all((package / name).exists() for name in re.findall(r"`(\w+/[\w/]+\.py)`", page))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -10,10 +10,11 @@ from support import DAY, FIVE, LIBRARY, answers, frame, random_events
 
 import alsoliked
 from alsoliked.arrays import one_row
-from alsoliked.evaluation import metrics, tune
+from alsoliked.evaluation import metrics
+from alsoliked.evaluation.scoreboard import Scoreboard
 from alsoliked.evaluation.splits import split_for_tuning, splits_of
+from alsoliked.options.reading import ReadOptions
 from alsoliked.reading.event_reader import read_events
-from alsoliked.reading.options import ReadOptions
 
 
 def measure(listed, wanted, n):
@@ -147,20 +148,20 @@ def test_tuning_refits_the_winner_on_everything_and_keeps_given_settings():
 
 
 def test_shared_work_changes_no_trial_and_the_gain_comes_from_other_users(monkeypatch):
-    calls, real = [], tune._Bench.ndcg
+    calls, real = [], Scoreboard.ndcg
 
-    def watched(bench, settings, truth):
-        values = real(bench, settings, truth)
-        calls.append((bench, settings, truth, values))
+    def watched(board, settings, truth):
+        values = real(board, settings, truth)
+        calls.append((board, settings, truth, values))
         return values
 
-    monkeypatch.setattr(tune._Bench, "ndcg", watched)
+    monkeypatch.setattr(Scoreboard, "ndcg", watched)
     alsoliked.tune(LIBRARY, seconds=600)
     *choosing, (_, _, reserved, _), _ = calls
     assert not set(reserved.users) & {user for call in choosing for user in call[2].users}
-    for bench, settings, truth, values in choosing[::9]:
-        bench.tables.clear()
-        assert real(bench, settings, truth).tolist() == values.tolist()
+    for board, settings, truth, values in choosing[::9]:
+        board._fits.clear()
+        assert real(board, settings, truth).tolist() == values.tolist()
 
 
 def test_no_time_still_gives_a_model():

@@ -142,8 +142,9 @@ def test_every_export_format_holds_the_table(cli, tmp_path):
         rows = list(csv.DictReader(file))
     for line, row, wanted in zip(lines, rows, expected, strict=True):
         assert line["title"] == row["title"] == wanted["title"]
-        assert line["score"] == float(row["score"]) == pytest.approx(wanted["score"])
-        assert line["because"][0]["title"] == row["because"] == wanted["because"][0]["title"]
+        assert line["score"] == wanted["score"] == pytest.approx(float(row["score"]))
+        assert line["because"] == wanted["because"]
+        assert row["because"] == f"because you liked {wanted['because'][0]['title']}"
 
 
 @pytest.mark.parametrize("which", [["--all"], ["v"]])
@@ -151,4 +152,5 @@ def test_formulas_stay_text_in_a_spreadsheet(cli, write, which, tmp_path):
     data = write('user,item,title\nu,-5,=1+1\nu,@x,"+a,""b"""\nv,-5,=1+1\n')
     cli("recommend", data, *which, "--reasons", 1, "-o", tmp_path / "out.csv")
     (row,) = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
-    assert (row["item"], row["title"], row["because"]) == ("'@x", '\'+a,"b"', "'=1+1")
+    assert (row["item"], row["title"]) == ("'@x", '\'+a,"b"')
+    assert row["because"] == "because you liked =1+1"

@@ -10,6 +10,7 @@ from support import DAY, answers, frame
 import alsoliked
 from alsoliked.server.batches import read_batch
 from alsoliked.server.live import Live
+from alsoliked.training.logged_snapshot import LoggedSnapshot
 
 SETTINGS = {"half_life": 5}
 
@@ -114,5 +115,5 @@ def test_a_shops_life_equals_one_fresh_fit(seed, tmp_path):
         expected = answers(shop.expected())
         assert answers(alsoliked.load(shop.path))[1] == expected[1]
         shop.restart()
-        assert answers(alsoliked.Model(shop.live.view.fitted)) == expected
+        assert answers(alsoliked.Model(LoggedSnapshot(shop.live.engine.snapshot))) == expected
     shop.live.close()

@@ -15,6 +15,7 @@ from support import FIVE_FILE, LIBRARY, ROOT, answers
 
 import alsoliked
 from alsoliked import machine
+from alsoliked.queries.engine import Engine
 from alsoliked.server import main
 
 NEIGHBOURLY = """
@@ -59,15 +60,15 @@ def test_a_loaded_model_outlives_a_copy_over_its_file(five, tmp_path):
 def test_a_command_gives_no_answer_from_a_file_that_changed_under_it(
     five, tmp_path, cli, monkeypatch
 ):
-    path, popular = tmp_path / "model", alsoliked.Model.popular
+    path, popular = tmp_path / "model", Engine.popular
     five.save(path)
 
-    def overwritten(model):
+    def overwritten(*arguments):
         with open(path, "ab") as file:
             file.write(b"more")
-        return popular(model)
+        return popular(*arguments)
 
-    monkeypatch.setattr(alsoliked.Model, "popular", overwritten)
+    monkeypatch.setattr(Engine, "popular", overwritten)
     assert "overwritten while" in cli.refusal("popular", path)
 
 

@@ -1,6 +1,7 @@
 """Seeded random data: every similarity and query against the oracle."""
 
 import random
+from itertools import product
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from oracle import Oracle
 from support import SIMILARITIES, answers, assert_same, frame, random_events
 
 import alsoliked
-from alsoliked.model.model import open_source
+from alsoliked.training.logged_snapshot import open_source
 
 
 def varied(seed):
@@ -91,7 +92,7 @@ def test_a_large_table_that_keeps_no_scores_answers_the_same(similarity, monkeyp
     events, settings = frame(random_events(2)), similarity | {"shrinkage": 2, "half_life": 5}
     small = alsoliked.fit(events, **settings)
     expected = [small.recommend(user, reasons=2) for user in range(14)], answers(small)
-    monkeypatch.setattr("alsoliked.model.fitted._MOST_SCORES_KEPT", 0)
+    monkeypatch.setattr("alsoliked.similarity.formula_scores._MOST_SCORES_KEPT", 0)
     large = alsoliked.fit(events, **settings)
     assert ([large.recommend(user, reasons=2) for user in range(14)], answers(large)) == expected
 
@@ -112,33 +113,58 @@ def test_row_order_and_threads_change_nothing(similarity, monkeypatch):
     assert answers(alsoliked.fit(frame(events), similarity=similarity, threads=3)) == answers(first)
 
 
+BULK_OPTIONS = [{}, {"offset": 2, "exclude": ["0", "3"]}, {"fill": True}]
+
+
 @pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize("options", [{}, {"offset": 2, "exclude": ["0", "3"]}, {"fill": True}])
-def test_bulk_tables_hold_the_single_answers(seed, options):
-    model = alsoliked.fit(frame(random_events(seed, rows=60)), neighbours=2)
-    rows = model.all_similar_items(4, **options).to_pylist()
-    for item in {row["item"] for row in rows}:
-        mine = [row for row in rows if row["item"] == item]
-        expected = [(r.item, r.score, r.title) for r in model.similar_items(item, 4, **options)]
-        assert [(r["similar_item"], r["score"], r["similar_title"]) for r in mine] == expected
-        assert [r["rank"] - options.get("offset", 0) for r in mine] == list(range(1, len(mine) + 1))
-    users = ["1", "nobody", "0"]
-    for method in ("items", "users"):
-        table = model.all_recommendations(4, users=users, reasons=2, method=method, **options)
-        assert [
-            (
-                row["user"],
-                row["item"],
-                row["score"],
-                row["source"],
-                [r["score"] for r in row["because"]],
-            )
-            for row in table.to_pylist()
-        ] == [
-            (user, each.item, each.score, each.source, [reason.score for reason in each.because])
-            for user in users
-            for each in model.recommend(user, 4, reasons=2, method=method, **options)
-        ]
+@pytest.mark.parametrize("options", BULK_OPTIONS)
+def test_the_table_of_similar_items_holds_every_items_own_answer(seed, options):
+    events = random_events(seed, rows=60)
+    model = alsoliked.fit(frame(events), neighbours=2)
+    items = sorted({int(event["item"]) for event in events})
+    expected = [
+        (item, rank, each.item, each.score, each.shared, each.title)
+        for item in items
+        for rank, each in enumerate(
+            model.similar_items(item, 4, **options), options.get("offset", 0) + 1
+        )
+    ]
+    columns = ["item", "rank", "similar_item", "score", "shared", "similar_title"]
+    rows = model.all_similar_items(4, **options).select(columns).to_pylist()
+    assert expected
+    assert sorted((int(row.pop("item")), *row.values()) for row in rows) == expected
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("options", BULK_OPTIONS)
+@pytest.mark.parametrize("method", ["items", "users"])
+@pytest.mark.parametrize("users", [None, ["1", "nobody", "0"]])
+def test_the_table_of_recommendations_holds_every_users_own_answer(seed, options, method, users):
+    events, options = random_events(seed, rows=60), options | {"reasons": 2, "method": method}
+    model = alsoliked.fit(frame(events), neighbours=2)
+    everyone = sorted(Oracle(events).seen)
+    expected = [
+        {"user": user, "rank": rank, **record}
+        for user in users or everyone
+        for rank, record in enumerate(
+            model.recommend(user, 4, **options).to_dict()["results"], options.get("offset", 0) + 1
+        )
+    ]
+    rows = model.all_recommendations(4, users=users, **options).to_pylist()
+    for row in rows + expected:
+        row["rest"] = row["rest"] and np.float32(row["rest"])
+        for reason in row["because"]:
+            reason.setdefault("title", None)
+    assert expected
+    assert rows == expected
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_predicted_ratings_match(seed):
+    events = random_events(seed, 25, 60, 900)
+    model, predict = alsoliked.fit(frame(events)), Oracle(events).predictor()
+    for user, item in product(["0", "7", "20", "nobody"], ["0", "1", "9", "30", "55", "nothing"]):
+        assert model.predict(user, item) == pytest.approx(predict(user, item))
 
 
 @pytest.mark.parametrize("similarity", ["jaccard", "rp3beta", "learned"])
@@ -147,18 +173,19 @@ def test_a_query_on_a_raw_file_equals_one_on_the_model(similarity, tmp_path):
 
     path, settings = tmp_path / "events.parquet", {"similarity": similarity, "neighbours": 3}
     pyarrow.parquet.write_table(frame(random_events(5)), path)
-    lazy, whole = open_source(str(path), settings), alsoliked.fit(path, **settings)
+    opened = open_source(str(path), settings)
+    lazy, whole = alsoliked.Model(opened), alsoliked.fit(path, **settings)
     for key in "0123":
         assert lazy.recommend(key) == whole.recommend(key)
         assert lazy.similar_items(key) == whole.similar_items(key)
-    assert lazy._fitted.table is None
+    assert opened.snapshot.tables is None
     assert answers(lazy) == answers(whole)
 
 
 @pytest.mark.parametrize("memory", [1e12, 2000], ids=["one batch", "many batches"])
 @pytest.mark.parametrize("seed", range(4))
 def test_learned_weights_match_a_dense_solve(seed, memory, monkeypatch):
-    monkeypatch.setattr("alsoliked.similarity.learned.memory", lambda: memory)
+    monkeypatch.setattr("alsoliked.similarity.ridge.memory", lambda: memory)
     events = [{"user": e["user"], "item": e["item"]} for e in random_events(seed, 40, 25, 260)]
     parameters = {"penalty": 0.5, "activity": 0.5, "dropout": 0.1 * seed, "popularity": 0.2}
     settings = {"similarity": "learned", "neighbours": 8, "parameters": parameters}

@@ -18,7 +18,7 @@ from serving import wait_for
 from support import BOOKS, FIVE_FILE, LIBRARY, SIMILARITIES, answers, frame, needs, random_events
 
 import alsoliked
-from alsoliked.spark import block_plan, jobs
+from alsoliked.spark import block_plan, commands
 
 pytestmark = pytest.mark.xdist_group("spark")
 MASTER = "local-cluster[2,1,2048]"
@@ -27,8 +27,8 @@ EVENTS = random_events(0, 60, 40, 900)
 
 @pytest.fixture(scope="module")
 def spark():
-    needs(jobs.has_java(), "Java is not installed")
-    session = jobs.start(MASTER, **{"spark.sql.shuffle.partitions": "2"})
+    needs(commands.has_java(), "Java is not installed")
+    session = commands.start(MASTER, **{"spark.sql.shuffle.partitions": "2"})
     yield session
     session.stop()
 

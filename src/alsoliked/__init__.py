@@ -17,15 +17,27 @@ if TYPE_CHECKING:
     from alsoliked.evaluation.evaluate import evaluate
     from alsoliked.evaluation.report import Report
     from alsoliked.evaluation.tune import tune
-    from alsoliked.model.model import Model, fit, load
-    from alsoliked.model.results import Recommendation, Results, SimilarItem, SimilarUser
+    from alsoliked.model import Model, fit, load
+    from alsoliked.results.leaderboard import Tuning
+    from alsoliked.results.records import (
+        LikedItem,
+        LikeMindedUser,
+        Match,
+        Recommendation,
+        Results,
+        SimilarItem,
+        SimilarUser,
+    )
 
 __version__ = "0.1.0.dev0"
 __all__ = [
     "DataError",
     "Error",
     "FileError",
+    "LikeMindedUser",
+    "LikedItem",
     "LimitError",
+    "Match",
     "Model",
     "Notice",
     "OptionError",
@@ -34,6 +46,7 @@ __all__ = [
     "Results",
     "SimilarItem",
     "SimilarUser",
+    "Tuning",
     "UnknownIdError",
     "evaluate",
     "fit",
@@ -41,22 +54,22 @@ __all__ = [
     "tune",
 ]
 
-# Loaded on first use, so that the command line starts quickly.
+# Loaded on first use, so that the command line starts quickly. Any other name is a record's.
 _HOMES = {
     "evaluate": "evaluation.evaluate",
     "Report": "evaluation.report",
     "tune": "evaluation.tune",
-    **dict.fromkeys(("Model", "fit", "load"), "model.model"),
-    **dict.fromkeys(("Recommendation", "Results", "SimilarItem", "SimilarUser"), "model.results"),
+    "Tuning": "results.leaderboard",
+    **dict.fromkeys(("Model", "fit", "load"), "model"),
 }
 
 
 def __getattr__(name: str) -> Any:
     if name == "spark":
         return import_module("alsoliked.spark")
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'alsoliked' has no attribute {name!r}")
-    return getattr(import_module(f"alsoliked.{_HOMES[name]}"), name)
+    return getattr(import_module(f"alsoliked.{_HOMES.get(name, 'results.records')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -13,6 +13,7 @@ Sparse: TypeAlias = tuple[Array, Array]  # Starts and indices.
 Weighted: TypeAlias = tuple[Any, ...]  # And values.
 
 INDEX = np.uint32
+NO_MARKS = np.zeros(0, bool)  # Where marks are optional, this stands for none at all.
 
 
 class Rows(NamedTuple):
@@ -47,7 +48,15 @@ class Rows(NamedTuple):
         return ended.cumsum(out=ended, dtype=INDEX)[:-1]
 
     def take(self, rows: Array) -> Rows:
-        start, places = spans(self.start[rows], self.sizes(rows))
+        return self.at(*spans(self.start[rows], self.sizes(rows)))
+
+    def cut(self, first: int, last: int | None) -> tuple[Array, Array]:
+        """The starts and the places of the entries `first:last` of each row."""
+        sizes = self.sizes() if last is None else np.minimum(self.sizes(), last)
+        return spans(self.start[:-1] + first, np.maximum(sizes - first, 0))
+
+    def at(self, start: Array, places: Any) -> Rows:
+        """New rows made of the entries at some places."""
         return Rows(start, self.indices[places], pick(self.value, places))
 
     @staticmethod
@@ -83,6 +92,11 @@ def one_row(indices: Any, value: Any = None) -> Rows:
         np.array(indices, INDEX),
         None if value is None else np.array(value, np.float64),
     )
+
+
+def empty_rows(count: int) -> Rows:
+    """So many rows with no entries, and with float32 scores."""
+    return Rows(np.zeros(count + 1, np.int64), np.zeros(0, INDEX), np.zeros(0, np.float32))
 
 
 def starts(sizes: Array) -> Array:

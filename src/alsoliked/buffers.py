@@ -1,19 +1,30 @@
-"""Arrow arrays without nulls as NumPy ones, and back, with no copy."""
+"""Arrow arrays as NumPy ones and back, with no copy.
+
+PyArrow's own conversions import pandas where it is installed, which takes longer than a stored
+answer does.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from alsoliked.arrays import Array
+from alsoliked.arrays import Array, starts
 
 
-def arrow(values: Array) -> pa.Array:
-    """Wrap numbers without a copy, and without `pyarrow.array`, which imports pandas if it can."""
-    buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
+def arrow(values: Array, missing: Array | None = None) -> pa.Array:
+    """Numbers as an Arrow array, with nulls where they are marked `missing`."""
+    buffers = [_validity(missing), pa.py_buffer(np.ascontiguousarray(values))]
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def _validity(missing: Array | None) -> pa.Buffer | None:
+    if missing is None or not missing.any():
+        return None
+    return pa.py_buffer(np.packbits(~missing, bitorder="little"))
 
 
 def numbers(values: pa.Array, dtype: Any) -> Array:
@@ -40,7 +51,17 @@ def bytes_of(texts: pa.Array) -> Array:
     return data[cuts[0] : cuts[-1]]
 
 
-def as_texts(cuts: Array, data: Any) -> pa.Array:
+def as_texts(cuts: Array, data: Any, missing: Array | None = None) -> pa.Array:
     """The reverse of `cuts_and_data`."""
-    buffers = [None, pa.py_buffer(cuts), pa.py_buffer(data)]
+    buffers = [_validity(missing), pa.py_buffer(cuts), pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.large_string(), len(cuts) - 1, buffers)
+
+
+def from_list(values: Sequence[Any], dtype: Any) -> pa.Array:
+    """Python's numbers, or its texts if `dtype` is str, with a null for each None."""
+    missing = np.array([value is None for value in values], bool)
+    if dtype is not str:
+        return arrow(np.array([value or 0 for value in values], dtype), missing)
+    texts = [(value or "").encode() for value in values]
+    cuts = starts(np.fromiter(map(len, texts), np.int64, len(texts)))
+    return as_texts(cuts, b"".join(texts), missing).cast(pa.string())

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from itertools import zip_longest
+
+from rich.cells import cell_len
 
 # Control characters, line separators, overrides of the writing direction, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -21,29 +22,30 @@ def printable(text: object) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    letters = (letter for letter in text if not unicodedata.combining(letter))
-    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in letters)
+    return len(text) if text.isascii() else cell_len(text)
 
 
 def _wrapped(text: str, most: int) -> list[str]:
     if _width(text) <= most:
         return [text]
-    import textwrap
+    from rich.console import Console
+    from rich.text import Text
 
-    return textwrap.wrap(text, max(most * len(text) // _width(text), 1)) or [""]
+    return [line.plain.rstrip() for line in Text(text).wrap(Console(), most)]
 
 
 def table(
     header: Sequence[str], rows: Sequence[Sequence[object]], numeric: Sequence[str] = (),
     fit: int | None = None,
 ) -> str:  # fmt: skip
-    """Aligned columns. To `fit` a width, titles and reasons run on over several lines."""
+    """Aligned columns. To `fit` a width, titles and reasons run on over several lines.
+
+    Rich measures and wraps the text. Its own tables are too slow for the lists of everyone.
+    """
     cells = [list(header), *([printable(cell) for cell in row] for row in rows)]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     elastic = [at for at, name in enumerate(header) if name.endswith(("title", "because"))]

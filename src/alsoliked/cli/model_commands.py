@@ -1,29 +1,38 @@
 """The commands that make, change, measure or serve a model."""
 
 import os
-from typing import TYPE_CHECKING, Annotated
+from dataclasses import replace
 
-import typer
+import click
 
 from alsoliked.cli import output
-from alsoliked.cli.options import CUTS, METHOD, READING, REPEATS, SPLIT, TASK_MEMORY, Given, N
-from alsoliked.cli.query_commands import Source
+from alsoliked.cli.options import FORMAT, SPARK, Given, command, spark_master
 from alsoliked.errors import OptionError
-from alsoliked.model.settings import DEFAULT_SECONDS
+from alsoliked.options.evaluation import CUT_OPTIONS, SECONDS, SPLIT_OPTIONS
+from alsoliked.options.queries import QUERY_OPTIONS
+from alsoliked.options.reading import READ_OPTIONS, ReadOptions
+from alsoliked.options.settings import FIT_OPTIONS, LOG, TASK_MEMORY, THREADS, FitOptions
+from alsoliked.snapshot import Snapshot
 from alsoliked.store import files
+from alsoliked.store.container import is_model
+from alsoliked.store.log import Log, is_log
+from alsoliked.store.log_state import LogState
+from alsoliked.store.sidecars import Sidecars, checked_path
+from alsoliked.training import saved_model
+from alsoliked.training.logged_snapshot import open_model
 
-if TYPE_CHECKING:
-    from alsoliked.model.model import Model
+# What loads Numba or the readers is imported where it is used, for a quick start.
 
-Data = Annotated[list[str], typer.Argument(help='Data files or folders; "-" for standard input.')]
-Target = Annotated[
-    str, typer.Option("--output", "-o", help="The model file to write.", metavar="MODEL")
-]
+_FITTING = FIT_OPTIONS.values()
+_MEASURING = QUERY_OPTIONS["n"], QUERY_OPTIONS["repeats"], *SPLIT_OPTIONS.values(), FORMAT
+_data = click.argument("data", nargs=-1, required=True)
+_model = click.argument("path", metavar="MODEL")
+_target = click.option(
+    "--output", "-o", "target", required=True, metavar="MODEL", help="The model file to write."
+)
 
 
 def _check_target(target: str) -> None:
-    from alsoliked.store.container import is_model
-
     files.check_writable(target)
     if (
         os.path.isfile(target)
@@ -33,111 +42,79 @@ def _check_target(target: str) -> None:
         raise OptionError(f"{target} exists and is not a model. Choose another name, or delete it.")
 
 
-def _save_new(model: "Model", target: str) -> None:
-    output.say_fitted(model)
-    model.save(target)
+def _save_new(snapshot: Snapshot, target: str) -> None:
+    output.say_fitted(snapshot)
+    saved_model.save(snapshot, target)
     output.say(f"Saved {target}.")
 
 
-def fit(given: Given, data: Data, target: Target) -> None:
-    """Fit a model and save it."""
-    from alsoliked.model.model import fit_without
-    from alsoliked.model.saving import erasures_at
+@command("loans.csv -o library.model", SPARK, TASK_MEMORY, *_FITTING)
+@_data
+@_target
+def fit(given: Given, data: tuple[str, ...], target: str) -> None:
+    """Fit a model and save it.
+
+    DATA are files or folders, or "-" for standard input.
+    """
+    from alsoliked.training.fit import snapshot_from_data
 
     _check_target(target)
-    if "spark" in given:
-        from alsoliked.spark import jobs
+    erasures = saved_model.erasures_at(target)
+    if master := spark_master(given):
+        from alsoliked.spark import commands
 
-        options = given.fitting | given.of(TASK_MEMORY)
-        model = jobs.fit(data, given["spark"], options, erasures_at(target))
+        snapshot = commands.fit(list(data), master, given, erasures)
     else:
-        model = fit_without(erasures_at(target), data, given.fitting)
-    _save_new(model, target)
+        snapshot = snapshot_from_data(data, FitOptions.of(given), erasures).with_tables()
+    _save_new(snapshot, target)
 
 
-def tune(
-    given: Given,
-    data: Data,
-    target: Target,
-    seconds: Annotated[float, typer.Option(help="The time to take in all.")] = DEFAULT_SECONDS,
-) -> None:
-    """Find the best settings for the data, and save a model with them."""
+@command("loans.csv -o library.model --seconds 5", SECONDS, *_MEASURING, *_FITTING)
+@_data
+@_target
+def tune(given: Given, data: tuple[str, ...], target: str) -> None:
+    """Find the best settings for the data, and save a model with them.
+
+    DATA are files or folders, or "-" for standard input.
+    """
     from alsoliked.evaluation.tune import tuned
-    from alsoliked.model.saving import erasures_at
 
     kind = output.format_of(given)
     _check_target(target)
-    model = tuned(data, seconds, given.fitting | given.of(N, REPEATS, SPLIT), erasures_at(target))
-    _save_new(model, target)
+    snapshot, tuning = tuned(data, given, saved_model.erasures_at(target))
+    _save_new(snapshot, target)
     if kind == "json":
-        output.show_json(model.tuning.to_dict())
+        output.show_json(tuning.to_dict())
     elif kind == "csv":
-        output.show_records(model.tuning.rows(), given)
+        output.show_records(tuning.rows(), given)
     else:
-        print(model.tuning)
+        print(tuning)
 
 
-def update(
-    given: Given,
-    path: Annotated[str, typer.Argument(help="A saved model, which is replaced.", metavar="MODEL")],
-    data: Annotated[list[str] | None, typer.Argument(help="Files of new events.")] = None,
-) -> None:
-    """Add new events, or a newer catalogue, to a saved model."""
-    from alsoliked.model.model import load
+@command(
+    "loans.csv --report report.html",
+    QUERY_OPTIONS["method"],
+    *CUT_OPTIONS.values(),
+    *_MEASURING,
+    *_FITTING,
+)
+@_data
+@click.option("--test", metavar="FILE", help="Test on this file, and hold nothing out.")
+@click.option("--report", metavar="FILE.html", help="Also write a page.")
+def evaluate(given: Given, data: tuple[str, ...], test: str | None, report: str | None) -> None:
+    """Measure the model against best-seller lists on held-out likes.
 
-    with files.locked(path):
-        before = load(path, threads=given.get("threads"))
-        model = before.update(data or None, **given.of(READING))
-        model.save(path)
-    if data:
-        output.say_read(model._fitted.summary.since(before._fitted.summary))
-    output.say_size(model)
-    output.say(f"Saved {path}.")
-
-
-def forget(
-    given: Given,
-    path: Annotated[str, typer.Argument(help="A saved model, which is replaced.", metavar="MODEL")],
-    user: Annotated[list[str] | None, typer.Option(help="A user to erase; repeats.")] = None,
-    item: Annotated[list[str] | None, typer.Option(help="An item's id to erase; repeats.")] = None,
-) -> None:
-    """Erase users or items from a saved model, for good."""
-    from alsoliked.model.model import load
-    from alsoliked.store.sidecars import Sidecars
-
-    if not user and not item:
-        raise OptionError("Give --user or --item.")
-    with files.locked(path):
-        before = load(path, threads=given.get("threads"), log=given.get("log"))
-        model = before.forget(user, item, erasures=given.get("erasures"))
-        model.save(path)
-    places = " and ".join([path, *Sidecars.of(path, given.get("log")).logs()])
-    output.say(
-        f"No history of these ids is left in {places}. Your data files still hold their rows."
-    )
-    output.say_size(model)
-
-
-def evaluate(
-    given: Given,
-    data: Data,
-    test: Annotated[str | None, typer.Option(help="Test on this file.", metavar="FILE")] = None,
-    report: Annotated[
-        str | None, typer.Option(help="Also write a page.", metavar="FILE.html")
-    ] = None,
-) -> None:
-    """Measure the model against best-seller lists on held-out likes."""
-    from alsoliked.evaluation import evaluate
+    DATA are files or folders, or "-" for standard input.
+    """
+    from alsoliked.evaluation.evaluate import report_on
 
     kind = output.format_of(given)
     if report:
         if not report.lower().endswith((".html", ".htm")):
             raise OptionError("--report takes the name of an .html file.")
         files.check_writable(report)
-    found = evaluate.evaluate(
-        data, test, **given.fitting, **given.of(N, REPEATS, METHOD, SPLIT, CUTS)
-    )
-    output.say_read(found._read_summary)
+    found = report_on(data, test, given)
+    output.say_read(found.read_summary)
     if report:
         found.save(report)
         output.say(f"Wrote {report}.")
@@ -152,46 +129,104 @@ def evaluate(
         print(found)
 
 
+@command("library.model today.csv", THREADS, *READ_OPTIONS.values())
+@_model
+@click.argument("data", nargs=-1)
+def update(given: Given, path: str, data: tuple[str, ...]) -> None:
+    """Add new events, or a newer catalogue, to a saved model.
+
+    MODEL is replaced. DATA are files or folders of new events.
+    """
+    from alsoliked.training.update import updated
+
+    with files.locked(path):
+        before, _ = open_model(path, {"threads": given.get("threads")})
+        after = updated(before.snapshot, data or None, ReadOptions.of(given), before.log.sidecars)
+        saved_model.save(after, path)
+    if data:
+        output.say_read(after.summary.since(before.snapshot.summary))
+    output.say_size(after)
+    output.say(f"Saved {path}.")
+
+
+@command("library.model --user Eli", READ_OPTIONS["erasures"], LOG, THREADS)
+@_model
+@click.option("--user", multiple=True, metavar="ID", help="A user to erase. Repeats.")
+@click.option("--item", multiple=True, metavar="ID", help="An item to erase. Repeats.")
+def forget(given: Given, path: str, **ids: tuple[str, ...]) -> None:
+    """Erase users or items from a saved model, for good.
+
+    MODEL is replaced.
+    """
+    from alsoliked.training.forget import without_ids
+
+    if not any(ids.values()):
+        raise OptionError("Give --user or --item.")
+    with files.locked(path):
+        before, _ = open_model(path, {name: given.get(name) for name in ("threads", "log")})
+        sidecars = before.log.sidecars
+        after = without_ids(before.snapshot, ids, given.get("erasures"), sidecars)
+        saved_model.save(after, path, sidecars.named_log)
+    places = " and ".join([path, *sidecars.logs()])
+    output.say(
+        f"No history of these ids is left in {places}. Your data files still hold their rows."
+    )
+    output.say_size(after)
+
+
+@command(
+    "library.model --port 8000",
+    replace(LOG, help="The event log. By default, SOURCE.events."),
+    *_FITTING,
+)
+@click.argument("source")
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="Any but loopback needs ALSOLIKED_API_KEY.",
+)
+@click.option(
+    "--port",
+    default=8000,
+    type=click.IntRange(0, 65535),
+    show_default=True,
+    help="0 takes any free port.",
+)
+@click.option(
+    "--refresh",
+    default=10.0,
+    type=click.FloatRange(0),
+    show_default=True,
+    help="Seconds between refreshes of the neighbours.",
+)
+@click.option(
+    "--cors", multiple=True, metavar="ORIGIN", help="Let pages at this origin call. Repeats."
+)
 def serve(
-    given: Given,
-    source: Source,
-    host: Annotated[
-        str, typer.Option(help="Any but loopback needs ALSOLIKED_API_KEY.")
-    ] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
-    log: Annotated[
-        str | None, typer.Option(help="The event log (default: SOURCE.events).", metavar="FILE")
-    ] = None,
-    refresh: Annotated[
-        float, typer.Option(min=0, help="Seconds between refreshes of the neighbours.")
-    ] = 10,
-    cors: Annotated[
-        list[str] | None,
-        typer.Option(help="Let pages at this origin call; repeats.", metavar="ORIGIN"),
-    ] = None,
+    given: Given, source: str, host: str, port: int, refresh: float, cors: tuple[str, ...]
 ) -> None:
-    """Serve recommendations over HTTP, with a page to explore them."""
+    """Serve recommendations over HTTP, with a page to explore them.
+
+    SOURCE is a saved model, or data.
+    """
     try:
         from alsoliked.server.main import run
     except ModuleNotFoundError as error:
         raise OptionError(
             f"The service needs {error.name}. In alsoliked's folder, run: pip install '.[server]'"
         ) from None
-    run(source, given.fitting, host, port, log, refresh, cors or [], output.say)
+    run(source, given, host, port, refresh, cors, output.say)
 
 
-def backup(
-    given: Given,
-    source: Annotated[str, typer.Argument(help="The model or data that is served, or its log.")],
-    target: Annotated[
-        str, typer.Option("--output", "-o", help="The copy to write.", metavar="FILE")
-    ],
-) -> None:
-    """Copy the service's event log whole, even while it runs or after a kill."""
-    from alsoliked.store.log import Log, is_log
-    from alsoliked.store.log_state import LogState
-    from alsoliked.store.sidecars import Sidecars, checked_path
+@command("library.model -o copy.events", LOG)
+@click.argument("source")
+@click.option("--output", "-o", "target", required=True, metavar="FILE", help="The copy to write.")
+def backup(given: Given, source: str, target: str) -> None:
+    """Copy the service's event log whole, even while it runs or after a kill.
 
+    SOURCE is the model or data that is served, or its log.
+    """
     named = checked_path("log", given.get("log") or (source if is_log(source) else None))
     sidecars = Sidecars.of(source, log=named)
     if (path := LogState.of(sidecars).log) is None:
@@ -209,3 +244,6 @@ def backup(
     with Log.reading(path) as log:
         log.copy_to(target)
     output.say(f"Copied {path} to {target}.")
+
+
+COMMANDS = (fit, tune, evaluate, update, forget, serve, backup)

@@ -1,223 +1,151 @@
-"""The options that commands share, and how a command declares them."""
+"""Click's options, made from the declared ones. Those that are given collect in one dict."""
 
-import inspect
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Any
 
-import typer
+import click
 
 from alsoliked.errors import OptionError
-from alsoliked.model.settings import DEFAULT_N, Query, Settings
-from alsoliked.similarity.names import PARAMETERS
+from alsoliked.options.entry import Option
+from alsoliked.options.kinds import Choice, Flag, IdList, Kind, Whole
+from alsoliked.options.reading import READ_OPTIONS
+from alsoliked.options.settings import SETTINGS
+from alsoliked.options.signatures import ALL_OPTIONS
 
+# What the user gave, under Python's names and with Python's values.
+Given = dict[str, Any]
 
-class Option(NamedTuple):
-    kind: Any
-    help: str
-    flags: tuple[str, ...] = ()
-    metavar: str | None = None
-
-
-Group = dict[str, Option]
-
-
-def _column(what: str) -> Option:
-    return Option(str, what, metavar="COLUMN")
-
-
-ERASURES: Group = {
-    "erasures": Option(str, "A record of erasures that many models share.", metavar="FILE")
-}
-READING: Group = {
-    "catalogue": Option(list[str], "A table of titles and categories; repeats.", metavar="FILE"),
-    "user_column": _column("Who liked it: a name, or a position from 1."),
-    "item_column": _column("What was liked."),
-    "rating_column": _column('Ratings; "none" reads none. So too for the next four.'),
-    "time_column": _column("Dates or times."),
-    "quantity_column": _column("Quantities, negative for returns."),
-    "title_column": _column("Titles: the catalogue's column, if there is a catalogue."),
-    "category_column": _column("The catalogue's categories."),
-    "catalogue_column": _column("The catalogue's item ids."),
-    "header": Option(bool, "Whether the first row is a header, where that is in doubt."),
-    "item_separator": Option(str, "What separates several items in one cell."),
-    "time_format": Option(str, "day-first, month-first, seconds, milliseconds, or %d/%m/%Y etc."),
-    "skip_bad_rows": Option(bool, "Skip and count malformed rows.", ("--skip-bad-rows",)),
-    "overlap": Option(str, "skip or keep rows that an earlier export may have held too."),
-    **ERASURES,
-}
-LOG: Group = {
-    "log": Option(str, "The service's event log (default: the one last used).", metavar="FILE")
-}
-THREADS: Group = {"threads": Option(int, "Threads to use (default: every core).")}
-SETTINGS: Group = {
-    "similarity": Option(str, f"{', '.join(PARAMETERS)} (default {Settings.similarity})."),
-    "neighbours": Option(str, f'Kept per item, or "all" (default {Settings.neighbours}).', (), "N"),
-    "min_shared": Option(int, f"The fewest users in common (default {Settings.min_shared})."),
-    "shrinkage": Option(float, "Lowers scores that rest on few users (default 0)."),
-    "parameters": Option(
-        list[str], "The similarity's own; repeats.", ("--parameter",), "NAME=VALUE"
-    ),
-    "half_life": Option(float, "Days in which a like loses half its weight."),
-    "trend": Option(float, "How much to favour what sells lately (default 0)."),
-    "dislike_below": Option(float, "A lower rating is a dislike (default: half the scale)."),
-    "min_rating": Option(float, "A lower rating is left out of similarities."),
-}
-FITTING = {"Reading data": READING, "Model settings": SETTINGS | THREADS}
-
-N: Group = {"n": Option(int, f"The length of a list (default {DEFAULT_N}).", ("-n",))}
-PAGE: Group = N | {
-    "offset": Option(int, "Skip this many results first."),
-    "only": Option(list[str], "Allow only this id; repeats.", metavar="ID"),
-    "only_file": Option(list[str], "Allow only the ids in this file; repeats.", metavar="FILE"),
-    "exclude": Option(list[str], "Leave out this id; repeats.", metavar="ID"),
-    "exclude_file": Option(list[str], "Leave out the ids in this file; repeats.", metavar="FILE"),
-}
-ITEM_LIST: Group = PAGE | {
-    "category": Option(list[str], "Allow only this category of the catalogue; repeats."),
-    "recent": Option(bool, "Count popularity lately (default) or over all time."),
-}
-FILL: Group = {
-    "fill": Option(bool, "Fill a short list with popular items (default: recommend does).")
-}
-REPEATS: Group = {"repeats": Option(str, "Items had before: exclude (default), include or only.")}
-METHOD: Group = {"method": Option(str, "Go by similar items (default) or similar users.")}
-REASONS: Group = {
-    "reasons": Option(
-        str, f'Per result, or "all" (default {Query().reasons}; 0 with --all).', (), "N"
-    )
-}
-FORMAT: Group = {"format": Option(str, "table (default), csv or json.")}
-OUTPUT: Group = FORMAT | {
-    "output": Option(
-        str, "Write to a .csv, .json, .jsonl or .parquet file.", ("--output", "-o"), "FILE"
-    )
-}
-TASK_MEMORY: Group = {"task_memory": Option(float, "With --spark: MB of data per task.")}
-SPARK: Group = TASK_MEMORY | {"spark": Option(str, "Run on this Spark master.", metavar="MASTER")}
-SPLIT: Group = {
-    "split": Option(
-        str, "time (the default where there are times), random, or each user's last rows."
-    ),
-    "holdout": Option(float, "The share of the data to hold out."),
-    "seed": Option(int, "For a random split."),
-}
-CUTS: Group = {
-    "cuts": Option(
-        list[str], "How many cuts in time; or a date to cut at, repeated.", ("--cuts", "--cut")
-    ),
-    "days": Option(float, "Test on this many days after each cut."),
-}
-
-_GROUPS = (
-    READING,
-    THREADS,
-    SETTINGS,
-    ITEM_LIST,
-    FILL,
-    REPEATS,
-    METHOD,
-    REASONS,
-    SPLIT,
-    CUTS,
-    TASK_MEMORY,
+FORMAT = Option("format", "table", Choice(("table", "csv", "json")), "How to print the results.")
+OUTPUT = Option(
+    "output",
+    None,
+    Kind("FILE"),
+    "Write to a .csv, .json, .jsonl or .parquet file.",
+    flags=("--output", "-o"),
 )
-FLAGS = {
-    name: (option.flags or (f"--{name.replace('_', '-')}",))[0]
-    for group in _GROUPS
-    for name, option in group.items()
-} | {
-    name: f"--{name}"
-    for name in ("basket", "test", "seconds", "spark", "format", "host", "port", "log", "cors")
+SPARK = Option("spark", None, Kind("MASTER"), "Run on this Spark master.")
+
+
+def flags_of(option: Option) -> tuple[str, ...]:
+    return option.flags or ("--" + option.name.replace("_", "-"),)
+
+
+_FLAGS = {name: flags_of(each)[0] for name, each in ALL_OPTIONS.items()} | {
+    name: f"--{name}" for name in ("basket", "test", "spark", "format", "host", "port", "cors")
 }
 
 
-class Given(dict[str, Any]):
-    """The options that the user gave, under their Python names and with their Python values."""
-
-    def of(self, *groups: Group) -> dict[str, Any]:
-        return {name: self[name] for group in groups for name in group if name in self}
-
-    @property
-    def fitting(self) -> dict[str, Any]:
-        return self.of(READING, SETTINGS, THREADS)
-
-    @property
-    def query(self) -> dict[str, Any]:
-        return self.of(ITEM_LIST, FILL, REPEATS, METHOD, REASONS)
+def as_typed(message: object) -> str:
+    """A message of the library's, with the options that it names as they are typed here."""
+    text = str(message).replace("`header`, true or false", "--header or --no-header")
+    text = text.replace("`header` false", "--no-header")
+    return re.sub(r"`(\w+)`", lambda found: _FLAGS.get(found[1], found[0]), text)
 
 
-_KINDS = {name: option.kind for group in _GROUPS for name, option in group.items()}
-_METAVARS = {int: "N", float: "NUMBER", str: "TEXT", list[str]: "TEXT"}
-_READ_HERE = (int, float)  # Declared as text: see `parsing`.
+def click_options(options: Iterable[Option]) -> list[click.Parameter]:
+    made: list[click.Parameter] = []
+    for option in options:
+        made.append(_click_option(option))
+        if isinstance(option.kind, IdList):
+            made.append(_file_option(option))
+    return made
 
 
-def _given(values: dict[str, Any]) -> Given:
-    given = Given({name: value for name, value in values.items() if value not in (None, [])})
-    for name in given.keys() & _KINDS.keys():
-        if _KINDS[name] in _READ_HERE:
-            given[name] = _read(name, given[name], _KINDS[name])
-    for name in {"neighbours", "reasons"} & given.keys():
-        given[name] = None if given[name].lower() == "all" else _read(name, given[name], int)
-    for name in ("similarity", "method", "repeats", "format", "split", "overlap"):
-        if name in given:
-            given[name] = given[name].lower()
+def _click_option(option: Option) -> click.Option:
+    name, kind, flags = option.name, option.kind, flags_of(option)
+
+    def keep(context: click.Context, parameter: click.Parameter, typed: Any) -> None:
+        if typed in (None, ()):
+            return
+        try:
+            if kind.repeats:
+                typed = kind.parsed_all(name, typed)
+            elif not isinstance(kind, Flag):
+                typed = kind.parsed(name, typed)
+        except OptionError as error:
+            raise click.UsageError(as_typed(error), context) from None
+        _keep(context.obj, name, typed)
+
+    if isinstance(kind, Flag) and option.default is not False:
+        flags = (f"{flags[0]}/--no-{flags[0].removeprefix('--')}",)
+    shape: dict[str, Any] = {"metavar": kind.placeholder, "multiple": kind.repeats}
+    if isinstance(kind, Flag):
+        shape = {"is_flag": True, "default": None}
+    return click.Option(
+        [*flags, name], help=_help(option), expose_value=False, callback=keep, **shape
+    )
+
+
+def _file_option(option: Option) -> click.Option:
+    def keep(context: click.Context, parameter: click.Parameter, paths: tuple[str, ...]) -> None:
+        if paths:
+            _keep(context.obj, option.name, list(map(Path, paths)))
+
+    return click.Option(
+        [f"{flags_of(option)[0]}-file"],
+        help="The same for the ids in a file. Repeats.",
+        metavar="FILE",
+        multiple=True,
+        expose_value=False,
+        callback=keep,
+    )
+
+
+def _keep(given: Given, name: str, value: Any) -> None:
+    """Ids and files of them end up in one list."""
+    given[name] = given[name] + value if name in given else value
+
+
+def _help(option: Option) -> str:
+    kind, default = option.kind, option.default
+    sentences = [option.described]
+    if isinstance(kind, Whole) and kind.or_all:
+        sentences.append('Or "all".')
+    if kind.repeats:
+        sentences.append("Repeats.")
+    if default is not None and default is not False:
+        sentences.append(f"Default: {'yes' if default is True else default}.")
+    return " ".join(sentences)
+
+
+class Command(click.Command):
+    """Lists its options under headings, and ends its help with an example."""
+
+    def __init__(self, name: str, example: str, **more: Any) -> None:
+        super().__init__(name, epilog=f"\b\nExample: alsoliked {name} {example}", **more)
+        self.example = example
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {
+            "Options": [],
+            "Reading data": [],
+            "Model settings": [],
+        }
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
+                title = "Reading data" if parameter.name in READ_OPTIONS else "Options"
+                sections["Model settings" if parameter.name in SETTINGS else title].append(record)
+        for title, records in sections.items():
+            if records:
+                with formatter.section(title):
+                    formatter.write_dl(records)
+
+
+def command(example: str, *options: Option) -> Callable[[Callable[..., None]], Command]:
+    """Make a command of a function, which takes what was given of these options first."""
+
+    def made(function: Callable[..., None]) -> Command:
+        declare = click.command(cls=Command, example=example)
+        result = declare(click.pass_obj(function))
+        result.params += click_options(options)
+        return result
+
+    return made
+
+
+def spark_master(given: Given) -> str | None:
     if "task_memory" in given and "spark" not in given:
-        raise OptionError("--task-memory goes with `spark`.")
-    if "parameters" in given:
-        given["parameters"] = dict(
-            _read("parameters", pair, _named) for pair in given["parameters"]
-        )
-    if len(cuts := given.get("cuts", ())) == 1 and cuts[0].isdecimal() and len(cuts[0]) < 4:
-        given["cuts"] = int(cuts[0])
-    for name in ("only", "exclude"):
-        if paths := [Path(path) for path in given.pop(f"{name}_file", ())]:
-            given[name] = [*paths, *given.get(name, ())]
-    return given
-
-
-def _named(pair: str) -> tuple[str, float]:
-    name, _, value = pair.partition("=")
-    return name.strip(), float(value)
-
-
-def _read(name: str, text: str, kind: Callable[[str], Any]) -> Any:
-    try:
-        return kind(text)
-    except ValueError:
-        form = "a whole number" if kind is int else "a number"
-        form += ' or "all"' * (name in ("neighbours", "reasons"))
-        form = "NAME=NUMBER" if name == "parameters" else form
-        raise typer.BadParameter(f"{FLAGS[name]} takes {form}, not {text!r}.") from None
-
-
-def with_options(function: Callable[..., None], panels: dict[str, Group]) -> Callable[..., None]:
-    """A command for Typer whose shared options reach `function` as its first argument."""
-    own = list(inspect.signature(function).parameters.values())[1:]
-    shared = [
-        inspect.Parameter(
-            name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=None,
-            annotation=Annotated[
-                (str if option.kind in _READ_HERE else option.kind) | None,
-                typer.Option(
-                    *option.flags,
-                    help=option.help,
-                    metavar=option.metavar or _METAVARS.get(option.kind),
-                    rich_help_panel=panel,
-                    show_default=False,
-                ),
-            ],
-        )
-        for panel, group in panels.items()
-        for name, option in group.items()
-    ]
-
-    def command(**values: Any) -> None:
-        arguments = {parameter.name: values.pop(parameter.name) for parameter in own}
-        function(_given(values), **arguments)
-
-    command.__doc__ = function.__doc__
-    command.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
-    return command
+        raise OptionError("`task_memory` goes with `spark`.")
+    return given.get("spark")

@@ -2,40 +2,33 @@
 
 from __future__ import annotations
 
-import json
 import os
-import re
 import shutil
 import stat
 import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import pyarrow as pa
 
 from alsoliked import progress
-from alsoliked.cli.options import FLAGS
+from alsoliked.cli.options import FORMAT, as_typed
 from alsoliked.errors import Notice, OptionError
-from alsoliked.model.settings import one_of
+from alsoliked.likes.summary import Summary
+from alsoliked.results.records import Results
+from alsoliked.results.tables import results_table, with_reasons_in_words
+from alsoliked.results.wording import text_table
+from alsoliked.snapshot import Snapshot
 from alsoliked.text import counted, printable
 
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from alsoliked.likes.summary import Summary
-    from alsoliked.model.model import Model
-    from alsoliked.model.results import Results
+# What only files, JSON and bars need is imported where it is used, so that a table starts quickly.
 
 
 def say(message: object) -> None:
     """Tell the user something, naming options as they are typed here."""
-    message = re.sub(
-        "`header`(, true or)? false",
-        lambda found: "--header or " * bool(found[1]) + "--no-header",
-        str(message),
-    )
-    text = re.sub(r"`(\w+)`", lambda found: FLAGS.get(found[1], found[0]), str(message))
-    print(printable(text), file=sys.stderr)
+    print(printable(as_typed(message)), file=sys.stderr)
 
 
 @contextmanager
@@ -97,13 +90,13 @@ def say_read(summary: Summary) -> None:
         say(note)
 
 
-def say_fitted(model: Model) -> None:
-    say_read(model._fitted.summary)
-    say_size(model)
+def say_fitted(snapshot: Snapshot) -> None:
+    say_read(snapshot.summary)
+    say_size(snapshot)
 
 
-def say_size(model: Model) -> None:
-    info = model.info()
+def say_size(snapshot: Snapshot) -> None:
+    info = snapshot.info()
     users, items, likes = (counted(info[f"{noun}s"], noun) for noun in ("user", "item", "like"))
     rated = f" Dislikes: {info['dislikes']}." if "rating" in info["columns"] else ""
     say(f"{users}, {items}, {likes}.{rated}")
@@ -111,10 +104,9 @@ def say_size(model: Model) -> None:
 
 def format_of(given: Mapping[str, Any]) -> str:
     """The format for standard output. Call it before the work: it also checks a file's name."""
-    kind = given.get("format", "table")
-    one_of("format", kind, ("table", "csv", "json"))
+    kind = FORMAT.checked(given.get("format", FORMAT.default))
     if "output" in given:
-        from alsoliked.model import export
+        from alsoliked.results import export
 
         ending = export.format_of(given["output"])
         if "format" in given and not ending.startswith(kind):
@@ -123,7 +115,9 @@ def format_of(given: Mapping[str, Any]) -> str:
 
 
 def show_json(value: Any) -> None:
-    print(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
+    from alsoliked.results.json_text import as_text
+
+    print(as_text(value, indent=2 if sys.stdout.isatty() else 0))
 
 
 def _is_piped() -> bool:
@@ -142,8 +136,6 @@ def _width() -> int | None:
 def show_results(results: Results[Any], given: Mapping[str, Any]) -> None:
     kind = format_of(given)
     if "output" in given or kind == "csv":
-        from alsoliked.model.tables import results_table
-
         show_tables(iter([results_table(results)]), given, results.notices)
         return
     if kind == "json":
@@ -153,36 +145,15 @@ def show_results(results: Results[Any], given: Mapping[str, Any]) -> None:
     _say_all(results.notices)
 
 
-def show_records(
-    records: list[dict[str, Any]], given: Mapping[str, Any], notices: Sequence[str] = ()
-) -> None:
+def show_records(records: list[dict[str, Any]], given: Mapping[str, Any]) -> None:
     """Rows of plain values."""
-    import pyarrow as pa
-
-    show_tables(iter([pa.Table.from_pylist(records)]), given, notices)
-
-
-def show_record(
-    record: dict[str, Any], given: Mapping[str, Any], notices: Sequence[str] = ()
-) -> None:
-    from alsoliked.model.results import as_text, single
-
-    kind = format_of(given)
-    if "output" in given or kind == "csv":
-        show_records([record], given, notices)
-        return
-    if kind == "json":
-        show_json(single(record, notices))
-    else:
-        print(as_text(list(record), [list(record.values())], _width()))
-    _say_all(notices)
+    show_tables(iter([pa.Table.from_pylist(records)]), given)
 
 
 def show_tables(
     tables: Iterator[pa.Table], given: Mapping[str, Any], notices: Sequence[str] = ()
 ) -> None:
-    from alsoliked.model import export
-    from alsoliked.model.results import as_text
+    from alsoliked.results import export
 
     kind = format_of(given)
     if "output" in given:
@@ -194,9 +165,9 @@ def show_tables(
                 kind = "piped csv" if kind == "csv" and _is_piped() else kind
                 export.write(tables, sys.stdout.buffer, kind, notices)
             else:
-                for table in map(export.with_reasons_in_words, tables):
+                for table in map(with_reasons_in_words, tables):
                     cells = [list(row.values()) for row in table.to_pylist()]
-                    print(as_text(table.schema.names, cells, _width()))
+                    print(text_table(table.schema.names, cells, _width()))
     _say_all(notices)
 
 

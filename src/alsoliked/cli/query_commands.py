@@ -1,31 +1,102 @@
-"""The commands that ask a question of data or of a saved model."""
+"""The commands that ask a question of data or of a saved model: one for each query, and `info`."""
 
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
-import typer
+import click
 
 from alsoliked import text
 from alsoliked.cli import output
-from alsoliked.cli.options import TASK_MEMORY, Given
+from alsoliked.cli.options import (
+    FORMAT,
+    OUTPUT,
+    SPARK,
+    Command,
+    Given,
+    click_options,
+    command,
+    spark_master,
+)
 from alsoliked.errors import FileError, OptionError
+from alsoliked.options.queries import BULK_DEFAULTS, QUERIES, WORDS, options_of, query_of, users_in
+from alsoliked.options.settings import FIT_OPTIONS, LOG, TASK_MEMORY
+from alsoliked.queries import bulk
 from alsoliked.reading.formats import folders
-from alsoliked.store import files
-
-if TYPE_CHECKING:
-    from alsoliked.model.model import Model
+from alsoliked.store import container, files
+from alsoliked.training.logged_snapshot import LoggedSnapshot, open_source
 
 Answer = TypeVar("Answer")
-Source = Annotated[
-    str, typer.Argument(help='A data file or folder, "-" for standard input, or a model.')
-]
-Item = Annotated[str, typer.Argument(help="An item's id, or its exact title.")]
-User = Annotated[str, typer.Argument(help="A user's id.")]
-Everyone = Annotated[bool, typer.Option("--all", help="Make every list at once.")]
+
+_SOURCE_HELP = 'SOURCE: A data file or folder, "-" for standard input, or a saved model.'
+_EXAMPLES = {
+    "recommend": "loans.csv Asha -n 5",
+    "similar_items": "loans.csv Dune",
+    "similar_users": "loans.csv Asha",
+    "popular": "loans.csv -n 3",
+    "search": "loans.csv ham",
+    "compare_items": "loans.csv Dune Emma",
+    "compare_users": "loans.csv Asha Ben",
+    "predict": "ratings.csv Asha Hamlet",
+}
+# The queries that take --all.
+_BULK = {"recommend": bulk.recommendation_blocks, "similar_items": bulk.similar_item_blocks}
+
+
+def _query_command(name: str) -> Command:
+    kind = QUERIES[name]
+    positional = [each for each in kind.subjects if not each.kind.repeats]
+    options = [each for each in kind.subjects if each.kind.repeats]
+    options += [*options_of(name).values(), FORMAT, OUTPUT, LOG]
+    parameters: list[click.Parameter] = [click.Argument(["source"])]
+    lines = [_SOURCE_HELP]
+    for subject in positional:
+        word = "words" if subject is WORDS else subject.name
+        is_required = subject.required and name not in _BULK
+        count = -1 if subject is WORDS else 1
+        parameters.append(click.Argument([word], required=is_required, nargs=count))
+        lines.append(f"{word.upper()}: {subject.help}")
+    if name in _BULK:
+        help = "Make every list at once."
+        parameters.append(click.Option(["--all", "everyone"], is_flag=True, help=help))
+        options += [SPARK, TASK_MEMORY]
+
+    @click.pass_obj
+    def ask(given: Given, /, source: str, everyone: bool = False, **subjects: Any) -> None:
+        if "words" in subjects:
+            subjects = {WORDS.name: " ".join(subjects["words"])}
+        given |= {word: value for word, value in subjects.items() if value is not None}
+        _ask(name, source, everyone, given)
+
+    return Command(
+        name.replace("_", "-"),
+        _EXAMPLES[name],
+        callback=ask,
+        params=parameters + click_options([*options, *FIT_OPTIONS.values()]),
+        help="\n".join([kind.help, "", "\b", *lines]),
+    )
+
+
+def _ask(name: str, source: str, everyone: bool, given: Given) -> None:
+    subjects = QUERIES[name].subjects
+    if name in _BULK and sum(each.name in given for each in subjects) + everyone != 1:
+        ways = [f"`{each.name}`" if each.kind.repeats else each.name.upper() for each in subjects]
+        raise OptionError(f"Give one of {', '.join(ways)} and --all.")
+    master = spark_master(given)
+    if master and not everyone:
+        raise OptionError("`spark` goes with --all.")
+    if master:
+        _write_all_on_spark(name, source, master, BULK_DEFAULTS | given)
+    elif everyone:
+        _show_all(name, source, BULK_DEFAULTS | given)
+    else:
+        users = users_in(name, given)
+        results = _answer(
+            source, given, lambda opened: opened.engine_for(*users).answer(name, given)
+        )
+        output.show_results(results, given)
 
 
 def _check_output(source: str, given: Given) -> None:
@@ -42,27 +113,21 @@ def _check_output(source: str, given: Given) -> None:
                 raise OptionError(f"{target} {place}is read by this command. Write somewhere else.")
 
 
-def _opened(source: str, given: Given, mapped: bool = False) -> "Model":
-    from alsoliked.model.model import open_source
-
+def _opened(source: str, given: Given, mapped: bool = False) -> LoggedSnapshot:
     output.format_of(given)
-    if "spark" in given:
-        raise OptionError("`spark` goes with --all.")
     _check_output(source, given)
-    model = open_source(source, given.fitting, given.get("log"), mapped)
-    if model._fitted.table is None:
-        output.say_fitted(model)
-    return model
+    opened = open_source(source, given, mapped)
+    if opened.snapshot.tables is None:  # It was data.
+        output.say_fitted(opened.snapshot)
+    return opened
 
 
-def _answer(source: str, given: Given, question: "Callable[[Model], Answer]") -> Answer:
+def _answer(source: str, given: Given, question: Callable[[LoggedSnapshot], Answer]) -> Answer:
     """One answer is over sooner than a large model could be copied, so its file is mapped.
 
     Not on Windows, where that would keep others from replacing it.
     """
-    from alsoliked.store.container import is_model
-
-    before = files.stamp(source) if is_model(source) else None
+    before = files.stamp(source) if container.is_model(source) else None
     answer = question(_opened(source, given, mapped=sys.platform != "win32"))
     after = files.stamp(source)
     if before and after and after != before and after.inode == before.inode:
@@ -70,129 +135,33 @@ def _answer(source: str, given: Given, question: "Callable[[Model], Answer]") ->
     return answer
 
 
-def _show_all(blocks: str, source: str, given: Given) -> None:
-    """Every list, with what the rules have to say, such as that an id is unknown."""
-    from alsoliked.model.model import Model
-    from alsoliked.model.rules import ids_in
-
-    saved = _opened(source, given)
-    model = Model(saved._with_log, replace(saved._log, last=0))
-    if logged := model.info()["rows"] - saved.info()["rows"]:
-        output.say(f"Took in {text.counted(logged, 'event')} from {saved._log.log}.")
-    names = given.keys() & {"only", "exclude", "category"}
-    rules: Any = {name: ids_in(given[name], "item") for name in names}
-    tables = getattr(model, blocks)(**given.query | rules)
-    output.show_tables(tables, given, model.popular(0, **rules).notices)
+def _show_all(name: str, source: str, given: Given) -> None:
+    query, opened = query_of(given), _opened(source, given)
+    engine = opened.refitted_engine
+    if logged := engine.snapshot.summary.rows - opened.snapshot.summary.rows:
+        output.say(f"Took in {text.counted(logged, 'event')} from {opened.log.log}.")
+    tables, notices = _BULK[name](engine, None, query)
+    output.show_tables(tables, given, notices)
 
 
-def _on_spark(job: str, source: str, given: Given) -> None:
-    from alsoliked.spark import jobs
+def _write_all_on_spark(name: str, source: str, master: str, given: Given) -> None:
+    from alsoliked.spark import commands
 
-    if "output" not in given:
-        raise OptionError("With `spark`, give -o FOLDER for the Parquet files.")
+    if "output" not in given or "format" in given:
+        raise OptionError("With `spark`, give -o FOLDER for the Parquet files, and no `format`.")
     _check_output(source, given)
-    summary = jobs.export(
-        job,
-        source,
-        given["spark"],
-        given["output"],
-        given.fitting | given.query | given.of(TASK_MEMORY),
-        given.get("log"),
-    )
-    output.say_read(summary)
+    output.say_read(commands.export(name, source, master, given["output"], given))
     output.say(f"Wrote Parquet files to {given['output']}.")
 
 
-def similar_items(
-    given: Given,
-    source: Source,
-    item: Annotated[str | None, typer.Argument(help="An item's id, or its exact title.")] = None,
-    everyone: Everyone = False,
-) -> None:
-    """List the items most like one item, or like every item."""
-    if (item is None) != everyone:
-        raise OptionError("Give either an ITEM or --all.")
-    if item is not None:
-        output.show_results(
-            _answer(source, given, lambda model: model.similar_items(item, **given.query)), given
-        )
-    elif "spark" in given:
-        _on_spark("similar_items", source, given)
-    else:
-        _show_all("similar_item_blocks", source, given)
+@command("loans.csv", FORMAT, *FIT_OPTIONS.values())
+@click.argument("source")
+def info(given: Given, source: str) -> None:
+    """Show what was read, what was dropped, and the settings.
 
-
-def similar_users(given: Given, source: Source, user: User) -> None:
-    """List the users most like one user."""
-    output.show_results(
-        _answer(source, given, lambda model: model.similar_users(user, **given.query)), given
-    )
-
-
-def recommend(
-    given: Given,
-    source: Source,
-    user: Annotated[str | None, typer.Argument(help="A user's id.")] = None,
-    basket: Annotated[
-        list[str] | None, typer.Option(help="An item in a guest's basket; repeats.", metavar="ITEM")
-    ] = None,
-    everyone: Everyone = False,
-) -> None:
-    """Recommend items to a user, a guest or everyone, with the reasons."""
-    if (user is not None) + bool(basket) + everyone != 1:
-        raise OptionError("Give one of USER, `basket` and --all.")
-    if not everyone:
-        query = {"basket": basket or None, **given.query}
-        output.show_results(
-            _answer(source, given, lambda model: model.recommend(user, **query)), given
-        )
-    elif "spark" in given:
-        _on_spark("recommend", source, given)
-    else:
-        _show_all("recommendation_blocks", source, given)
-
-
-def popular(given: Given, source: Source) -> None:
-    """List the items with the most users."""
-    output.show_results(_answer(source, given, lambda model: model.popular(**given.query)), given)
-
-
-def search(
-    given: Given, source: Source, words: Annotated[list[str], typer.Argument(help="Words to find.")]
-) -> None:
-    """Find items by words in their title or id."""
-    output.show_results(
-        _answer(source, given, lambda model: model.search(" ".join(words), **given.query)), given
-    )
-
-
-def compare_items(given: Given, source: Source, a: Item, b: Item) -> None:
-    """Score two items, with the users in common and in all."""
-    from alsoliked.model.results import as_dict
-
-    output.show_record(
-        as_dict(_answer(source, given, lambda model: model.compare_items(a, b))), given
-    )
-
-
-def compare_users(given: Given, source: Source, a: User, b: User) -> None:
-    """Score two users, with the items in common and in all."""
-    from alsoliked.model.results import as_dict
-
-    output.show_record(
-        as_dict(_answer(source, given, lambda model: model.compare_users(a, b))), given
-    )
-
-
-def predict(given: Given, source: Source, user: User, item: Item) -> None:
-    """Predict the rating that a user would give an item."""
-    record, notices = _answer(source, given, lambda model: model._prediction(user, item))
-    output.show_record(record, given, notices)
-
-
-def info(given: Given, source: Source) -> None:
-    """Show what was read, what was dropped, and the settings."""
-    facts = _answer(source, given, lambda model: model.info())
+    SOURCE is data or a saved model.
+    """
+    facts = _answer(source, given, lambda opened: opened.snapshot.info())
     if output.format_of(given) == "json":
         output.show_json(facts)
         return
@@ -205,3 +174,6 @@ def info(given: Given, source: Source) -> None:
         output.show_records([{"name": name, "value": value} for name, value in rows], given)
     else:
         print(text.table(["name", "value"], rows))
+
+
+COMMANDS = (*map(_query_command, QUERIES), info)

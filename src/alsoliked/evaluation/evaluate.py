@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -11,23 +13,23 @@ from alsoliked.arrays import Array
 from alsoliked.errors import OptionError
 from alsoliked.evaluation import metrics, trials
 from alsoliked.evaluation.metrics import METRICS
-from alsoliked.evaluation.report import Report, Sample
-from alsoliked.evaluation.splits import SPLIT_OPTIONS, splits_of
+from alsoliked.evaluation.page import Sample
+from alsoliked.evaluation.report import Report
+from alsoliked.evaluation.splits import splits_of
 from alsoliked.likes.erasures import Erasures
-from alsoliked.likes.events import Reading
-from alsoliked.model import fitting, intake, recommending
-from alsoliked.model.fitted import Fitted
-from alsoliked.model.settings import (
-    DEFAULT_N,
-    METHODS,
-    REPEATS,
-    Query,
-    Settings,
-    checked_query,
-    split_options,
-    whole,
-)
-from alsoliked.reading.options import ReadOptions
+from alsoliked.likes.events import Events, Reading
+from alsoliked.options.checks import whole
+from alsoliked.options.evaluation import SplitKind, split_options_in
+from alsoliked.options.queries import Method, Query, Repeats, query_of
+from alsoliked.options.reading import FilePath, OverlapChoice
+from alsoliked.options.settings import FitOptions, Settings
+from alsoliked.options.signatures import ColumnChoice, Data, SimilarityName, takes_options
+from alsoliked.queries.recommender import Recommender, bulk_recommender
+from alsoliked.results import from_lists
+from alsoliked.results.records import Recommendation, Results
+from alsoliked.snapshot import Snapshot
+from alsoliked.training.fit import dataset_from, first_snapshot
+from alsoliked.training.new_rows import read_new_rows
 
 _SAMPLES = 4
 
@@ -44,63 +46,98 @@ class _Round:
     newcomers: Array
 
 
+@takes_options
 def evaluate(
-    data: Any,
-    test: Any = None,
+    data: Data,
+    test: Data | None = None,
     *,
-    n: int = DEFAULT_N,
-    repeats: str = REPEATS[0],
-    method: str = METHODS[0],
-    **options: Any,
+    n: int = 10,
+    repeats: Repeats = "exclude",
+    method: Method = "items",
+    split: SplitKind | None = None,
+    holdout: float | None = None,
+    seed: int | None = None,
+    cuts: int | str | date | Iterable[str | date] | None = None,
+    days: float | None = None,
+    user_column: ColumnChoice = None,
+    item_column: ColumnChoice = None,
+    rating_column: ColumnChoice = None,
+    time_column: ColumnChoice = None,
+    quantity_column: ColumnChoice = None,
+    title_column: ColumnChoice = None,
+    category_column: ColumnChoice = None,
+    catalogue: Data | None = None,
+    catalogue_column: ColumnChoice = None,
+    header: bool | None = None,
+    item_separator: str | None = None,
+    time_format: str | None = None,
+    skip_bad_rows: bool = False,
+    overlap: OverlapChoice | None = None,
+    erasures: FilePath | None = None,
+    similarity: SimilarityName = "jaccard",
+    neighbours: int | None = 100,
+    min_shared: int = 1,
+    shrinkage: float = 0.0,
+    parameters: Mapping[str, float] | None = None,
+    half_life: float | None = None,
+    trend: float = 0.0,
+    dislike_below: float | None = None,
+    min_rating: float | None = None,
+    threads: int | None = None,
 ) -> Report:
     """Hold some likes out, fit on the rest, and compare the model's lists with best sellers.
 
-    Without `test`, the options split, cuts, days, holdout and seed choose what is held out.
-    Every option of `fit` applies.
+    data: The events, in any form that `fit` takes.
+    test: Later events to test on. Then nothing is held out.
+
+    >>> evaluate("examples/library.csv").results[0]["name"]
+    'model'
     """
-    query = evaluation_query(n, repeats, method)
-    splitting = {name: options.pop(name) for name in SPLIT_OPTIONS if name in options}
-    reading_options, settings, threads = split_options(options)
+    return report_on(data, test, locals())
+
+
+def report_on(data: Any, test: Any, given: Mapping[str, Any]) -> Report:
+    query, splitting, options = measured_query(given), split_options_in(given), FitOptions.of(given)
     if test is not None and splitting:
         raise OptionError(f"With `test` nothing is split, so leave out `{next(iter(splitting))}`.")
-    reading, erasures = intake.read(data, reading_options, threads, Erasures())
+    reading, erasures = read_new_rows(data, options.reading, options.threads, Erasures())
     if test is None:
-        sides: Any = (
+        sides: Iterable[tuple[str, Reading, Events]] = (
             (split.label, reading.take(split.train), reading.events.take(split.test))
             for split in splits_of(reading.events, **splitting)
         )
     else:
-        later, _ = intake.read(test, reading_options, threads, erasures, reading.summary)
+        later, _ = read_new_rows(test, options.reading, options.threads, erasures, reading.summary)
         sides = [("the test data", reading, later.events)]
     rounds = []
     for label, train, held in sides:
-        fitted = trained(train, reading_options, settings, threads)
-        fitted = fitting.for_many_users(fitted, len(train.events)) if method == "items" else fitted
-        known, newcomers = trials.held_out(fitted, held, repeats)
-        rounds.append(_round(label, fitted, known, newcomers, query))
-    return Report(
-        _summary(rounds, query, fitted.settings), _samples(fitted, known, query), reading.summary
-    )
+        snapshot = trained(train, options)
+        recommender = bulk_recommender(snapshot, query, snapshot.likes.users.active)
+        known, newcomers = trials.held_out(snapshot, held, query.repeats)
+        rounds.append(_round(label, recommender, known, newcomers, query))
+    figures = _figures(rounds, query, options.settings)
+    return Report(figures, _samples(recommender, known, query), reading.summary)
 
 
-def evaluation_query(n: int, repeats: str, method: str = METHODS[0]) -> Query:
-    return checked_query(whole("n", n, 1), {"repeats": repeats, "reasons": 0}, method)
+def measured_query(given: Mapping[str, Any]) -> Query:
+    whole("n", given.get("n", Query.n), 1)
+    return query_of({**given, "reasons": 0})
 
 
-def trained(
-    train: Reading, options: ReadOptions, settings: Settings, threads: int | None
-) -> Fitted:
-    return fitting.first_fit(fitting.dataset_from(train, options, Erasures()), settings, threads)
+def trained(train: Reading, options: FitOptions) -> Snapshot:
+    dataset = dataset_from(train, options.reading, Erasures())
+    return first_snapshot(dataset, options.settings, options.threads)
 
 
 def _round(
-    label: str, fitted: Fitted, known: trials.Truth, newcomers: trials.Truth, query: Query
+    label: str, recommender: Recommender, known: trials.Truth, newcomers: trials.Truth, query: Query
 ) -> _Round:
-    values, spread, items = {}, {}, fitted.likes.active[1]
-    for name in trials.contenders(fitted, query):
-        values[name], listings = trials.measured(fitted, known, name, query)
-        spread[name] = float(np.mean(listings[:items] > 0)), metrics.gini(listings[:items])
-    fallback = trials.measured(fitted, newcomers, "recent", query)[0]
+    likes, values, spread = recommender.snapshot.likes, {}, {}
+    for name in trials.contenders(likes, query):
+        values[name], listings = trials.measured(recommender, known, name, query)
+        listings = listings[: likes.items.active]
+        spread[name] = float(np.mean(listings > 0)), metrics.gini(listings)
+    fallback = trials.measured(recommender, newcomers, "recent", query)[0]
     return _Round(label, known.person, len(known.likes.indices), values, spread, fallback)
 
 
@@ -112,7 +149,7 @@ def intervals(values: Array, person: Array | None) -> dict[str, list[float]]:
     return {name: metrics.interval(row, person) for name, row in zip(METRICS, values, strict=True)}
 
 
-def _summary(rounds: list[_Round], query: Query, settings: Settings) -> dict[str, Any]:
+def _figures(rounds: list[_Round], query: Query, settings: Settings) -> dict[str, Any]:
     names = [name for name in rounds[0].values if all(name in each.values for each in rounds)]
     person = np.concatenate([each.person for each in rounds]) if len(rounds) > 1 else None
     values = {name: np.hstack([each.values[name] for each in rounds]) for name in names}
@@ -150,17 +187,18 @@ def _summary(rounds: list[_Round], query: Query, settings: Settings) -> dict[str
     }
 
 
-def _samples(fitted: Fitted, known: trials.Truth, query: Query) -> list[Sample]:
+def _samples(recommender: Recommender, known: trials.Truth, query: Query) -> list[Sample]:
     """The lists of a few users, chosen at even steps through the users and not by their success."""
-    order, likes = np.argsort(known.users), fitted.likes
+    order, likes = np.argsort(known.users), recommender.snapshot.likes
+    places = order[(np.arange(_SAMPLES) * 2 + 1) * len(order) // (2 * _SAMPLES)]
+    plan = trials.plain_plan(likes, replace(query, n=min(query.n, Query.n), reasons=2))
     samples = []
-    for place in np.unique(
-        order[(np.arange(_SAMPLES) * 2 + 1) * len(order) // (2 * _SAMPLES)]
-    ).tolist():
-        user = int(known.users[place])
-        shown = replace(query, n=min(query.n, DEFAULT_N), reasons=2)
-        picks = recommending.recommend(fitted, likes.histories, user, shown, [])
-        wanted = set(known.likes.row(place).tolist())
-        hits = [likes.items.find(pick.item) in wanted for pick in picks]
-        samples.append(Sample(len(likes.histories.liked.row(user)), len(wanted), picks, hits))
+    for place in np.unique(places).tolist():
+        lists = recommender.stored_lists(known.users[place : place + 1], plan)
+        records = from_lists.recommendations(lists, likes.users, likes.items)
+        liked, wanted = likes.histories.liked.row(known.users[place]), known.likes.row(place)
+        hits = np.isin(lists.rows.indices, wanted).tolist()
+        samples.append(
+            Sample(len(liked), len(wanted), Results(Recommendation, records, [], 1), hits)
+        )
     return samples

@@ -7,6 +7,7 @@ import numpy as np
 from alsoliked.arrays import Array, Rows, changes
 
 METRICS = ("recall", "precision", "ndcg", "map", "hit_rate")
+COLUMNS = (*METRICS, "coverage", "gini")  # The last two are of all the lists together.
 
 
 def per_user(lists: Rows, truth: Rows, n: int) -> Array:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from html import escape
 from typing import Any
 
-from alsoliked.evaluation.report import COLUMNS, NAMES, Sample
+from alsoliked.evaluation.metrics import COLUMNS
+from alsoliked.results.contenders import NAMES
+from alsoliked.results.records import Recommendation, Results
 from alsoliked.text import printable
 
 _LABELS = {
@@ -32,6 +35,16 @@ mark{background:#d5efe9;color:#07504c;border-radius:4px;padding:0 .4rem;font-siz
 """
 
 
+@dataclass(frozen=True)
+class Sample:
+    """One user's list, without their id."""
+
+    liked: int
+    held_out: int
+    picks: Results[Recommendation]
+    hits: list[bool]
+
+
 def _text(value: object) -> str:
     return escape(printable(value))
 
@@ -42,12 +55,12 @@ def _chart(metric: str, results: list[dict[str, Any]]) -> str:
     bars = []
     for place, (row, (low, high)) in enumerate(zip(results, ranges, strict=True)):
         y, left, right = 28 * place + 14, 140 + max(low, 0) * scale, 140 + min(high, 1) * scale
+        whisker = f'<path d="M{left:.1f} {y - 4}v8m0 -4H{right:.1f}m0 -4v8"/>' if low < high else ""
         bars.append(
             f'<text x="0" y="{y + 4}">{NAMES[row["name"]]}</text>'
             f'<rect class="{row["name"]}" x="140" y="{y - 9}" width="{row[metric] * scale:.1f}" '
             f'height="18" rx="2"/><text x="{right + 6:.1f}" y="{y + 4}">{row[metric]:.4f}</text>'
-            + f'<path d="M{left:.1f} {y - 4}v8m0 -4H{right:.1f}m0 -4v8"/>'
-            * (low < high)
+            + whisker
         )
     title, meaning = _LABELS[metric]
     return (
@@ -69,7 +82,7 @@ def _sample(sample: Sample) -> str:
         # User-based reasons name other people, and a report gets passed around.
         why = {"popular": "popular", "users": "similar users liked it"}.get(pick.source)
         entries.append(
-            f"<li>{_text(pick.title or pick.item)} {'<mark>liked later</mark>' * hit}"
+            f"<li>{_text(pick.title or pick.item)} {'<mark>liked later</mark>' if hit else ''}"
             f"<small>{_text(why or row[header.index('because')])}</small></li>"
         )
     return (
@@ -109,7 +122,7 @@ def page(figures: dict[str, Any], samples: list[Sample], method: str, newcomers:
 <p>{_text(method)} {_text(newcomers)}</p><p class="quiet">Settings: {_text(settings)}.</p>
 <div class="cards">{charts}</div><h2>All the figures</h2>{scores}
 <h2>Is the difference real?</h2><p>These are 95% intervals of the difference, paired by user.
-Where one includes 0, the difference may be chance.</p>{leads}{by_cut * (len(cuts) > 1)}
+Where one includes 0, the difference may be chance.</p>{leads}{by_cut if len(cuts) > 1 else ""}
 <h2>Sample lists</h2><div class="cards">{"".join(map(_sample, samples))}</div>
 </main></body></html>
 """

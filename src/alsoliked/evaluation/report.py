@@ -3,50 +3,23 @@
 from __future__ import annotations
 
 import copy
-from dataclasses import dataclass
 from typing import Any
 
 from alsoliked import text
-from alsoliked.evaluation.metrics import METRICS
+from alsoliked.evaluation.metrics import COLUMNS
+from alsoliked.evaluation.page import Sample, page
 from alsoliked.evaluation.splits import FEW_USERS
 from alsoliked.likes.summary import Summary
-from alsoliked.model.results import Recommendation, Results
-from alsoliked.store.files import PathLike, replacing
-
-NAMES = {
-    "model": "the model",
-    "popular": "all-time best sellers",
-    "recent": "recent best sellers",
-    "buy-again": "buy again",
-}
-COLUMNS = (*METRICS, "coverage", "gini")
-
-
-@dataclass(frozen=True)
-class Sample:
-    """One user's list, without their id."""
-
-    liked: int
-    held_out: int
-    picks: Results[Recommendation]
-    hits: list[bool]
-
-
-def comparison(ours: float, theirs: float, lead: list[float], rival: str) -> str:
-    """How one score stands to another, given the 95% interval of the difference."""
-    if lead[0] <= 0 <= lead[1]:
-        return f"cannot be told apart from {rival}"
-    if not theirs:
-        return f"beats {rival}"
-    change = f"{abs(ours / theirs - 1):.0%}"
-    return f"beats {rival} by {change}" if lead[0] > 0 else f"loses to {rival} by {change}"
+from alsoliked.options.reading import FilePath
+from alsoliked.results.contenders import NAMES, comparison
+from alsoliked.store.files import replacing
 
 
 class Report:
     """What `evaluate` found. It prints as a table that ends with the verdict."""
 
     def __init__(self, figures: dict[str, Any], samples: list[Sample], summary: Summary) -> None:
-        self._figures, self._samples, self._read_summary = figures, samples, summary
+        self._figures, self._samples, self.read_summary = figures, samples, summary
 
     @property
     def results(self) -> list[dict[str, Any]]:
@@ -70,11 +43,9 @@ class Report:
 
     def to_html(self) -> str:
         """One page that needs no other file."""
-        from alsoliked.evaluation.page import page
-
         return page(self.to_dict(), self._samples, self._method(), self._newcomers())
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: FilePath) -> None:
         """Write the HTML page."""
         with replacing(path) as file:
             file.write(self.to_html().encode())

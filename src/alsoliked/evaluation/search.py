@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import combinations, product
 from typing import Any
 
-from alsoliked.model.settings import Settings
+from alsoliked.options.settings import Settings
 
 _LADDERS: dict[str, tuple[Any, ...]] = {
     "trend": (0, 0.05, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2),
@@ -16,17 +16,6 @@ _LADDERS: dict[str, tuple[Any, ...]] = {
     "shrinkage": (0, 3, 10, 30, 100, 300),
     "min_shared": (1, 2, 3, 5),
 }
-_PARAMETER_LADDERS: dict[str, dict[str, tuple[float, ...]]] = {
-    "learned": {
-        "popularity": (-0.3, -0.2, -0.1, -0.05, 0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5),
-        "dropout": (0, 0.05, 0.15, 0.25, 0.35, 0.5, 0.65, 0.8, 0.9),
-        "penalty": (0.3, 1, 2.5, 6, 15, 40, 100, 250, 600, 1500),
-        "activity": (0, 0.25, 0.5, 0.75, 1),
-    },
-    "rp3beta": {"beta": (0, 0.15, 0.3, 0.5, 0.7, 0.9), "alpha": (0.2, 0.4, 0.6, 0.8, 1, 1.3)},
-    "tversky": {"beta": (0.01, 0.03, 0.1, 0.3, 1, 3), "alpha": (0.1, 0.3, 1, 3)},
-    "bm25": {"b": (0.1, 0.3, 0.5, 0.75, 1), "k1": (0.3, 1.2, 5, 20, 100)},
-}
 _STARTS: tuple[dict[str, Any], ...] = (
     {"similarity": "learned"},
     {"similarity": "rp3beta", "parameters": {"alpha": 0.6, "beta": 0.3}},
@@ -34,6 +23,7 @@ _STARTS: tuple[dict[str, Any], ...] = (
     {"similarity": "tversky", "parameters": {"beta": 0.1}, "shrinkage": 10},
     {"similarity": "bm25"},
 )
+_LEADERS_CLIMBED = 3
 # A smaller gain than this is taken for noise.
 _WORTHWHILE = 1.0005
 
@@ -51,21 +41,18 @@ class Search:
         if "similarity" not in self.fixed:
             starts += [Settings(**{**start, **self.fixed}) for start in _STARTS]
         # These often matter more than the similarity, and cost no new fit, so they are set first.
-        timing = [name for name in ("trend", *["half_life"] * self.timed) if name not in self.fixed]
+        timing = self._free(("trend", "half_life") if self.timed else ("trend",))
         leaders = [self._climb(start, timing) for start in starts]
-        for leader in sorted(leaders, key=lambda each: (each.learned, self._value(each)))[:-4:-1]:
-            names = [*timing, *self._parameters(leader), *self._others(leader)]
-            while (better := self._leap(leader := self._climb(leader, names), names)) is not None:
-                leader = better
+        leaders.sort(key=lambda each: (each.source.is_preferred, self._value(each)))
+        for leader in reversed(leaders[-_LEADERS_CLIMBED:]):
+            given = self.fixed.get("parameters") or {}
+            parameters = [name for name in leader.definition.ladders if name not in given]
+            names = [*timing, *parameters, *self._free(leader.source.tuned_settings)]
+            leader = self._climb(leader, names)
+            while (better := self._leap(leader, names)) is not None:
+                leader = self._climb(better, names)
 
-    def _parameters(self, settings: Settings) -> list[str]:
-        given = self.fixed.get("parameters") or {}
-        return [
-            name for name in _PARAMETER_LADDERS.get(settings.similarity, ()) if name not in given
-        ]
-
-    def _others(self, settings: Settings) -> list[str]:
-        names = ["neighbours", *["shrinkage"] * (not settings.learned), "min_shared"]
+    def _free(self, names: Iterable[str]) -> list[str]:
         return [name for name in names if name not in self.fixed]
 
     def _value(self, settings: Settings) -> float:
@@ -100,15 +87,13 @@ def _diagonals(settings: Settings, names: list[str]) -> Iterator[Settings]:
 def _moved(settings: Settings, name: str, direction: int) -> Settings | None:
     """The settings with one value a rung up or down its ladder, if there is such a rung."""
     own = name in settings.parameters
-    ladder: tuple[Any, ...] = (
-        _PARAMETER_LADDERS[settings.similarity][name] if own else _LADDERS[name]
-    )
+    ladder: tuple[Any, ...] = settings.definition.ladders[name] if own else _LADDERS[name]
     rung = ladder.index(settings.parameters[name] if own else getattr(settings, name)) + direction
     if not 0 <= rung < len(ladder):
         return None
     if not own:
         return replace(settings, **{name: ladder[rung]})
     parameters = {**settings.parameters, name: ladder[rung]}
-    if settings.learned and not (parameters["penalty"] or parameters["dropout"]):
+    if settings.source.fault_in(parameters):
         return None
     return replace(settings, parameters=parameters)

@@ -15,11 +15,10 @@ from alsoliked.errors import DataError, OptionError
 from alsoliked.evaluation.random_draws import pair_draws
 from alsoliked.likes.events import Events
 from alsoliked.likes.fields import DAY
-from alsoliked.model.rules import as_list
-from alsoliked.model.settings import number, one_of, whole
+from alsoliked.likes.ids import as_list
+from alsoliked.options.checks import whole
 from alsoliked.reading.values.times import doubt, read_times
 
-SPLIT_OPTIONS = ("split", "cuts", "days", "holdout", "seed")
 FEW_USERS = 150
 SEED = 0
 _HOLDOUT = 0.2
@@ -48,10 +47,7 @@ def splits_of(
     """
     if holdout is not None and (days is not None or not isinstance(cuts, Integral | None)):
         raise OptionError("`days`, or dates for `cuts`, already settle the `holdout`.")
-    holdout = number("holdout", _HOLDOUT if holdout is None else holdout, 0.001, 0.9)
-    seed = whole("seed", seed, 0)
-    if split is not None:
-        one_of("split", split, ("time", "random", "last"))
+    holdout = _HOLDOUT if holdout is None else holdout
     times = _known_times(events)
     timed = len(times) > 0 and split in (None, "time")
     if not timed and (split == "time" or (cuts, days) != (None, None)):
@@ -62,7 +58,7 @@ def splits_of(
             held = _last_pairs(events, holdout, draws)
             return [Split(f"the last {holdout:.0%} of each user's rows", ~held, held)]
         return [Split(f"a random {holdout:.0%} of the pairs", draws >= holdout, draws < holdout)]
-    span = None if days is None else number("days", days, 1e-6) * DAY
+    span = None if days is None else days * DAY
     found = []
     for start, end in _windows(times, 1 if cuts is None else cuts, span, holdout):
         until = f"before {_moment(end)}" if end <= times.max() else "the end"

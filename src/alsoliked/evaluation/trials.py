@@ -6,18 +6,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from alsoliked.arrays import INDEX, Array, Rows, changes
+from alsoliked.arrays import Array, Rows, changes, empty_rows
 from alsoliked.errors import DataError
 from alsoliked.evaluation import metrics
 from alsoliked.likes.events import Events
 from alsoliked.likes.histories import row_marks
 from alsoliked.likes.id_codes import united_ids
+from alsoliked.likes.matrix import Likes
 from alsoliked.likes.pairs import merged_pairs
 from alsoliked.likes.sparse_rows import key_counts
-from alsoliked.model import bulk, recommending
-from alsoliked.model.fitted import Fitted
-from alsoliked.model.rules import NO_RULES
-from alsoliked.model.settings import Query
+from alsoliked.options.queries import Query
+from alsoliked.queries import bulk
+from alsoliked.queries.lookup import Lookup
+from alsoliked.queries.pipeline import finished
+from alsoliked.queries.plan import Plan, recommendation_plan
+from alsoliked.queries.recommender import Recommender, not_to_recommend
+from alsoliked.queries.rules import RuleCompiler
+from alsoliked.results.lists import Lists
+from alsoliked.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -32,9 +38,9 @@ class Truth:
         return Truth(self.users[places], self.person[places], self.likes.take(places))
 
 
-def held_out(fitted: Fitted, test: Events, repeats: str) -> tuple[Truth, Truth]:
+def held_out(snapshot: Snapshot, test: Events, repeats: str) -> tuple[Truth, Truth]:
     """The likes to find, by the training side's thresholds: of known users, and of newcomers."""
-    likes, test = fitted.likes, merged_pairs(test)
+    likes, test = snapshot.likes, merged_pairs(test)
     liked = row_marks(test.values, likes.histories.scale).liked
     test = test if liked is None else test.take(liked)
     user = united_ids(likes.users.values.arrow, test.users)[1].astype(np.int64)[test.user]
@@ -58,39 +64,49 @@ def held_out(fitted: Fitted, test: Events, repeats: str) -> tuple[Truth, Truth]:
     return truth.take(np.flatnonzero(known)), truth.take(np.flatnonzero(~known))
 
 
-def contenders(fitted: Fitted, query: Query) -> list[str]:
+def contenders(likes: Likes, query: Query) -> list[str]:
     """The model, and the simple lists that it has to beat."""
-    timed, repeats = "time" in fitted.likes.histories.values, query.repeats != "exclude"
-    return ["model", "popular", *["recent"] * timed, *["buy-again"] * repeats]
+    names = ["model", "popular"]
+    if "time" in likes.histories.values:
+        names.append("recent")
+    if query.repeats != "exclude":
+        names.append("buy-again")
+    return names
 
 
-def lists_for(fitted: Fitted, users: Array, name: str, query: Query) -> Rows:
-    likes = fitted.likes
-    histories, rows = likes.histories, users
-    if (users < 0).any() or (name in ("popular", "recent") and query.repeats != "exclude"):
-        histories, rows = histories.of_users(users), np.arange(len(users))
+def plain_plan(likes: Likes, query: Query) -> Plan:
+    return recommendation_plan(query, RuleCompiler(Lookup(likes.items)))
+
+
+def _lists(recommender: Recommender, users: Array, name: str, query: Query) -> Rows:
+    likes = recommender.snapshot.likes
     if name == "buy-again":
         query = replace(query, repeats="only", fill=True)
     if name in ("model", "buy-again"):
-        return recommending.picks_for(fitted, histories, rows, query, NO_RULES, users)[0].rows
-    nothing = Rows(np.zeros(len(users) + 1, np.int64), np.zeros(0, INDEX), np.zeros(0, np.float32))
-    seen = histories.seen if query.repeats == "exclude" else histories.unwanted()
-    order = likes.ranking(name == "recent").order
-    return fitted.scorer.filled(rows, nothing, seen, order, NO_RULES.blocked, query.n)
+        return recommender.stored_lists(users, plain_plan(likes, query)).rows
+    if query.repeats == "exclude" and (users >= 0).all():
+        unwanted = likes.histories.seen.take(users)  # The same as below, and quicker.
+    else:
+        unwanted = not_to_recommend(likes.histories.of_users(users), query)
+    plan = plain_plan(likes, replace(query, fill=True, recent=name == "recent"))
+    return finished(Lists(empty_rows(len(users)), "popular"), plan, unwanted).rows
 
 
-def measured(fitted: Fitted, truth: Truth, name: str, query: Query) -> tuple[Array, Array]:
-    """Each user's metrics, and how often each item was listed."""
-    width = len(fitted.likes.items)
+def measured(
+    recommender: Recommender, truth: Truth, name: str, query: Query
+) -> tuple[Array, Array]:
+    """One contender's metrics for each user, and how often it listed each item."""
+    snapshot = recommender.snapshot
+    width = len(snapshot.likes.items)
 
     def block(part: slice) -> tuple[Array, Array]:
-        lists = lists_for(fitted, truth.users[part], name, query)
+        lists = _lists(recommender, truth.users[part], name, query)
         wanted = truth.likes.take(np.arange(part.start, part.stop))
         return metrics.per_user(lists, wanted, query.n), lists.indices
 
-    costs = bulk.user_costs(fitted, truth.users, query)
-    costs = costs if name == "model" else np.full(len(costs), 40 * min(query.n, width))
-    values, listed = zip(
-        *bulk.in_blocks(f"Measuring {name}", block, costs, fitted.threads), strict=True
-    )
+    costs = np.full(len(truth.users), 40 * min(query.n, width))
+    if name == "model":
+        costs = bulk.user_costs(snapshot, truth.users, query)
+    blocks = bulk.in_blocks(f"Measuring {name}", block, costs, snapshot.threads)
+    values, listed = zip(*blocks, strict=True)
     return np.concatenate(values, axis=1), key_counts(np.concatenate(listed), width)

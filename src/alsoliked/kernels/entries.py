@@ -23,6 +23,7 @@ def entry(table: Table, row: int, place: int) -> float:
 @kernel
 def write_scores(table: Table, first: int, last: int, out: Array) -> None:
     """Work out the scores of rows `first:last`; `out` lies beside the whole table's entries."""
+    start, _ = table[:2]
     for row in range(unsigned(first), unsigned(last)):
-        for place in range(unsigned(table[0][row]), unsigned(table[0][row + unsigned(1)])):
+        for place in range(unsigned(start[row]), unsigned(start[row + unsigned(1)])):
             out[place] = entry(table, row, place)

@@ -9,6 +9,7 @@ from alsoliked.arrays import Array, Rows
 Terms = tuple[float, float, float, float]
 # Loop 2's table: starts, items, scores, counts, each item's offset, scale and norm (3 x items),
 # and the slope and damping. Without scores they follow from the counts; without either they are 1.
+# It is a plain tuple because Numba takes longer to look at a named one than to answer a query.
 Table = tuple[Array, Array, Array, Array, Array, tuple[float, float]]
 _NO_SCORES = np.zeros(0)
 _NO_COUNTS = np.zeros(0, np.uint16), np.zeros((3, 0)), (0.0, 0.0)

@@ -1,4 +1,7 @@
-"""How a kernel is compiled and cached."""
+"""How a kernel is compiled and cached.
+
+This file alone uses Numba's private names, which is why pyproject.toml caps Numba's version.
+"""
 
 from __future__ import annotations
 

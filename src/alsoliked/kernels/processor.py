@@ -10,7 +10,6 @@ from typing import Any
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from alsoliked.kernels.bands import BAND
@@ -52,8 +51,8 @@ def _prefetch(typing_context: Any, array: Any, place: Any) -> Any:
     """Ask for `array[place]` ahead of its use. Any place is safe."""
 
     def build(builder: Any, data: Any, place: Any) -> None:
-        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
-        hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        shape = ir.FunctionType(ir.VoidType(), [ir.IntType(8).as_pointer(), _INT32, _INT32, _INT32])
+        hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=shape)
         address = _pointer(builder, data, place, ir.IntType(8))
         builder.call(hint, [address, _INT32(0), _INT32(3), _INT32(1)])
 
@@ -95,7 +94,7 @@ def _marks_above(typing_context: Any, counts: Any, first: Any, floor: Any) -> An
 def _lowest_bit(typing_context: Any, marks: Any) -> Any:
     """The place of the lowest bit that is set. One must be."""
     return _operation(
-        numba.int64, (numba.int64,), lambda builder, marks: builder.cttz(marks, cgutils.true_bit)
+        numba.int64, (numba.int64,), lambda builder, marks: builder.cttz(marks, ir.IntType(1)(1))
     )
 
 

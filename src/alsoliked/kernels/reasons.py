@@ -24,7 +24,7 @@ def explain(
     """
     pick_start, pick_item, pick_score = picks
     source_start, source, weights = sources
-    start, items = table[0], table[1]
+    start, items = table[:2]
     out_start, out_source, out_part = out
     written = out_start[0] = 0
     for r in range(len(users)):

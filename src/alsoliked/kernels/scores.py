@@ -94,7 +94,7 @@ def _take_best(
     Returns how many of the best are in `keys`, in order.
     """
     source_start, source, _ = sources
-    start, items = table[0], table[1]
+    start, items = table[:2]
     kept, bar = signed(0), 0.0
     for link in range(unsigned(source_start[user]), unsigned(source_start[user + 1])):
         row = unsigned(source[link])
@@ -119,9 +119,10 @@ def _take_best(
 @inline_step
 def _take_top(table: Table, row: int, blocked: Array, k: int, keys: Array) -> int:
     """The same for a row that is best first and is all there is to add."""
+    start, items = table[:2]
     kept = signed(0)
-    for place in range(unsigned(table[0][row]), unsigned(table[0][row + unsigned(1)])):
-        item = table[1][place]
+    for place in range(unsigned(start[row]), unsigned(start[row + unsigned(1)])):
+        item = items[place]
         keys[unsigned(kept)] = make_key(entry(table, row, place), item)
         kept += len(blocked) == 0 or not blocked[item]
         if kept == k:
@@ -132,12 +133,14 @@ def _take_top(table: Table, row: int, blocked: Array, k: int, keys: Array) -> in
 @inline_step
 def _fetch_start(sources: Weighted, later: int, sooner: int, table: Table) -> None:
     """Ask for where one user's first row starts, and for the top of another's."""
-    start, source, end = sources[0], sources[1], len(sources[1]) - 1
-    prefetch(table[0], source[unsigned(min(start[unsigned(later)], end))])
-    place = table[0][source[unsigned(min(start[unsigned(sooner)], end))]]
-    prefetch(table[1], place)
-    prefetch(table[2], place)
-    prefetch(table[2], place + 8)
+    source_start, source, _ = sources
+    start, items, scores = table[:3]
+    end = len(source) - 1
+    prefetch(start, source[unsigned(min(source_start[unsigned(later)], end))])
+    place = start[source[unsigned(min(source_start[unsigned(sooner)], end))]]
+    prefetch(items, place)
+    prefetch(scores, place)
+    prefetch(scores, place + 8)
 
 
 @inline_step
@@ -202,17 +205,17 @@ def best_scores(
 
 @kernel
 def fill_up(
-    users: Array, picks: Weighted, seen: Sparse, popular: Array, blocked: Array, k: int,
-    sums: Array, out: Weighted,
+    picks: Weighted, seen: Sparse, popular: Array, blocked: Array, k: int, sums: Array,
+    out: Weighted,
 ) -> int:  # fmt: skip
-    """Copy to `out` a row of picks for each of `users`, with fillers; return its length."""
+    """Copy each row of picks to `out`, with fillers; return how many in all. `seen` has as many."""
     start, items, scores = picks
     out_start, out_item, out_score = out
     out_start[0] = 0
-    for r in range(len(users)):
+    for r in range(len(start) - 1):
         out_start[r + 1] = out_start[r]
         for place in range(start[r], start[r + 1]):
             out_item[out_start[r + 1]], out_score[out_start[r + 1]] = items[place], scores[place]
             out_start[r + 1] += 1
-        _fill(seen, users[r], popular, blocked, k, sums, out, r)
-    return out_start[len(users)]
+        _fill(seen, r, popular, blocked, k, sums, out, r)
+    return out_start[len(start) - 1]

@@ -1,1 +1,1 @@
-"""Id maps, the ledger, and the sparse matrix both ways round."""
+"""The schema of events, the ledger, the indexes of users and items, and the sparse matrix."""

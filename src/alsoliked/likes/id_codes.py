@@ -1,4 +1,4 @@
-"""Ids as Arrow arrays, with a code for each: uniting two lists of them, and pruning one."""
+"""Ids as Arrow arrays, with a code for each: uniting two lists of them."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 
 from alsoliked.arrays import INDEX, Array
-from alsoliked.likes.sparse_rows import key_counts
 
 
 def united_ids(known: pa.Array, more: pa.Array) -> tuple[pa.Array, Array]:
@@ -69,13 +68,3 @@ def are_integers(ids: pa.Array) -> Array:
     import pyarrow.compute as pc
 
     return pc.match_substring_regex(ids, r"^(0|-?[1-9][0-9]{0,17})$").to_numpy(False)
-
-
-def used_ids(ids: pa.Array, codes: Array, keep: Array | None = None) -> tuple[pa.Array, Array]:
-    """The ids that occur in `codes` or `keep`, and the new code for each old one."""
-    used = key_counts(codes, len(ids)) > 0
-    if keep is not None:
-        used[keep] = True
-    if used.all():
-        return ids, np.arange(len(ids), dtype=INDEX)
-    return ids.filter(used), (np.cumsum(used) - 1).astype(INDEX)

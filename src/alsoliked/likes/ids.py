@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral, Real
@@ -17,6 +17,8 @@ import pyarrow as pa
 from alsoliked.arrays import Array
 from alsoliked.buffers import arrow, as_texts, cuts_and_data, numbers
 from alsoliked.errors import OptionError
+from alsoliked.pickling import PickledByFields
+from alsoliked.text import printable
 
 Id = str | int
 
@@ -25,7 +27,7 @@ _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)(\.0+)?")
 
 
 @dataclass(frozen=True)
-class Column:
+class Column(PickledByFields):
     """Integers, or texts as UTF-8 `data` cut at `offsets`."""
 
     data: Array
@@ -41,9 +43,6 @@ class Column:
 
     def __len__(self) -> int:
         return len(self.data) if self.offsets is None else len(self.offsets) - 1
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Column, (self.data, self.offsets)
 
     @cached_property
     def arrow(self) -> pa.Array:
@@ -62,7 +61,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Ids:
+class Ids(PickledByFields):
     """The caller's ids by index, and the indices in the order of their ids."""
 
     values: Column
@@ -70,9 +69,6 @@ class Ids:
 
     def __len__(self) -> int:
         return len(self.ascending)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Ids, (self.values, self.ascending)
 
     def find(self, given: object) -> int:
         """The index of an id, however its number is written, or -1."""
@@ -144,3 +140,22 @@ def id_text(given: object) -> str:
     if type(given).__name__ in ("UUID", "Decimal"):
         return str(given)
     raise OptionError(f"An id is text or a number, not {type(given).__name__}.")
+
+
+def as_list(given: Any) -> list[Any]:
+    """One id or several, as a list."""
+    if hasattr(given, "to_pylist"):
+        return given.to_pylist()
+    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+        return [given]
+    return given.tolist() if hasattr(given, "tolist") else list(given)
+
+
+def shown_id(given: object) -> str:
+    """An id as a message names it."""
+    return repr(printable(id_text(given)[:100]))
+
+
+def some_ids(names: list[Any], most: int = 5) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(shown_id, names[:most])) + more

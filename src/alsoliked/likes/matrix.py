@@ -2,34 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from alsoliked.arrays import Array, Rows, changes
 from alsoliked.likes.fields import Values
 from alsoliked.likes.histories import Histories
-from alsoliked.likes.ids import Column, Ids
-from alsoliked.likes.popularity import Ranking
-from alsoliked.likes.titles import Catalogue, TitleCounts
+from alsoliked.likes.index import Index, ItemIndex
+from alsoliked.likes.titles import TitleCounts
+from alsoliked.pickling import PickledByFields
 
 
 @dataclass(frozen=True)
-class Likes:
+class Likes(PickledByFields):
     """Users and items are numbered by their likes from the most down, then by id as text."""
 
-    users: Ids
-    items: Ids
+    users: Index
+    items: ItemIndex
     histories: Histories
     by_item: Rows
-    all_time: Ranking
-    recent: Ranking
-    titles: Column | None
     title_counts: TitleCounts | None
-    catalogue: Catalogue | None
     # The single rows of every pair that is more than one plain purchase: "user", "item" and their
     # values. With these a model knows each row that it was given.
     repeats: Values = field(default_factory=dict)
@@ -38,17 +32,9 @@ class Likes:
     def by_user(self) -> Rows:
         return self.histories.counted
 
-    def ranking(self, recent: bool) -> Ranking:
-        return self.recent if recent else self.all_time
-
-    @cached_property
-    def active(self) -> tuple[int, int]:
-        """How many users, and how many items, have a like. They come first."""
-        total = len(self.by_item.indices)
-        return (
-            int(np.searchsorted(self.by_user.start, total)),
-            int(np.searchsorted(self.by_item.start, total)),
-        )
+    @property
+    def total(self) -> int:
+        return len(self.by_item.indices)
 
     @cached_property
     def repeat_spans(self) -> tuple[Array, Array]:
@@ -58,14 +44,3 @@ class Likes:
         first = changes(user)
         firsts[user[first]], sizes[user[first]] = first, np.diff(first, append=len(user))
         return firsts, sizes
-
-    @cached_property
-    def title_at(self) -> Callable[[int], str | None]:
-        """The function that gives an item's title, or None."""
-        if self.titles is None:
-            return dict[int, str]().get
-        at = self.titles.at
-        return lambda item: at(item) or None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Likes, tuple(getattr(self, each.name) for each in fields(self))

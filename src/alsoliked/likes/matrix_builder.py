@@ -13,6 +13,7 @@ from alsoliked.likes import sparse_rows
 from alsoliked.likes.events import Events
 from alsoliked.likes.fields import INPUT_FIELDS, Values
 from alsoliked.likes.histories import Histories, row_marks
+from alsoliked.likes.index import item_index, user_index
 from alsoliked.likes.ledger import Ledger
 from alsoliked.likes.matrix import Likes
 from alsoliked.likes.pairs import stacked_events, taken
@@ -89,7 +90,12 @@ def _arranged(
         rows = ledger.repeats
         repeats = {"user": users.index[rows.user], "item": items.index[rows.item]} | rows.values
     return Likes(
-        users.ids, items.ids, histories, by_item, *popular, titles, title_counts, catalogue, repeats
+        user_index(users.ids, histories.counted.start),
+        item_index(items.ids, by_item.start, titles, catalogue, *popular),
+        histories,
+        by_item,
+        title_counts,
+        repeats,
     )
 
 
@@ -110,7 +116,7 @@ def _popularity(histories: Histories, sizes: Array) -> tuple[Ranking, Ranking]:
 
 def ledger_of(likes: Likes) -> Ledger:
     """The ledger that `likes` came from, with indices for codes."""
-    return Ledger(rows_of(likes), likes.title_counts, likes.catalogue)
+    return Ledger(rows_of(likes), likes.title_counts, likes.items.catalogue)
 
 
 def rows_of(likes: Likes, users: Array | None = None) -> Events:

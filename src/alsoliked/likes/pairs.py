@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
-from alsoliked.arrays import Array, changes
+from alsoliked.arrays import INDEX, Array, changes
 from alsoliked.likes.events import Events
 from alsoliked.likes.fields import Groups, Values, merged_names
-from alsoliked.likes.id_codes import united_ids, used_ids
-from alsoliked.likes.sparse_rows import by_pair
+from alsoliked.likes.id_codes import united_ids
+from alsoliked.likes.sparse_rows import by_pair, key_counts
 from alsoliked.machine import in_order, threads_for
 
 
@@ -79,6 +80,16 @@ def stacked_events(one: Events, other: Events) -> Events:
         np.concatenate([one.item, other.item]),
         {name: np.concatenate([one.column(name), other.column(name)]) for name in names},
     )
+
+
+def used_ids(ids: pa.Array, codes: Array, keep: Array | None = None) -> tuple[pa.Array, Array]:
+    """The ids that occur in `codes` or `keep`, and the new code for each old one."""
+    used = key_counts(codes, len(ids)) > 0
+    if keep is not None:
+        used[keep] = True
+    if used.all():
+        return ids, np.arange(len(ids), dtype=INDEX)
+    return ids.filter(used), (np.cumsum(used) - 1).astype(INDEX)
 
 
 def without_unused_ids(events: Events, keep: Array | None = None) -> tuple[Events, Array, Array]:

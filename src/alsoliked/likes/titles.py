@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from alsoliked.arrays import INDEX, Array, changes, starts
+from alsoliked.likes.id_codes import united
 from alsoliked.likes.ids import Column
 
 
@@ -46,8 +47,6 @@ class Catalogue:
 
 
 def joined_title_counts(one: TitleCounts, other: TitleCounts) -> TitleCounts:
-    from alsoliked.likes.id_codes import united
-
     titles, title = united(one.titles.arrow, other.titles.arrow)
     return TitleCounts(
         np.concatenate([one.user, other.user]),
@@ -60,7 +59,7 @@ def joined_title_counts(one: TitleCounts, other: TitleCounts) -> TitleCounts:
 
 def merged_title_counts(title_counts: TitleCounts, users: int, items: int) -> TitleCounts:
     """One row per item, title and user, in that order, and no title that nobody gave."""
-    from alsoliked.likes.id_codes import used_ids
+    from alsoliked.likes.pairs import used_ids
     from alsoliked.likes.sparse_rows import by_pair, grouped
 
     titles, title = used_ids(title_counts.titles.arrow, title_counts.title)

@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 
 from alsoliked.errors import DataError
 from alsoliked.likes.summary import Summary
+from alsoliked.options.reading import UNREAD, ReadOptions
 from alsoliked.reading.columns import usual_names
-from alsoliked.reading.columns.chooser import UNREAD, Chooser, listing
+from alsoliked.reading.columns.chooser import Chooser, listing
 from alsoliked.reading.formats.sources import parts_of
 from alsoliked.reading.formats.streams import reported_as_damage
-from alsoliked.reading.options import ReadOptions
 from alsoliked.reading.parts import Block, NoRowsError, Part, no_rows
 from alsoliked.reading.raw_columns import RawColumns
 from alsoliked.reading.values.arrow_columns import is_list, to_text
@@ -36,10 +36,10 @@ class Listing:
 def read_catalogue(options: ReadOptions, summary: Summary) -> Listing:
     """Read `options.catalogue`, looking first for an item column named as in the events."""
     given = {
-        role: column for role, column in options.given.items() if role in ("title", "category")
+        role: column for role, column in options.columns.items() if role in ("title", "category")
     }
     item = summary.columns.get("item")
-    given |= {"item": options.given["catalogue"]} if "catalogue" in options.given else {}
+    given |= {"item": options.columns["catalogue"]} if "catalogue" in options.columns else {}
     chooser = Chooser(given, {"item": item} if isinstance(item, str) else {}, catalogue=True)
     raw_columns, notes = RawColumns(), list[str]()
     for _, part in parts_of(

@@ -17,10 +17,10 @@ from alsoliked.likes.events import Events, Reading
 from alsoliked.likes.fields import INPUT_FIELDS
 from alsoliked.likes.summary import Summary
 from alsoliked.machine import ahead, in_order
-from alsoliked.reading.columns.chooser import UNREAD, Chooser, labels
+from alsoliked.options.reading import UNREAD, ReadOptions
+from alsoliked.reading.columns.chooser import Chooser, labels
 from alsoliked.reading.formats.sources import parts_of
 from alsoliked.reading.formats.streams import reported_as_damage
-from alsoliked.reading.options import ReadOptions
 from alsoliked.reading.parts import cell_text
 from alsoliked.reading.raw_columns import RawColumns
 from alsoliked.reading.values import numbers, texts, times

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 
 from alsoliked.arrays import Array
 from alsoliked.errors import DataError, LimitError
+from alsoliked.limits import MAX_ROWS
 from alsoliked.machine import at_once
-from alsoliked.reading.options import MAX_ROWS
 from alsoliked.reading.parts import Block, Export, malformed
 from alsoliked.reading.values.arrow_columns import is_list, is_text, to_text
 from alsoliked.reading.values.texts import ids_from_floats

@@ -14,8 +14,8 @@ import pyarrow as pa
 from alsoliked.errors import DataError, Error, LimitError
 from alsoliked.likes.fields import INPUT_FIELDS
 from alsoliked.likes.ids import id_text
-from alsoliked.model.settings import number, refuse_unknown
-from alsoliked.reading.options import MAX_ID_LENGTH
+from alsoliked.limits import MAX_ID_LENGTH
+from alsoliked.options.checks import number, refuse_unknown
 from alsoliked.reading.values.times import ORDERS, read_times
 from alsoliked.store.logged_rows import LOGGED, MOST_AHEAD, POSTED, Row
 from alsoliked.text import quoted

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import cache
 from typing import Any
@@ -19,16 +19,19 @@ from alsoliked.errors import DataError, Error, FileError
 from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.ids import other_spelling
 from alsoliked.likes.matrix_builder import rows_of
-from alsoliked.model import editing, fitting, forgetting
-from alsoliked.model.fitted import Fitted
-from alsoliked.model.view import View
+from alsoliked.queries.engine import Engine
 from alsoliked.reading.values.texts import is_gap
 from alsoliked.server.batches import Batch, rejection
 from alsoliked.server.source import Source
+from alsoliked.snapshot import Snapshot
 from alsoliked.store import files, posted
 from alsoliked.store.log import Log
 from alsoliked.store.logged_rows import Row
 from alsoliked.text import quoted
+from alsoliked.training.fit import check_scale
+from alsoliked.training.forget import erased_name, erasure_times
+from alsoliked.training.recent_histories import RecentHistories
+from alsoliked.training.update import purged, with_logged
 
 _POLL_SECONDS = 0.5
 _RETRY_SECONDS = 5
@@ -36,12 +39,12 @@ _RETRY_SECONDS = 5
 
 class Live:
     def __init__(
-        self, source: str, options: dict[str, Any], log_path: str, say: Callable[[str], None]
+        self, source: str, given: Mapping[str, Any], log_path: str, say: Callable[[str], None]
     ) -> None:
         self._say = say
         self._refreshing, self._stopping = threading.Lock(), threading.Event()
         self._erased_at: dict[str, float] = {}
-        self._stale = False  # Whether the view lacks a model that has been taken up.
+        self._stale = False  # Whether the engine lacks a model that has been taken up.
         self._scrubbed_of = Erasures()  # Empty at first, as a kill may have cut a scrub short.
         self._is_failing = False  # Whether the last background work failed.
         self._without_log = False  # Whether the last refit had to leave the logged events out.
@@ -49,18 +52,24 @@ class Live:
         with ExitStack() as held:
             refusal = f"Another service is using the event log {log_path}."
             held.enter_context(files.claimed(log_path, refusal))
-            self._source = Source(source, options, log_path)
+            self._source = Source(source, given, log_path)
             self.log = held.enter_context(Log.writing(log_path))
             self._source.note_log()
             self._take_erasures()  # If they cannot be read, nothing is served.
-            self.view = View(self._source.fitted, self._source.fitted, hidden=self.log.hidden())
+            snapshot = self._source.snapshot
+            self._serve(RecentHistories(snapshot, snapshot), self.log.hidden())
             self._refresh()
             self._held = held.pop_all()
+
+    def _serve(self, recent: RecentHistories, hidden: frozenset[str]) -> None:
+        """A request takes `engine` once, and so sees all of a change or none of it."""
+        self.recent, self.hidden = recent, hidden
+        self.engine = Engine(recent.snapshot, recent, hidden, recent.erasing)
 
     @property
     def waiting(self) -> int:
         """The events that the neighbours do not reflect yet."""
-        return sum(map(len, list(self.view.pending.values())))
+        return sum(map(len, list(self.recent.pending.values())))
 
     @property
     def is_degraded(self) -> bool:
@@ -69,17 +78,15 @@ class Live:
     def add(self, batch: Batch) -> dict[str, Any]:
         """Keep a batch. It is on disk, and shapes its users' requests, when this returns."""
         with self.log.lock:
-            view, rows = self.view, _as_logged(self.view, batch.rows)
-            _check_ratings(view.base, rows)
+            rows = _as_logged(self.recent, batch.rows)
+            _check_ratings(self.recent.base, rows)
             rows, number = self.log.append(rows, batch.key, batch.content)
             if number is not None:
-                by_user: dict[str, list[tuple[int, Row]]] = {}
+                by_user: dict[str, list[Row]] = {}
                 for row in rows:
-                    by_user.setdefault(row.user, []).append((number, row))
-                for user, more in by_user.items():
-                    if other_spelling(user) in view.pending:  # Both may be new in this batch.
-                        user = view.user_id(user)
-                    view.pending[user] = (*view.pending.get(user, ()), *more)
+                    by_user.setdefault(row.user, []).append(row)
+                for user, own_rows in by_user.items():
+                    self.recent.add(user, own_rows, number)
         return {
             "accepted": len(rows),
             "erased": len(batch.rows) - len(rows),
@@ -88,39 +95,38 @@ class Live:
 
     def hide(self, given: str) -> dict[str, Any]:
         with self.log.lock:
-            item = given if given in self.view.hidden else self.view.item_id(given)
+            item = given if given in self.hidden else self.recent.item_id(given)
             self.log.hide(item)
-            return self._hiding(item, self.view.hidden | {item})
+            return self._hiding(item, self.hidden | {item})
 
     def restore(self, given: str) -> dict[str, Any]:
         with self.log.lock:
-            hidden = self.view.hidden
-            item = given if given in hidden else self.view.item_id(given)
-            other, ids = other_spelling(item), self.view.fitted.likes.items
+            hidden = self.hidden
+            item = given if given in hidden else self.recent.item_id(given)
+            other, ids = other_spelling(item), self.recent.likes.items
             same = {item, other} if other and ids.find(other) == ids.find(item) else {item}
             self.log.restore(sorted(same))
             return self._hiding(item, hidden - same)
 
     def _hiding(self, item: str, hidden: frozenset[str]) -> dict[str, Any]:
-        self.view = self.view.changed(hidden=hidden)
-        found = self.view.fitted.likes.items.find(item) >= 0
+        self._serve(self.recent, hidden)
+        found = self.recent.likes.items.find(item) >= 0
         return {"item": item, "hidden": item in hidden, "found": found}
 
     def erase(self, given: str) -> dict[str, Any]:
         """Stop using a user's history at once, and return when no file of ours holds it."""
         with self.log.lock:
-            view, likes = self.view, self.view.fitted.likes
-            user, index = view.user_id(given), np.array([likes.users.find(given)])
+            recent, likes = self.recent, self.recent.likes
+            user, index = recent.user_id(given), np.array([likes.users.find(given)])
             logged = [row.value("time") for row in self.log.rows(self.log.last_number(), user)]
-            dated = forgetting.erasure_times(rows_of(likes, index[index >= 0]), "user", index)
-            name, known = forgetting.erased_name(likes.users, user), self.log.erasures()
+            dated = erasure_times(rows_of(likes, index[index >= 0]), "user", index)
+            name, known = erased_name(likes.users, user), self.log.erasures()
             self.log.erase(known.adding("user", {name: float(max([*dated, *logged]))}))
             self._erased_at[user] = time.monotonic()
-            pending = {other: rows for other, rows in view.pending.items() if other != user}
-            self.view = view.changed(pending=pending, erasing=view.erasing | {user})
+            self._serve(self.recent.with_erased(user), self.hidden)
         try:
             with self._refreshing:
-                if user in self.view.erasing:  # Unless a refresh for another erasure saw to it.
+                if user in self.recent.erasing:  # Unless a refresh for another erasure saw to it.
                     self._refresh()
                 self._purge_files()
         except Error as error:
@@ -138,30 +144,31 @@ class Live:
         self._attempt(self._take_erasures)
         with self.log.lock:
             erasures, erased_at = self.log.erasures(), dict(self._erased_at)
-        source.fitted = base = editing.purged(source.fitted, erasures)
+        source.snapshot = base = purged(source.snapshot, erasures)
         self._attempt(self._purge_files)
         through = self.log.last_number()
-        fitted = self._with_log(base, self.log.rows(through))
+        snapshot = self._with_log(base, self.log.rows(through))
         with self.log.lock:
             # Somebody erased again since this refresh began is not done with.
             done = frozenset(user for user, at in erased_at.items() if self._erased_at[user] == at)
             self._erased_at = {user: at for user, at in self._erased_at.items() if user not in done}
-            self.view, self._stale = self.view.since(fitted, base, through, done), False
+            self._serve(self.recent.since(snapshot, base, through, done), self.hidden)
+            self._stale = False
         self.refreshes += 1
 
-    def _with_log(self, base: Fitted, rows: list[Row]) -> Fitted:
+    def _with_log(self, base: Snapshot, rows: list[Row]) -> Snapshot:
         """Events that cannot be fitted, such as a bot's, stop neither a start nor an erasure."""
         try:
-            fitted, self._without_log = editing.with_logged(base, rows), False
+            snapshot, self._without_log = with_logged(base, rows), False
         except (Error, MemoryError) as error:
             self.failures += 1
             self._say(f"Serving without the logged events, which are kept: {error}")
-            fitted, self._without_log = base, True
-        return fitted
+            snapshot, self._without_log = base, True
+        return snapshot
 
     def _take_erasures(self) -> None:
         """Bring those that were made elsewhere into the log, which has all that are in force."""
-        self.log.erase(self._source.fitted.erasures)
+        self.log.erase(self._source.snapshot.erasures)
         self.log.erase(self._source.recorded_erasures())
 
     def _purge_files(self) -> None:
@@ -197,9 +204,9 @@ class Live:
             nonlocal due
             if self._source.has_new_records:
                 self._take_erasures()
-            erased = self.log.erasures() - self.view.base.erasures
-            urgent = self._stale or erased or self.view.erasing or self._source.is_replaced
-            if urgent or (self.view.pending and time.monotonic() >= due):
+            erased = self.log.erasures() - self.recent.base.erasures
+            urgent = self._stale or erased or self.recent.erasing or self._source.is_replaced
+            if urgent or (self.recent.pending and time.monotonic() >= due):
                 self._refresh()
                 due = time.monotonic() + seconds
             self._purge_files()
@@ -214,9 +221,9 @@ class Live:
         self._held.close()
 
 
-def _as_logged(view: View, rows: list[Row]) -> list[Row]:
+def _as_logged(recent: RecentHistories, rows: list[Row]) -> list[Row]:
     """With their ids as the model spells them, and what the model has of each pair."""
-    likes, logged = view.base.likes, []
+    likes, logged = recent.base.likes, []
 
     @cache
     def found(kind: str, given: str) -> tuple[str, int]:
@@ -224,9 +231,9 @@ def _as_logged(view: View, rows: list[Row]) -> list[Row]:
         ids = likes.users if kind == "user" else likes.items
         if (index := ids.find(given)) >= 0:
             return str(ids.values.at(index)), index
-        if is_gap(given, view.base.summary.has_numbers_for(kind)):
+        if is_gap(given, recent.base.summary.has_numbers_for(kind)):
             raise DataError(f"The {kind} {quoted(given)} stands for a missing value.")
-        return view.user_id(given) if kind == "user" else view.item_id(given), -1
+        return recent.user_id(given) if kind == "user" else recent.item_id(given), -1
 
     for place, row in enumerate(rows):
         try:
@@ -241,9 +248,9 @@ def _as_logged(view: View, rows: list[Row]) -> list[Row]:
     return logged
 
 
-def _check_ratings(base: Fitted, rows: list[Row]) -> None:
+def _check_ratings(base: Snapshot, rows: list[Row]) -> None:
     """Refuse ratings that do not suit the model."""
     ratings = np.array([row.value("rating") for row in rows], np.float64)
     if base.likes.histories.scale:
         base.likes.histories.scale.check(ratings)
-    fitting.check_scale(base.settings, np.fmin.reduce(ratings, initial=0))
+    check_scale(base.settings, np.fmin.reduce(ratings, initial=0))

@@ -8,14 +8,15 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
 import uvicorn
 
 from alsoliked.errors import OptionError
-from alsoliked.model.model import Model
+from alsoliked.options.queries import Query
+from alsoliked.queries.engine import Engine
 from alsoliked.server.app import application
 from alsoliked.server.guard import KEY_VARIABLE, is_loopback
 from alsoliked.server.live import Live
@@ -23,10 +24,9 @@ from alsoliked.server.live import Live
 
 def run(
     source: str,
-    options: dict[str, Any],
+    given: Mapping[str, Any],
     host: str,
     port: int,
-    log: str | None,
     refresh: float,
     origins: Sequence[str],
     say: Callable[[str], None],
@@ -38,13 +38,14 @@ def run(
             f"Reasons reveal a person's history, so serving {audience} needs a key. "
             f"Set {KEY_VARIABLE} to a long random text."
         )
+    log = given.get("log")
     if log is None and not os.path.exists(source):
         raise OptionError(
             "Name the event log with `log`." if source == "-" else f"There is no {source}."
         )
     log = os.path.abspath(log or f"{os.path.abspath(source)}.events")
-    with closing(Live(source, options, log, say)) as live, _listening(host, port) as listener:
-        _warm(Model(live.view.fitted))
+    with closing(Live(source, given, log, say)) as live, _listening(host, port) as listener:
+        _warm(live.engine)
         app = application(live, key, origins)
         threading.Thread(target=live.keep_fresh, args=[refresh], daemon=True).start()
         gc.freeze()  # A full collection of all that was imported would stall requests.
@@ -79,8 +80,8 @@ def _listening(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _warm(model: Model) -> None:
+def _warm(engine: Engine) -> None:
     """Load the kernels now, so that no request waits for them."""
-    for each in model.popular(1):
-        model.recommend(basket=[each.item], n=1000)
-        model.similar_items(each.item, only=[])
+    for each in engine.popular(Query(n=1)):
+        engine.recommend(None, [each.item], Query(n=1000))
+        engine.similar_items(each.item, Query(only=[], fill=True))

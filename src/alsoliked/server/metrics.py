@@ -30,11 +30,11 @@ class Metrics:
         self._series(path if path in self._paths else "other", status).observe(seconds)
 
     def collect(self) -> Iterator[Metric]:
-        live, likes = self._live, self._live.view.fitted.likes
+        live, likes = self._live, self._live.engine.snapshot.likes
         for name, meaning, value in (
-            ("users", "Users in the model.", likes.active[0]),
-            ("items", "Items in the model.", likes.active[1]),
-            ("likes", "Likes in the model.", len(likes.by_item.indices)),
+            ("users", "Users in the model.", likes.users.active),
+            ("items", "Items in the model.", likes.items.active),
+            ("likes", "Likes in the model.", likes.total),
             ("pending_events", "Events that wait for a refresh.", live.waiting),
         ):
             yield GaugeMetricFamily(f"alsoliked_{name}", meaning, value)

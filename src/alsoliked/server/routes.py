@@ -1,15 +1,16 @@
-"""The routes: each parses, calls and formats."""
+"""The routes that take parameters and give JSON: one for each query, and the service's own."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple, get_args, get_type_hints
 
-from alsoliked.model import similar
-from alsoliked.model.model import Model
-from alsoliked.model.results import as_dict, single
-from alsoliked.model.settings import DEFAULT_N, METHODS, Query, checked_query
-from alsoliked.model.view import View
+from alsoliked.options.entry import Option, Options, by_name
+from alsoliked.options.kinds import Kind
+from alsoliked.options.queries import QUERIES, QUERY_OPTIONS, WORDS, options_of, query_of
+from alsoliked.queries.engine import Engine
+from alsoliked.results.records import UserMatch
 from alsoliked.server import schemas
 from alsoliked.server.batches import checked_id
 from alsoliked.server.live import Live
@@ -20,74 +21,42 @@ Given = dict[str, Any]
 class Route(NamedTuple):
     method: str
     path: str
+    name: str
+    help: str
     answer: Callable[[Live, Given], Any]
     schema: schemas.Schema
-    required: tuple[str, ...] = ()
-    optional: tuple[str, ...] = ()
-    quick: bool = False  # Whether its plain form is answered sooner than a thread could start.
+    parameters: Options
+    is_quick: bool = False  # Whether its plain form is answered sooner than a thread could start.
 
 
-def _asking(live: Live, given: Given) -> tuple[View, Query]:
-    """One view for the whole request, and the options that are left in `given`."""
-    view = live.view
-    n, method = given.pop("n", DEFAULT_N), given.pop("method", METHODS[0])
-    return view, checked_query(n, given, method)
+def _query_route(name: str) -> Route:
+    def answer(live: Live, given: Given) -> Any:
+        return live.engine.answer(name, given).to_dict()
+
+    kind, path = QUERIES[name], "/" + name.replace("_", "-")
+    (record,) = get_args(get_type_hints(getattr(Engine, name))["return"])
+    parameters = by_name(*kind.subjects) | options_of(name)
+    is_quick = name in ("recommend", "similar_items", "popular")
+    return Route(
+        "GET", path, name, kind.help, answer, schemas.results(record), parameters, is_quick
+    )
 
 
-def recommend(live: Live, given: Given) -> Any:
-    """Items for a user or a guest's basket, with the reasons."""
-    user, basket = given.pop("user", None), given.pop("basket", None)
-    view, query = _asking(live, given)
-    return view.recommend(user, basket, query).to_dict()
-
-
-def similar_items(live: Live, given: Given) -> Any:
-    """The items most like one item."""
-    item = given.pop("item")
-    view, query = _asking(live, given)
-    return similar.similar_items(view.fitted, item, query).to_dict()
-
-
-def similar_users(live: Live, given: Given) -> Any:
-    """The users most like one user."""
-    user = given.pop("user")
-    view, query = _asking(live, given)
-    return view.similar_users(user, query).to_dict()
-
-
-def compare_items(live: Live, given: Given) -> Any:
-    """Two items' score, with the users in common and in all."""
-    return single(as_dict(similar.compare_items(live.view.fitted, given["a"], given["b"])))
-
-
-def compare_users(live: Live, given: Given) -> Any:
-    """Two users' score, with the items in common and in all."""
-    return single(as_dict(live.view.compare_users(given["a"], given["b"])))
-
-
-def popular(live: Live, given: Given) -> Any:
-    """The items with the most users."""
-    view, query = _asking(live, given)
-    return similar.popular(view.fitted, query).to_dict()
-
-
-def predict(live: Live, given: Given) -> Any:
-    """The rating that a user would give an item."""
-    return single(*live.view.predict(given["user"], given["item"]))
-
-
-def search(live: Live, given: Given) -> Any:
-    """Items by words in their title or id."""
-    words = given.pop("q")
-    view, query = _asking(live, given)
-    return similar.search(view.fitted, words, query).to_dict()
+def _own_route(
+    address: str,
+    answer: Callable[[Live, Given], Any],
+    schema: schemas.Schema,
+    *parameters: Option,
+    is_quick: bool = False,
+) -> Route:
+    method, path = address.split()
+    name, help = answer.__name__, answer.__doc__ or ""
+    return Route(method, path, name, help, answer, schema, by_name(*parameters), is_quick)
 
 
 def search_users(live: Live, given: Given) -> Any:
     """The most active users whose id holds some text."""
-    text = given.pop("q", "")
-    view, query = _asking(live, given)
-    return {"results": view.people(text, query), "notices": []}
+    return live.engine.search_users(given.get("q", ""), query_of(given)).to_dict()
 
 
 def erase(live: Live, given: Given) -> Any:
@@ -97,7 +66,7 @@ def erase(live: Live, given: Given) -> Any:
 
 def hidden(live: Live, given: Given) -> Any:
     """The hidden items."""
-    return {"results": [{"item": item} for item in sorted(live.view.hidden)], "notices": []}
+    return {"results": [{"item": item} for item in sorted(live.hidden)], "notices": []}
 
 
 def hide(live: Live, given: Given) -> Any:
@@ -112,7 +81,7 @@ def restore(live: Live, given: Given) -> Any:
 
 def info(live: Live, given: Given) -> Any:
     """What was read, and the settings."""
-    return Model(live.view.fitted).info()
+    return live.engine.snapshot.info()
 
 
 def health(live: Live, given: Given) -> Any:
@@ -120,32 +89,17 @@ def health(live: Live, given: Given) -> Any:
     return {"status": "degraded" if live.is_degraded else "ok", "pending": live.waiting}
 
 
-_PAGE = ("n", "offset", "only", "exclude")
-_LIST = (*_PAGE, "category", "recent")
-_PICKS = ("user", "basket", *_LIST, "fill", "reasons", "repeats", "method")
+_USER = Option("user", None, Kind(), "A user's id.", required=True)
+_ITEM = Option("item", None, Kind(), "An item's id.", required=True)
+_USER_SEARCH = replace(WORDS, required=False), QUERY_OPTIONS["n"]
 
 ROUTES = (
-    Route("GET", "/recommend", recommend, schemas.RECOMMENDATIONS, (), _PICKS, quick=True),
-    Route(
-        "GET",
-        "/similar-items",
-        similar_items,
-        schemas.ITEMS,
-        ("item",),
-        (*_LIST, "fill"),
-        quick=True,
-    ),
-    Route("GET", "/popular", popular, schemas.RECOMMENDATIONS, (), _LIST, quick=True),
-    Route("GET", "/similar-users", similar_users, schemas.USERS, ("user",), _PAGE),
-    Route("GET", "/compare-items", compare_items, schemas.ITEMS, ("a", "b")),
-    Route("GET", "/compare-users", compare_users, schemas.USERS, ("a", "b")),
-    Route("GET", "/predict", predict, schemas.RATING, ("user", "item")),
-    Route("GET", "/search", search, schemas.MATCHES, ("q",), (*_PAGE, "category")),
-    Route("GET", "/users", search_users, schemas.PEOPLE, (), ("q", "n")),
-    Route("DELETE", "/users", erase, schemas.ERASURE, ("user",)),
-    Route("GET", "/hidden", hidden, schemas.HIDDEN),
-    Route("PUT", "/hidden", hide, schemas.HIDING, ("item",)),
-    Route("DELETE", "/hidden", restore, schemas.HIDING, ("item",)),
-    Route("GET", "/info", info, schemas.INFO, quick=True),
-    Route("GET", "/health", health, schemas.HEALTH, quick=True),
+    *map(_query_route, QUERIES),
+    _own_route("GET /users", search_users, schemas.results(UserMatch), *_USER_SEARCH),
+    _own_route("DELETE /users", erase, schemas.ERASURE, _USER),
+    _own_route("GET /hidden", hidden, schemas.HIDDEN),
+    _own_route("PUT /hidden", hide, schemas.HIDING, _ITEM),
+    _own_route("DELETE /hidden", restore, schemas.HIDING, _ITEM),
+    _own_route("GET /info", info, schemas.INFO, is_quick=True),
+    _own_route("GET /health", health, schemas.HEALTH, is_quick=True),
 )

@@ -1,81 +1,68 @@
-"""The JSON schemas of what the service takes and gives, for its OpenAPI description."""
+"""The JSON schemas of what the service takes and gives."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, get_args, get_origin, get_type_hints
 
+from alsoliked.likes.fields import INPUT_FIELDS
+from alsoliked.likes.ids import Id
 from alsoliked.server.batches import MAX_BATCH
+from alsoliked.store.logged_rows import POSTED
 
 Schema = dict[str, Any]
 
+_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
 
-def _kinds(**fields: str | Schema) -> Schema:
-    """An object; a kind such as "string null" allows either."""
-    return {
-        "type": "object",
-        "properties": {
-            name: {"type": kind.split()} if isinstance(kind, str) else kind
-            for name, kind in fields.items()
-        },
+
+def _of_type(kind: Any) -> Schema:
+    if kind == Id:
+        return {"type": "string"}  # As `as_dict` writes it.
+    if kind in _TYPES:
+        return {"type": _TYPES[kind]}
+    if kind is dict:
+        return {"type": "object"}
+    if hasattr(kind, "_fields"):
+        return _closed(_object(**get_type_hints(kind)))
+    if get_origin(kind) in (tuple, list):
+        return _array(_of_type(get_args(kind)[0]))
+    return {"anyOf": [_of_type(each) for each in get_args(kind)]}
+
+
+def _object(**members: Any) -> Schema:
+    """Each member is a schema or a Python type."""
+    schemas = {
+        name: each if isinstance(each, dict) else _of_type(each) for name, each in members.items()
     }
+    return {"type": "object", "properties": schemas, "required": list(members)}
 
 
-def _record(**fields: str | Schema) -> Schema:
-    return {**_kinds(**fields), "required": list(fields)}
+def _closed(schema: Schema) -> Schema:
+    return {**schema, "additionalProperties": False}
 
 
-def _list(members: Schema) -> Schema:
+def _array(members: Schema) -> Schema:
     return {"type": "array", "items": members}
 
 
-def _results(**fields: str | Schema) -> Schema:
-    return _record(results=_list(_record(**fields)), notices=_list({"type": "string"}))
+def results(record: Any) -> Schema:
+    """For the JSON form of `Results` of one kind of record."""
+    return _object(results=_array(_of_type(record)), notices=list[str])
 
 
-_SCORED = {"title": "string null", "score": "number null", "source": "string"}
-_REASON = _kinds(item="string", user="string", title="string null", score="number")
-
-RECOMMENDATIONS = _results(item="string", **_SCORED, because=_list(_REASON), rest="number null")
-ITEMS = _results(item="string", **_SCORED, shared="integer", union="integer")
-USERS = _results(user="string", **_SCORED, shared="integer", union="integer")
-RATING = _results(user="string", item="string", title="string null", rating="number")
-MATCHES = _results(item="string", title="string null", users="integer")
-PEOPLE = _results(user="string", likes="integer")
-HIDDEN = _results(item="string")
-INFO = _record(
-    **dict.fromkeys(("rows", "users", "items", "likes", "dropped"), "integer"),
-    columns="object",
-    settings="object",
-)
-HEALTH = _record(status="string", pending="integer")
-HIDING = _record(item="string", hidden="boolean", found="boolean")
-ERASURE = _record(user="string", found="boolean")
-RECEIPT = _record(accepted="integer", erased="integer", repeated="boolean")
-PROBLEM = _record(detail="string")
-EVENTS = {
-    **_list(
-        {
-            **_kinds(
-                user="string number",
-                item="string number",
-                rating="number null",
-                time="string number null",
-            ),
-            "required": ["user", "item"],
-            "additionalProperties": False,
-        }
-    ),
-    "maxItems": MAX_BATCH,
-}
-
-
-def content(schema: Schema) -> Schema:
-    return {"content": {"application/json": {"schema": schema}}}
-
-
-def responses(schema: Schema) -> dict[int | str, Schema]:
-    return {
-        200: content(schema),
-        "4XX": {"description": "The cause is in `detail`.", **content(PROBLEM)},
-        507: {"description": "A file could not be written.", **content(PROBLEM)},
+def _posted_event() -> Schema:
+    values = {
+        name: str | float | None if INPUT_FIELDS[name].parser == "time" else float | None
+        for name in POSTED
     }
+    event = _object(user=str | float, item=str | float, **values)
+    return _closed({**event, "required": ["user", "item"]})
+
+
+HIDDEN = _object(results=_array(_object(item=str)), notices=list[str])
+INFO = _object(rows=int, users=int, items=int, likes=int, dropped=int, columns=dict, settings=dict)
+HEALTH = _object(status=str, pending=int)
+HIDING = _object(item=str, hidden=bool, found=bool)
+ERASURE = _object(user=str, found=bool)
+RECEIPT = _object(accepted=int, erased=int, repeated=bool)
+PROBLEM = _object(detail=str)
+EVENTS = {**_array(_posted_event()), "maxItems": MAX_BATCH}

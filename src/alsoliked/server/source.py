@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from alsoliked.likes.erasures import Erasures
-from alsoliked.model import editing, fitting, saving
-from alsoliked.model.fitted import Fitted
-from alsoliked.model.model import refuse_settled
-from alsoliked.model.settings import checked_threads, split_options
+from alsoliked.options.settings import FitOptions, threads_in
+from alsoliked.snapshot import Snapshot
 from alsoliked.store import container, files, model_file
 from alsoliked.store.sidecars import Sidecars, checked_record
+from alsoliked.training.fit import snapshot_from_data
+from alsoliked.training.logged_snapshot import refuse_settled
+from alsoliked.training.update import purged
 
 
 class Source:
     """A saved model, which is followed and purged; or data, which is only read, and only once."""
 
-    def __init__(self, name: str, options: dict[str, Any], log: str) -> None:
+    def __init__(self, name: str, given: Mapping[str, Any], log: str) -> None:
         self.path = name if container.is_model(name) else None
         self.is_refused = False  # Whether the file is a replacement that could not be loaded.
         self._name, self._log = name, log
@@ -28,24 +29,23 @@ class Source:
         # The file's stamp after the last purge, and the erasures that it was purged of.
         self._purged: tuple[object, Erasures] | None = None
         if self.path:
-            refuse_settled(name, options)
-            threads = checked_threads(options.get("threads"))
-            shared = checked_record(options.get("erasures"))
-            self.fitted, self._checksum = self._read(threads, [shared])
+            refuse_settled(name, given)
+            threads, shared = threads_in(given), checked_record(given.get("erasures"))
+            self.snapshot, self._checksum = self._read(threads, [shared])
         else:
             erasures = Sidecars.of(name, log=log).erasures()
-            self.fitted = fitting.complete(fitting.prepare(name, *split_options(options), erasures))
+            self.snapshot = snapshot_from_data(name, FitOptions.of(given), erasures).with_tables()
 
-    def _read(self, threads: int | None, records: Iterable[str | None]) -> tuple[Fitted, int]:
-        fitted, checksum = saving.read(self._name, threads)
-        return replace(fitted, summary=fitted.summary.sharing(*records)), checksum
+    def _read(self, threads: int | None, records: Iterable[str | None]) -> tuple[Snapshot, int]:
+        snapshot, checksum = model_file.read(self._name, threads)
+        return snapshot.sharing(*records), checksum
 
-    def _read_again(self) -> tuple[Fitted, int]:
-        return self._read(self.fitted.threads, self.fitted.summary.shared_records)
+    def _read_again(self) -> tuple[Snapshot, int]:
+        return self._read(self.snapshot.threads, self.snapshot.summary.shared_records)
 
     @property
     def _sidecars(self) -> Sidecars:
-        return Sidecars.of(self._name, self._log).of_model(self.fitted.summary)
+        return Sidecars.of(self._name, self._log).of_model(self.snapshot.summary)
 
     def _file_stamp(self) -> object:
         return self.path and files.stamp(self.path)
@@ -59,7 +59,7 @@ class Source:
 
     def take_replacement(self) -> None:
         self._stamp, self.is_refused = self._file_stamp(), True
-        self.fitted, self._checksum = self._read_again()
+        self.snapshot, self._checksum = self._read_again()
         self.is_refused = False
 
     @property
@@ -92,8 +92,8 @@ class Source:
         with files.locked(path):
             ours = container.stated_checksum(path) == self._checksum
             # A replacement that has only just come is purged all the same.
-            fitted = self.fitted if ours else self._read_again()[0]
-            checksum = saving.write(editing.purged(fitted, erasures), path)
+            snapshot = self.snapshot if ours else self._read_again()[0]
+            checksum = model_file.write(path, purged(snapshot, erasures))
             if ours:
                 self._checksum, self._stamp = checksum, self._file_stamp()
             return self._file_stamp()

@@ -1,1 +1,1 @@
-"""The similarity formulas, loop 1 as Python calls it, and learned weights."""
+"""The formulas, loop 1 as Python calls it, and the sources of scores."""

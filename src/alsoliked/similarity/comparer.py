@@ -11,19 +11,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from alsoliked import progress
-from alsoliked.arrays import INDEX, Array, Rows, blocks_of, pick
+from alsoliked.arrays import INDEX, NO_MARKS, Array, Rows, blocks_of
 from alsoliked.errors import LimitError
 from alsoliked.kernels.bands import Norms
 from alsoliked.kernels.formula import formula
 from alsoliked.machine import in_order, require_memory
 from alsoliked.similarity import formulas
-from alsoliked.similarity.formulas import Stats, Totals
-from alsoliked.similarity.names import Similarity
+from alsoliked.similarity.formulas import Similarity, Stats, Totals
 
 if TYPE_CHECKING:
     from alsoliked.kernels.neighbours import Scratch
 
-NOTHING_BLOCKED = np.zeros(0, bool)
 _SAMPLE = 2000  # So many rows stand for all when work is shared out.
 _STEPS_A_SECOND = 1e9
 _MOST_STEPS_FOR_ONE_LIST = 5e11
@@ -40,13 +38,7 @@ class Neighbours(NamedTuple):
 
     def at(self, start: Array, places: Any) -> Neighbours:
         """New rows made of the entries at some places."""
-        rows = Rows(start, self.rows.indices[places], pick(self.rows.value, places))
-        return Neighbours(rows, self.shared[places])
-
-    def rounded(self) -> Neighbours:
-        """With scores as they were ranked and are shown: in float32."""
-        assert self.rows.value is not None
-        return self._replace(rows=self.rows._replace(value=self.rows.value.astype(np.float32)))
+        return Neighbours(self.rows.at(start, places), self.shared[places])
 
 
 def _blocks(steps: Array, k: int) -> list[tuple[slice, int]]:
@@ -105,7 +97,8 @@ class Comparer:
 
     def few_scores(self, row: int, others: list[int], shared: list[int]) -> list[float]:
         """The same for one row, where NumPy's calls would cost more than the arithmetic."""
-        each, shape = self.terms[0].data, self.terms[1]
+        terms_by_item, shape = self.terms
+        each = terms_by_item.data
         terms = (each[0, row], each[1, row], *shape)
         return [
             formula(c, c, each[2, other], terms) for other, c in zip(others, shared, strict=True)
@@ -153,22 +146,22 @@ class Comparer:
         links: Rows,
         rows: Array,
         k: int | None,
-        blocked: Array = NOTHING_BLOCKED,
+        blocked: Array = NO_MARKS,
         own_indices: Array | None = None,
         threads: int | None = None,
-        lean: bool = False,
+        scored: bool = True,
     ) -> Neighbours:
         """The best k neighbours of `rows` (int64), whose users are in `links`.
 
         A row is the item of the same number, unless `own_indices` says which item it is (-1: none).
-        `lean` leaves out scores that follow from the counts.
+        Unless `scored`, scores that follow from the counts are left out.
         """
         from alsoliked.kernels.neighbours import best_neighbours
 
         width = len(self.stats.size)
         k = width if k is None else min(k, width)
         steps = self.steps(links, rows, threads, own_indices is None)
-        scored = self.weighted or not lean
+        scored = scored or self.weighted
         blocks = _blocks(steps, k)
         entries = sum(room for _, room in blocks)
         self._refuse_too_much(entries, 4 + np.dtype(self._count_type).itemsize + 8 * scored, steps)
@@ -239,25 +232,3 @@ class Comparer:
         users = links.indices
         activity = self.lists.sizes(users) if self.activity is None else self.activity[users]
         return formulas.user_weights(self.similarity, activity, self.totals)
-
-
-def compare(
-    similarity: Similarity, two: Rows, lists: Rows, totals: Totals
-) -> tuple[float, int, int]:
-    """The score of the second of two rows for the first, with the counts in common and in all."""
-    stats = formulas.stats_of(similarity, two)
-    common, first, second = np.intersect1d(two.row(0), two.row(1), True, return_indices=True)
-    slope, damping, smaller = formulas.shape(similarity)
-    overlap = np.float64(len(common))
-    if two.value is not None and stats.mean is not None:
-        values = formulas.centred(two.value, np.repeat(stats.mean, stats.size))
-        meet = np.minimum if smaller else np.multiply
-        overlap = meet(values[first], values[second + two.start[1]]).sum()
-    elif similarity.name in formulas.BY_ACTIVITY:
-        overlap = formulas.user_weights(similarity, lists.sizes(common), totals).sum()
-    score = 0.0
-    if overlap and len(common) >= similarity.min_shared:
-        offsets, scales = formulas.row_terms(similarity, stats, totals)
-        norm = formulas.norms(similarity, stats, totals)[1]
-        score = formula(overlap, len(common), norm, (offsets[0], scales[0], slope, damping))
-    return float(np.float32(score)), len(common), len(two.indices) - len(common)

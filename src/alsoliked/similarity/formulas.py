@@ -7,15 +7,24 @@ Named for items; for users, swap the two words.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from alsoliked.arrays import Array, Rows
-from alsoliked.similarity.names import Similarity
 
 # Ratings that differ from their mean by less than this are equal to it on paper.
 _NOISE = 1e-9
+
+
+@dataclass(frozen=True)
+class Similarity:
+    name: str
+    parameters: Mapping[str, float] = field(default_factory=dict)
+    shrinkage: float = 0.0
+    min_shared: int = 1
 
 
 class Totals(NamedTuple):

@@ -24,16 +24,16 @@ from alsoliked.likes.histories import row_marks
 from alsoliked.likes.pairs import merged_pairs
 from alsoliked.likes.rating_scale import Scale, settle_scale
 from alsoliked.likes.summary import Summary
-from alsoliked.model import fitting
-from alsoliked.model.intake import without_erased
-from alsoliked.model.settings import Settings
+from alsoliked.options.reading import ReadOptions
+from alsoliked.options.settings import Settings
 from alsoliked.reading.columns.chooser import Chooser
 from alsoliked.reading.event_reader import Evidence, check_evidence, convert
-from alsoliked.reading.options import ReadOptions
 from alsoliked.reading.raw_columns import RawColumns
 from alsoliked.reading.values.arrow_columns import distinct
 from alsoliked.spark.sources import Batches, Raw
 from alsoliked.store import overlap
+from alsoliked.training.fit import check_suits
+from alsoliked.training.new_rows import without_erased_rows
 
 _SPARK_TYPES = {
     "export": "long",
@@ -48,7 +48,7 @@ class ClusterLedger:
 
     events: DataFrame  # The rows that count, before they are merged.
     pairs: DataFrame
-    title_counts: DataFrame | None  # user, item, title: one row per event that has a title.
+    titles: DataFrame | None  # user, item, title: one row per event that has a title.
     summary: Summary
     scale: Scale | None
     partitions: int
@@ -98,7 +98,9 @@ class _Reader:
 
     def readings(self, batches: Batches) -> Iterator[Reading]:
         for raw_columns in self.gather(batches):
-            yield without_erased(convert(raw_columns, self.options, self.known, 1), self.erasures)
+            yield without_erased_rows(
+                convert(raw_columns, self.options, self.known, 1), self.erasures
+            )
 
 
 def _surveyed(frame: DataFrame, reader: _Reader) -> _Survey:
@@ -114,7 +116,7 @@ def _surveyed(frame: DataFrame, reader: _Reader) -> _Survey:
         return _Survey(
             reading.summary,
             ratings,
-            frozenset([*events.values, *([] if reading.title is None else ["title"])]),
+            frozenset(events.values if reading.title is None else [*events.values, "title"]),
             frozenset(
                 kind for kind in ids if len(ids[kind]) and not pa.types.is_integer(ids[kind].type)
             ),
@@ -156,7 +158,7 @@ def cluster_ledger(
     reader = replace(reader, known=evidence)
     if any(evidence.values()):  # Now that the whole of each column is known, count again.
         survey = _surveyed(raw.frame, reader)
-    fitting.check_suits(settings, "rating" in survey.present, "time" in survey.present)
+    check_suits(settings, survey.present)
     ratings, rows = (
         np.array(list(each), float) for each in (survey.ratings, survey.ratings.values())
     )
@@ -202,7 +204,7 @@ def cluster_ledger(
     merged = merged_names(measures)
 
     def merge(batches: Batches) -> Batches:
-        if table := whole(batches):
+        if table := one_table(batches):
             pairs = merged_pairs(events_of(table))
             values = {name: pairs.column(name) for name in merged}
             marks, everything = row_marks(values, scale), np.ones(len(pairs), bool)
@@ -216,10 +218,10 @@ def cluster_ledger(
     pairs = by_user.mapInArrow(
         merge, _ddl(kinds, merged) + ", counted boolean, liked boolean"
     ).persist()
-    title_counts = (
+    titles = (
         events.where(f.col("title").isNotNull()).select("user", "item", "title") if titled else None
     )
-    return ClusterLedger(events.drop("title"), pairs, title_counts, summary, scale, partitions)
+    return ClusterLedger(events.drop("title"), pairs, titles, summary, scale, partitions)
 
 
 def without_overlap(
@@ -229,7 +231,7 @@ def without_overlap(
     added = ["skipped", "purchases", "doubt_if_likes", "doubt_if_purchases"]
 
     def mark(batches: Batches) -> Batches:
-        if table := whole(batches):
+        if table := one_table(batches):
             rows, export = events_of(table), np.array(table["export"])
             found = overlap.find_overlap(rows, export, np.array(list(grains.values())), local)
             purchases = np.full(len(rows), overlap.is_log_of_purchases(rows, export))
@@ -262,7 +264,7 @@ def _id_columns(events: Events, kinds: dict[str, str]) -> dict[str, Any]:
     }
 
 
-def whole(batches: Batches) -> pa.Table | None:
+def one_table(batches: Batches) -> pa.Table | None:
     """A partition as one table, unless it is empty."""
     filled = list(filter(len, batches))
     return pa.Table.from_batches(filled) if filled else None

@@ -15,19 +15,19 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as f
 
-from alsoliked.arrays import INDEX, Array, Rows, spans, starts
+from alsoliked.arrays import INDEX, Array, Rows, starts
 from alsoliked.likes import sparse_rows
 from alsoliked.reading.values.arrow_columns import distinct
 from alsoliked.similarity.comparer import Comparer, Neighbours
-from alsoliked.similarity.formulas import Stats, Totals
-from alsoliked.similarity.names import Similarity
+from alsoliked.similarity.formulas import Similarity, Stats, Totals
 from alsoliked.spark.block_plan import Block, plan
-from alsoliked.spark.ledger import ClusterLedger, whole
-from alsoliked.spark.outline import OTHER, Outline, places_in
+from alsoliked.spark.ledger import ClusterLedger, one_table
+from alsoliked.spark.side import OTHER, ClusterSide, places_in
 
 Finish = Callable[[Array, Neighbours], pa.Table]
 
 _PARCELS = "task long, part long, parcel binary"
+_MOST_SLICES = 2**20  # A task's number is its block's times this, plus its slice's.
 _BYTES_PER_ENTRY, _BYTES_PER_RATED_ENTRY = 32, 80
 
 
@@ -46,7 +46,7 @@ class _Shared:
 
 def neighbours(
     cluster: ClusterLedger,
-    outline: Outline,
+    side: ClusterSide,
     asked: Array,
     depth: int | None,
     blocked: Array,
@@ -55,34 +55,33 @@ def neighbours(
     schema: Any,
 ) -> DataFrame:
     """`finish(items, their neighbours)` for each block, as one frame."""
-    side, rated = outline.side, outline.stats.mean is not None
+    kind, rated = side.index.kind, side.stats.mean is not None
     context, depth = cluster.pairs.sparkSession.sparkContext, min(depth or len(asked), len(asked))
     shared = context.broadcast(
         _Shared(
-            side.ids.values.arrow,
-            outline.stats,
+            side.index.values.arrow,
+            side.stats,
             side.totals,
-            side.similarity,
+            side.settings.measure,
             asked,
             blocked,
             depth,
         )
     )
-    pairs = cluster.pairs.where("counted").select(
-        f.col(side.kind).alias("item"), f.col(OTHER[side.kind]).alias("user"), *["rating"] * rated
-    )
+    columns = [f.col(kind).alias("item"), f.col(OTHER[kind]).alias("user")]
+    pairs = cluster.pairs.where("counted").select([*columns, "rating"] if rated else columns)
     # The ledger is already spread by user.
-    pairs = pairs if side.kind == "item" else pairs.repartition(cluster.partitions, "user")
+    pairs = pairs if kind == "item" else pairs.repartition(cluster.partitions, "user")
 
     def histories(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        if table := whole(batches):
+        if table := one_table(batches):
             yield _parcel(0, 0, _lists(table, shared.value.ids))
 
     lists = pairs.mapInArrow(histories, _PARCELS).persist()
     volumes, total = _volumes(lists, len(asked))
     capacity = max(task_bytes // (_BYTES_PER_RATED_ENTRY if rated else _BYTES_PER_ENTRY), 1)
     blocks = plan(
-        outline.stats.size * asked,
+        side.stats.size * asked,
         volumes * asked,
         total,
         depth,
@@ -91,11 +90,11 @@ def neighbours(
     )
 
     def run(table: pa.Table) -> tuple[Array, Neighbours]:
-        number, part = divmod(table["task"][0].as_py(), 2**20)
+        number, part = divmod(table["task"][0].as_py(), _MOST_SLICES)
         return _best(_opened(table), blocks[number], part, shared.value)
 
     def partial(table: pa.Table) -> pa.Table:
-        number, part = divmod(table["task"][0].as_py(), 2**20)
+        number, part = divmod(table["task"][0].as_py(), _MOST_SLICES)
         return pa.table(_parcel(number, part, run(table)))
 
     def merged(table: pa.Table) -> pa.Table:
@@ -180,7 +179,9 @@ def _sent(lists: DataFrame, blocks: dict[int, Block], shared: Any) -> Any:
                     useful = np.flatnonzero(piece.sizes() > 1)
                     piece = piece if len(useful) == piece.height else piece.take(useful)
                     yield _parcel(
-                        number * 2**20 + part, sender, (piece, theirs.sizes(useful).astype(INDEX))
+                        number * _MOST_SLICES + part,
+                        sender,
+                        (piece, theirs.sizes(useful).astype(INDEX)),
                     )
 
     return _grouped(
@@ -213,6 +214,5 @@ def _merged(slices: list[tuple[Array, Neighbours]], depth: int) -> tuple[Array, 
         rows.owners() % max(len(items), 1),
     )
     order = np.lexsort((rows.indices, -rows.value.astype(np.float32), owners))
-    sizes = np.bincount(owners, minlength=len(items))
-    start, places = spans(starts(sizes)[:-1], np.minimum(sizes, depth))
+    start, places = Rows(starts(np.bincount(owners, minlength=len(items))), order).cut(0, depth)
     return items, Neighbours(rows, shared).at(start, order[places])

@@ -2,29 +2,31 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as f
 
-from alsoliked.arrays import INDEX, Array, Rows, starts
+from alsoliked.arrays import INDEX, NO_MARKS, Array, Rows, empty_rows, starts
 from alsoliked.kernels.formula import Table, as_table
 from alsoliked.likes import sparse_rows
 from alsoliked.likes.histories import Histories
 from alsoliked.likes.id_codes import united
+from alsoliked.likes.index import ItemIndex
 from alsoliked.likes.rating_scale import Scale
-from alsoliked.model import recommending
-from alsoliked.model.rules import rules_for
-from alsoliked.model.scoring import Picks, Scorer
-from alsoliked.model.settings import Query
-from alsoliked.model.tables import Names, picks_table
-from alsoliked.similarity.comparer import NOTHING_BLOCKED, Neighbours
+from alsoliked.options.queries import Query
+from alsoliked.queries.pipeline import finished
+from alsoliked.queries.plan import Plan, recommendation_plan
+from alsoliked.queries.recommender import sums_for
+from alsoliked.queries.scorer import Scorer
+from alsoliked.results.lists import Lists
+from alsoliked.results.tables import Names, recommendation_table
+from alsoliked.similarity.comparer import Neighbours
 from alsoliked.spark.ledger import ClusterLedger, as_kept, events_of
 from alsoliked.spark.neighbours import neighbours
-from alsoliked.spark.outline import Outline, places_in
+from alsoliked.spark.side import ClusterSide, places_in
 
 _BYTES_PER_NEIGHBOUR = 40
 _BYTES_PER_RESULT = 150
@@ -36,15 +38,13 @@ class _Shared:
     users: Names | None  # Only for user-based scores.
     scale: Scale | None
     half_life: float | None
-    query: Query
     boost: Array
-    blocked: Array
-    popular: Array
+    plan: Plan
 
 
-def neighbour_rows(cluster: ClusterLedger, outline: Outline, task_bytes: int) -> DataFrame:
+def neighbour_rows(cluster: ClusterLedger, side: ClusterSide, task_bytes: int) -> DataFrame:
     """A row per id, `key`: its `index`, and its neighbours' `others`, `scores` and `shared`."""
-    ids = cluster.pairs.sparkSession.sparkContext.broadcast(Names(outline.side.ids.values.arrow))
+    ids = cluster.pairs.sparkSession.sparkContext.broadcast(Names(side.index.values.arrow))
 
     def finish(rows: Array, found: Neighbours) -> pa.Table:
         start = found.rows.start.astype(np.int32)
@@ -54,14 +54,12 @@ def neighbour_rows(cluster: ClusterLedger, outline: Outline, task_bytes: int) ->
             "shared": found.shared.astype(np.int32),
         }
         columns = {name: pa.ListArray.from_arrays(start, values) for name, values in lists.items()}
-        return pa.table({**ids.value.columns(rows, "key", ""), "index": rows, **columns})
+        return pa.table({"key": ids.value.id_column(rows), "index": rows, **columns})
 
-    key = cluster.pairs.schema[outline.side.kind].dataType.simpleString()
+    key = cluster.pairs.schema[side.index.kind].dataType.simpleString()
     schema = f"key {key}, index long, others array<int>, scores array<double>, shared array<int>"
-    everything, depth = np.ones(len(outline.side.ids), bool), outline.fitted.settings.neighbours
-    return neighbours(
-        cluster, outline, everything, depth, NOTHING_BLOCKED, task_bytes, finish, schema
-    )
+    everything, depth = np.ones(len(side.index), bool), side.settings.neighbours
+    return neighbours(cluster, side, everything, depth, NO_MARKS, task_bytes, finish, schema)
 
 
 def table_of(rows: pa.Table, height: int) -> Neighbours:
@@ -81,35 +79,29 @@ def table_of(rows: pa.Table, height: int) -> Neighbours:
 
 def recommendations(
     cluster: ClusterLedger,
-    items: Outline,
-    users: Outline | None,
+    items: ClusterSide,
+    users: ClusterSide | None,
     asked: DataFrame | None,
     query: Query,
     task_bytes: int,
 ) -> DataFrame:
     """For the users in `asked`, or for all who have seen anything. `users` makes it user-based."""
-    fitted, pairs = items.fitted, cluster.pairs
-    rules, depth = (
-        rules_for(fitted, items.side, query),
-        fitted.settings.neighbours or len(items.side.ids),
-    )
-    popular = recommending.fillers(fitted.likes, query, rules)
-    plain = replace(query, only=None, exclude=None, category=None)
+    settings, pairs, item_names = items.settings, cluster.pairs, Names.of(items.index)
+    assert isinstance(items.index, ItemIndex)
+    depth = settings.neighbours or len(items.index)
     context = _Shared(
-        items.names,
-        users.names if users else None,
+        item_names,
+        Names.of(users.index) if users else None,
         cluster.scale,
-        fitted.settings.half_life,
-        plain,
-        fitted.boost,
-        rules.blocked,
-        popular,
+        settings.half_life,
+        items.index.boost(settings.trend),
+        recommendation_plan(query, items.rules).portable(),
     )
     shared = pairs.sparkSession.sparkContext.broadcast(context)
 
     # A group holds its users' rows, their results, and as much of the table as they touch.
-    likes, table = items.side.totals.likes, items.side.totals.items * depth * _BYTES_PER_NEIGHBOUR
-    results = likes * min(query.depth, len(items.side.ids)) * _BYTES_PER_RESULT // 4
+    likes, table = items.totals.likes, items.totals.items * depth * _BYTES_PER_NEIGHBOUR
+    results = likes * min(query.depth, len(items.index)) * _BYTES_PER_RESULT // 4
     touched = likes * depth * _BYTES_PER_NEIGHBOUR if users or table > task_bytes else 0
     groups = max(cluster.partitions, max(results, touched) // task_bytes)
 
@@ -136,8 +128,10 @@ def recommendations(
             .groupBy(f.col("user").alias("key"))
             .agg(f.collect_list("item").alias("likes"))
         )
-        votes = wanted.join(near.select("key", "index").join(liked, "key").drop("key"), "index")
-        needed = theirs.drop("key").unionByName(votes, allowMissingColumns=True)
+        their_likes = wanted.join(
+            near.select("key", "index").join(liked, "key").drop("key"), "index"
+        )
+        needed = theirs.drop("key").unionByName(their_likes, allowMissingColumns=True)
 
     everyone = asked is not None
 
@@ -145,12 +139,12 @@ def recommendations(
         return portable(_scored(rows, table, shared.value, everyone))
 
     nobody = Names(as_kept(pairs.select("user").limit(0).toArrow()["user"]))
-    empty = Rows(np.zeros(1, np.int64), np.zeros(0, INDEX), np.zeros(0, np.float32))
-    picks = Picks(empty) if query.reasons == 0 else Picks(empty, empty, np.zeros(0))
-    source = "repeat" if query.repeats == "only" else query.method
-    example = portable(picks_table(picks, empty.start[:0], source, nobody, items.names, 0))
-    sides = (frame.repartition(groups, "group").groupBy("group") for frame in (mine, needed))
-    return next(sides).cogroup(next(sides)).applyInArrow(score, cluster.schema_of(example))
+    empty = Lists(empty_rows(0), query.source)
+    if query.reasons != 0:
+        empty.because, empty.rest = empty_rows(0), np.zeros(0)
+    example = portable(recommendation_table(empty, np.zeros(0), nobody, item_names, 0))
+    mine, needed = (frame.repartition(groups, "group").groupBy("group") for frame in (mine, needed))
+    return mine.cogroup(needed).applyInArrow(score, cluster.schema_of(example))
 
 
 def portable(table: pa.Table) -> pa.Table:
@@ -160,7 +154,7 @@ def portable(table: pa.Table) -> pa.Table:
 
 
 def _scored(rows: pa.Table, needed: pa.Table, shared: _Shared, everyone: bool) -> pa.Table:
-    width, query = len(shared.items.ids), shared.query
+    width, query = len(shared.items.ids), shared.plan.query
     events = events_of(rows.filter(rows["item"].is_valid()))
     people, _ = united(events.users, as_kept(rows["user"].unique()))
     item = places_in(shared.items.ids, events.items)[events.item]
@@ -176,18 +170,16 @@ def _scored(rows: pa.Table, needed: pa.Table, shared: _Shared, everyone: bool) -
 
     def similar_users() -> tuple[Rows, Rows]:
         sources = table_of(needed.filter(needed["others"].is_valid()), len(names.ids)).rows
-        votes = needed.filter(needed["likes"].is_valid()).sort_by("index")
-        likes, sizes = votes["likes"].combine_chunks(), np.zeros(len(names.ids), np.int64)
-        sizes[np.asarray(votes["index"])] = likes.value_lengths()
+        their_likes = needed.filter(needed["likes"].is_valid()).sort_by("index")
+        likes, sizes = their_likes["likes"].combine_chunks(), np.zeros(len(names.ids), np.int64)
+        sizes[np.asarray(their_likes["index"])] = likes.value_lengths()
         return sources.take(labels), Rows(
             starts(sizes), places_in(shared.items.ids, likes.flatten())
         )
 
-    def table_for(sources: Any) -> tuple[Table, bool]:
+    def table_for(items: Array) -> tuple[Table, bool]:
         return as_table(table_of(needed, width).rows), True
 
-    job = recommending.job_for(histories, users, query, shared.boost, table_for, similar_users)
-    picks = Scorer(width).picks(
-        job, np.arange(len(users)), query.depth, shared.blocked, shared.popular, query.reasons
-    )
-    return picks_table(picks, labels, job.source, names, shared.items, query.offset)
+    sums = sums_for(histories.of_users(users), query, shared.boost, table_for, similar_users)
+    lists = finished(Scorer(width).best(sums, np.arange(len(users)), shared.plan), shared.plan)
+    return recommendation_table(lists, labels, names, shared.items, query.offset)

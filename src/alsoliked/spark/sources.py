@@ -18,6 +18,7 @@ from pyspark.sql import functions as f
 
 from alsoliked.arrays import changes, cut_evenly, starts
 from alsoliked.errors import DataError
+from alsoliked.options.reading import ReadOptions
 from alsoliked.reading.columns.chooser import Chooser, labels
 from alsoliked.reading.formats import folders, streams
 from alsoliked.reading.formats.frames import batches_part
@@ -25,7 +26,6 @@ from alsoliked.reading.formats.json_records import as_json
 from alsoliked.reading.formats.parquet import parquet_part
 from alsoliked.reading.formats.sources import parts_of, text_part, with_partition
 from alsoliked.reading.formats.text_layout import find_layout
-from alsoliked.reading.options import ReadOptions
 from alsoliked.reading.parts import SAMPLE_ROWS, Block, Export, NoRowsError, Part, no_rows
 from alsoliked.reading.raw_columns import RawColumns
 from alsoliked.reading.values.arrow_columns import distinct
@@ -63,10 +63,12 @@ def from_files(spark: SparkSession, paths: list[str], options: ReadOptions) -> R
 
 
 def _from_remote(spark: Any, paths: list[str], options: ReadOptions) -> Raw:
+    # PySpark has no public way to ask a remote file system what it holds.
+    hadoop, settings = spark._jvm.org.apache.hadoop, spark._jsc.hadoopConfiguration()  # noqa: SLF001
     for path in paths:
         for mark, kind in folders.VERSIONED.items():
-            pattern = spark._jvm.org.apache.hadoop.fs.Path(path, mark)
-            if pattern.getFileSystem(spark._jsc.hadoopConfiguration()).globStatus(pattern):
+            pattern = hadoop.fs.Path(path, mark)
+            if pattern.getFileSystem(settings).globStatus(pattern):
                 raise folders.versioned(path, kind)
     text = spark.read.option("recursiveFileLookup", True).text(paths)
     first = text.select(f.col("value").cast("binary")).head()

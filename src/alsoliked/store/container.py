@@ -21,7 +21,8 @@ from alsoliked.arrays import Array
 from alsoliked.buffers import arrow
 from alsoliked.errors import FileError
 from alsoliked.machine import ahead, at_once
-from alsoliked.store.files import PathLike, replacing
+from alsoliked.options.reading import FilePath
+from alsoliked.store.files import replacing
 
 FORMAT = 2
 MAGIC = b"\x89alsoliked\r\n"
@@ -53,7 +54,7 @@ class _Summing:
         return written
 
 
-def write(path: PathLike, facts: dict[str, Any], arrays: dict[str, Array]) -> int:
+def write(path: FilePath, facts: dict[str, Any], arrays: dict[str, Array]) -> int:
     """Write the file, an array that has several names only once, and return its checksum."""
     first_names: dict[int, str] = {}
     same = {name: first_names.setdefault(id(array), name) for name, array in arrays.items()}
@@ -78,7 +79,7 @@ def write(path: PathLike, facts: dict[str, Any], arrays: dict[str, Array]) -> in
     return sink.checksum
 
 
-def _preamble(path: PathLike) -> bytes:
+def _preamble(path: FilePath) -> bytes:
     if not os.path.isfile(path):
         return b""
     try:
@@ -88,13 +89,13 @@ def _preamble(path: PathLike) -> bytes:
         return b""
 
 
-def is_model(path: PathLike) -> bool:
+def is_model(path: FilePath) -> bool:
     """Whether a file is meant as a model, even a damaged one."""
     head = _preamble(path)[: len(MAGIC)]
     return bool(head) and sum(a != b for a, b in zip(head, MAGIC, strict=False)) <= len(head) // 6
 
 
-def stated_checksum(path: PathLike) -> int | None:
+def stated_checksum(path: FilePath) -> int | None:
     head = _preamble(path)
     return _PREAMBLE.unpack(head)[3] if len(head) == _PREAMBLE.size else None
 
@@ -117,7 +118,7 @@ def _copied(file: BufferedReader) -> tuple[memoryview, int]:
     return content, checksum
 
 
-def read(path: PathLike, mapped: bool = False) -> Stored:
+def read(path: FilePath, mapped: bool = False) -> Stored:
     """A file of any format up to `FORMAT`, as it was written.
 
     A process that has mapped a file is killed if somebody overwrites it in place, as `cp` does,

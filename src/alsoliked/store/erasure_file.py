@@ -9,12 +9,13 @@ from typing import Any
 
 from alsoliked.errors import FileError
 from alsoliked.likes.erasures import Erasures
-from alsoliked.store.files import PathLike, locked, may_exist, replacing
+from alsoliked.options.reading import FilePath
+from alsoliked.store.files import locked, may_exist, replacing
 
 FORMAT = 1
 
 
-def read_record(path: PathLike) -> Erasures:
+def read_record(path: FilePath) -> Erasures:
     """A file of erasures. One that is missing or empty has none yet."""
     if not may_exist(path):
         return Erasures()
@@ -38,7 +39,7 @@ def read_record(path: PathLike) -> Erasures:
         ) from None
 
 
-def add_to_record(path: PathLike, erasures: Erasures) -> None:
+def add_to_record(path: FilePath, erasures: Erasures) -> None:
     if erasures - read_record(path) or not os.path.exists(path):
         with locked(path):
             record = {"format": FORMAT, "erasures": (read_record(path) | erasures).by_salt}

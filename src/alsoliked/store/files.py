@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from alsoliked.errors import FileError
+from alsoliked.options.reading import FilePath
 
-PathLike = str | os.PathLike[str]
 
-
-def beside(path: PathLike, ending: str) -> Path:
+def beside(path: FilePath, ending: str) -> Path:
     real = Path(os.path.realpath(path))
     return real.with_name(f".{real.name}.{ending}")
 
@@ -27,7 +26,7 @@ class Stamp(NamedTuple):
     size: int
 
 
-def stamp(path: PathLike) -> Stamp | None:
+def stamp(path: FilePath) -> Stamp | None:
     try:
         status = os.stat(path)
     except OSError:
@@ -35,7 +34,7 @@ def stamp(path: PathLike) -> Stamp | None:
     return Stamp(status.st_ino, status.st_mtime_ns, status.st_size)
 
 
-def may_exist(path: PathLike) -> bool:
+def may_exist(path: FilePath) -> bool:
     """A file in a folder that we may not enter must not pass for none."""
     try:
         os.stat(path)
@@ -45,7 +44,7 @@ def may_exist(path: PathLike) -> bool:
 
 
 @contextmanager
-def _reported(path: PathLike) -> Iterator[None]:
+def _reported(path: FilePath) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
@@ -55,7 +54,7 @@ def _reported(path: PathLike) -> Iterator[None]:
         raise FileError(f"Cannot write {path}: {cause}. Any earlier file is unchanged.") from None
 
 
-def check_writable(path: PathLike) -> None:
+def check_writable(path: FilePath) -> None:
     """Fail now, and not after the work is done."""
     real = Path(os.path.realpath(path))
     if real.is_dir():
@@ -65,7 +64,7 @@ def check_writable(path: PathLike) -> None:
 
 
 @contextmanager
-def locked(path: PathLike) -> Iterator[None]:
+def locked(path: FilePath) -> Iterator[None]:
     """Wait for every other writer of a file. A thread may take the lock again."""
     from filelock import FileLock
 
@@ -82,7 +81,7 @@ def locked(path: PathLike) -> Iterator[None]:
 
 
 @contextmanager
-def claimed(path: PathLike, refusal: str) -> Iterator[None]:
+def claimed(path: FilePath, refusal: str) -> Iterator[None]:
     """Be the only process that serves a file. Others may still read it and write to it."""
     from filelock import FileLock, Timeout
 
@@ -107,7 +106,7 @@ def _remove(lock_file: str) -> None:
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[IO[bytes]]:
+def replacing(path: FilePath) -> Iterator[IO[bytes]]:
     """Write beside `path`, sync, and rename. Readers of the old file, mapped or not, keep it."""
     if os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path):
         with _reported(path), open(path, "wb") as device:
@@ -122,7 +121,7 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def drafted(path: PathLike) -> Iterator[Path]:
+def drafted(path: FilePath) -> Iterator[Path]:
     """A free name beside `path`. The file that is made and synced there takes its place."""
     draft = beside(path, "part")
     with locked(path), _reported(path):

@@ -21,6 +21,7 @@ from alsoliked.errors import Error, FileError
 from alsoliked.likes.erasures import ZONE_LEAD, Erasures
 from alsoliked.likes.fields import DAY
 from alsoliked.likes.ids import other_spelling
+from alsoliked.options.reading import FilePath
 from alsoliked.store import files
 from alsoliked.store.logged_rows import LOGGED, MOST_AHEAD, Row
 
@@ -283,7 +284,7 @@ class Log:
             if busy:
                 raise sqlite3.OperationalError("another program is reading it")
 
-    def copy_to(self, target: files.PathLike) -> None:
+    def copy_to(self, target: FilePath) -> None:
         """Write the log as it now is, journal and all, to one new file."""
         if any(os.path.exists(f"{target}{ending}") for ending in ("-wal", "-shm")):
             raise FileError(f"{target} is a log that is in use, or was not closed. Name another.")

@@ -6,7 +6,7 @@ import json
 import os
 import re
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -16,14 +16,18 @@ from alsoliked.errors import FileError
 from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.histories import Histories
 from alsoliked.likes.ids import Column, Ids
+from alsoliked.likes.index import item_index, user_index
 from alsoliked.likes.matrix import Likes
 from alsoliked.likes.popularity import Ranking
 from alsoliked.likes.rating_scale import Scale
 from alsoliked.likes.summary import Summary
 from alsoliked.likes.titles import Catalogue, TitleCounts
+from alsoliked.options.reading import FilePath
+from alsoliked.options.settings import Settings
 from alsoliked.similarity.comparer import Neighbours
+from alsoliked.snapshot import Snapshot, Tables
 from alsoliked.store import container
-from alsoliked.store.files import PathLike, stamp
+from alsoliked.store.files import stamp
 from alsoliked.store.migrations import migrated
 
 # Each kind of part with its members, which are arrays unless a kind is given.
@@ -37,28 +41,10 @@ _MEMBERS: dict[Any, dict[str, Any]] = {
     Neighbours: {"rows": Rows, "shared": None},
 }
 _OF_HISTORIES = {"pairs": Rows, "seen": Rows, "counted": Rows, "liked": Rows}
-_OF_LIKES = {
-    "users": Ids,
-    "items": Ids,
-    "by_item": Rows,
-    "all_time": Ranking,
-    "recent": Ranking,
-    "titles": Column,
-    "title_counts": TitleCounts,
-    "catalogue": Catalogue,
-}
-_STORED_AS = {"title_counts": "votes"}
-_TABLES = {"table": Neighbours, "weights": Rows}
-
-
-@dataclass(frozen=True)
-class Contents:
-    settings: dict[str, Any]
-    likes: Likes
-    summary: Summary
-    erasures: Erasures
-    table: Neighbours | None
-    weights: Rows | None
+_OF_ITEMS = {"all_time": Ranking, "recent": Ranking, "titles": Column, "catalogue": Catalogue}
+_OF_LIKES = {"users": Ids, "items": Ids, "by_item": Rows, "title_counts": TitleCounts}
+_OF_TABLES = {"neighbours": Neighbours, "weights": Rows}
+_STORED_AS = {"title_counts": "votes", "neighbours": "table"}
 
 
 def _flattened(whole: Any, members: dict[str, Any], prefix: str = "") -> dict[str, Array]:
@@ -77,9 +63,8 @@ def _rebuilt(arrays: dict[str, Array], members: dict[str, Any], prefix: str = ""
         parts[name] = arrays.get(here)
         if kind:
             inner = _rebuilt(arrays, _MEMBERS[kind], here + ".")
-            parts[name] = (
-                kind(**inner) if any(each is not None for each in inner.values()) else None
-            )
+            is_stored = any(each is not None for each in inner.values())
+            parts[name] = kind(**inner) if is_stored else None
     return parts
 
 
@@ -87,29 +72,31 @@ def _group(arrays: dict[str, Array], prefix: str) -> dict[str, Array]:
     return {name[len(prefix) :]: each for name, each in arrays.items() if name.startswith(prefix)}
 
 
-def write(path: PathLike, contents: Contents) -> int:
+def write(path: FilePath, snapshot: Snapshot) -> int:
     """Replace the file, and return its checksum."""
-    likes, histories = contents.likes, contents.likes.histories
+    likes, histories = snapshot.likes, snapshot.likes.histories
+    assert snapshot.tables is not None
     # Samples hold an id, and a note may name a file that does.
-    summary = replace(contents.summary, samples={}, notes=())
+    summary = replace(snapshot.summary, samples={}, notes=())
     facts = {
-        "settings": contents.settings,
+        "settings": asdict(snapshot.settings),
         "account": asdict(summary),
         "scale": histories.scale and asdict(histories.scale),
         "folder": _folder_of(path) if summary.shared_records else None,
-        "erasures": contents.erasures.by_salt,
+        "erasures": snapshot.erasures.by_salt,
     }
     arrays = {
         **_flattened(likes, _OF_LIKES),
+        **_flattened(likes.items, _OF_ITEMS),
         **_flattened(histories, _OF_HISTORIES),
         **{f"ledger.{name}": values for name, values in sorted(histories.values.items())},
         **{f"repeats.{name}": values for name, values in sorted(likes.repeats.items())},
-        **_flattened(contents, _TABLES),
+        **_flattened(snapshot.tables, _OF_TABLES),
     }
     return container.write(path, facts, arrays)
 
 
-def read(path: PathLike, mapped: bool = False) -> tuple[Contents, int]:
+def read(path: FilePath, threads: int | None, mapped: bool = False) -> tuple[Snapshot, int]:
     """What the file holds, and its checksum."""
     facts, arrays, _, checksum = migrated(container.read(path, mapped))
     histories = Histories(
@@ -118,20 +105,23 @@ def read(path: PathLike, mapped: bool = False) -> tuple[Contents, int]:
         half_life=facts["settings"]["half_life"],
         **_rebuilt(arrays, _OF_HISTORIES),
     )
-    likes = Likes(
-        histories=histories, repeats=_group(arrays, "repeats."), **_rebuilt(arrays, _OF_LIKES)
+    parts = _rebuilt(arrays, _OF_LIKES)
+    parts["users"] = user_index(parts["users"], histories.counted.start)
+    parts["items"] = item_index(
+        parts["items"], parts["by_item"].start, **_rebuilt(arrays, _OF_ITEMS)
     )
+    likes = Likes(histories=histories, repeats=_group(arrays, "repeats."), **parts)
     summary = Summary(**facts["account"] | {"shared_records": _shared_records(facts, path)})
-    erasures = Erasures(facts["erasures"])
-    tables = _rebuilt(arrays, _TABLES)
-    return Contents(facts["settings"], likes, summary, erasures, **tables), checksum
+    settings, erasures = Settings(**facts["settings"]), Erasures(facts["erasures"])
+    tables = Tables(**_rebuilt(arrays, _OF_TABLES))
+    return Snapshot(settings, likes, summary, erasures, threads, tables), checksum
 
 
-def _folder_of(path: PathLike) -> str:
+def _folder_of(path: FilePath) -> str:
     return os.path.dirname(os.path.realpath(path))
 
 
-def _shared_records(facts: dict[str, Any], path: PathLike) -> list[str]:
+def _shared_records(facts: dict[str, Any], path: FilePath) -> list[str]:
     """Where a record has been moved or copied along with the model, that one is the model's."""
     records = list(facts["account"].get("shared_records", ()))
     for place, record in enumerate(records):
@@ -143,7 +133,7 @@ def _shared_records(facts: dict[str, Any], path: PathLike) -> list[str]:
     return records
 
 
-def erasures_in(path: PathLike) -> tuple[Erasures, list[str]]:
+def erasures_in(path: FilePath) -> tuple[Erasures, list[str]]:
     """Those of a model that is about to be replaced, and the shared records that it names."""
     if not container.is_model(path):
         return Erasures(), []

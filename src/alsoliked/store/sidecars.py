@@ -15,13 +15,13 @@ from alsoliked.errors import FileError, Notice, OptionError
 from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.ids import without_point
 from alsoliked.likes.summary import Summary
+from alsoliked.options.reading import FilePath
 from alsoliked.store import files
 from alsoliked.store.erasure_file import add_to_record, read_record
-from alsoliked.store.files import PathLike
 from alsoliked.store.log import Log
 
 
-def checked_path(name: str, path: PathLike | None) -> str | None:
+def checked_path(name: str, path: FilePath | None) -> str | None:
     """An option that names a file, which need not exist yet, as an absolute path."""
     if path is None:
         return None
@@ -33,7 +33,7 @@ def checked_path(name: str, path: PathLike | None) -> str | None:
     return path
 
 
-def checked_record(path: PathLike | None) -> str | None:
+def checked_record(path: FilePath | None) -> str | None:
     """The option `erasures`. A first use cannot be told from a slip in the name."""
     path = checked_path("erasures", path)
     if path and not os.path.exists(path):
@@ -49,7 +49,7 @@ class Sidecars:
     named_log: str | None = None
 
     @staticmethod
-    def of(source: PathLike, log: str | None = None) -> Sidecars:
+    def of(source: FilePath, log: str | None = None) -> Sidecars:
         log = log and os.path.abspath(log)
         piped = os.path.exists(source) and not (os.path.isfile(source) or os.path.isdir(source))
         if source == "-" or piped:

@@ -9,12 +9,11 @@ from dataclasses import dataclass, field
 from alsoliked.errors import DataError, OptionError
 from alsoliked.likes.fields import INPUT_FIELDS
 from alsoliked.likes.summary import Summary
+from alsoliked.options.reading import UNREAD, ReadOptions
 from alsoliked.reading.columns import usual_names, value_shapes
-from alsoliked.reading.options import ReadOptions
 from alsoliked.reading.parts import Part
 from alsoliked.text import quoted
 
-UNREAD = "none"
 _EVENT_ROLES = ("user", "item", *INPUT_FIELDS, "title")
 
 
@@ -31,7 +30,7 @@ class Chooser:
 
     @staticmethod
     def for_events(options: ReadOptions, earlier: Summary | None = None) -> Chooser:
-        given = {role: column for role, column in options.given.items() if role in _EVENT_ROLES}
+        given = {role: column for role, column in options.columns.items() if role in _EVENT_ROLES}
         if options.catalogue is not None:
             given.pop("title", None)  # It names the catalogue's column.
         earlier = earlier or Summary()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib.util import find_spec, module_from_spec
 from typing import Any
 
-from alsoliked.reading.options import MAX_LINE_BYTES
+from alsoliked.limits import MAX_LINE_BYTES
 
 
 def _own_parser() -> Any:

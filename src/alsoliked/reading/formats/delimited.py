@@ -18,11 +18,12 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from alsoliked.buffers import cuts_and_data
+from alsoliked.limits import MAX_LINE_BYTES
+from alsoliked.options.reading import ReadOptions
 from alsoliked.reading.columns.chooser import Chooser
 from alsoliked.reading.formats.csv_parser import csv
 from alsoliked.reading.formats.streams import lines_of
 from alsoliked.reading.formats.text_layout import DOUBLE_COLON, Layout, cells_of, find_layout
-from alsoliked.reading.options import MAX_LINE_BYTES, ReadOptions
 from alsoliked.reading.parts import Block, Part, malformed, titles_passed
 from alsoliked.text import GUARDED, quoted
 

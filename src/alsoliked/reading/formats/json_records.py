@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from alsoliked.errors import DataError, LimitError
+from alsoliked.limits import MAX_JSON_DEPTH, MAX_LINE_BYTES
 from alsoliked.reading.columns.chooser import Chooser
 from alsoliked.reading.formats.python_objects import (
     as_text,
@@ -26,7 +27,6 @@ from alsoliked.reading.formats.python_objects import (
     records_part,
 )
 from alsoliked.reading.formats.streams import line_blocks, lines_of
-from alsoliked.reading.options import MAX_JSON_DEPTH, MAX_LINE_BYTES
 from alsoliked.reading.parts import SAMPLE_ROWS, Block, Part, malformed, no_rows
 from alsoliked.text import quoted
 

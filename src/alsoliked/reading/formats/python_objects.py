@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from alsoliked.arrays import Array, starts
 from alsoliked.errors import DataError, LimitError
+from alsoliked.limits import MAX_COLUMNS
 from alsoliked.reading.columns.chooser import Chooser
-from alsoliked.reading.options import MAX_COLUMNS
 from alsoliked.reading.parts import SAMPLE_ROWS, Block, Part, no_rows
 from alsoliked.reading.values.numbers import MISSING
 from alsoliked.text import quoted

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from alsoliked.errors import DataError
+from alsoliked.options.reading import ReadOptions
 from alsoliked.reading.columns.chooser import Chooser
 from alsoliked.reading.formats import folders, streams
 from alsoliked.reading.formats.delimited import delimited_part
@@ -25,7 +26,6 @@ from alsoliked.reading.formats.python_objects import (
     records_part,
 )
 from alsoliked.reading.formats.sparse_matrix import entries_of, is_matrix
-from alsoliked.reading.options import ReadOptions
 from alsoliked.reading.parts import Block, Export, Part
 
 

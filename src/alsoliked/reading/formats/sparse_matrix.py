@@ -8,7 +8,7 @@ import numpy as np
 
 from alsoliked.arrays import INDEX, Array, Rows
 from alsoliked.errors import DataError, LimitError
-from alsoliked.reading.options import MAX_ROWS
+from alsoliked.limits import MAX_ROWS
 
 
 def is_matrix(data: Any) -> bool:

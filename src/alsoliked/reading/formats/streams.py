@@ -22,7 +22,7 @@ import pyarrow as pa
 from alsoliked import progress
 from alsoliked.buffers import as_texts
 from alsoliked.errors import DataError, LimitError
-from alsoliked.reading.options import MAX_LINE_BYTES
+from alsoliked.limits import MAX_LINE_BYTES
 
 _CHUNK = 4 * 2**20
 _CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}

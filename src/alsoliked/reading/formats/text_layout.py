@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from alsoliked.errors import LimitError
+from alsoliked.limits import MAX_COLUMNS
 from alsoliked.reading.columns import value_shapes
 from alsoliked.reading.columns.chooser import Chooser
 from alsoliked.reading.columns.header_row import MOST_TITLE_ROWS, find_header
 from alsoliked.reading.formats.csv_parser import csv
-from alsoliked.reading.options import MAX_COLUMNS
 from alsoliked.reading.parts import SAMPLE_ROWS, no_rows
 
 # Parsers want a separator of one character, so this stands in for "::".

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from alsoliked.arrays import Array
 from alsoliked.buffers import bytes_of, cuts_and_data
 from alsoliked.errors import DataError, LimitError
-from alsoliked.reading.options import MAX_ID_LENGTH
+from alsoliked.limits import MAX_ID_LENGTH
 from alsoliked.reading.values.arrow_columns import distinct, is_text, to_text
 from alsoliked.reading.values.numbers import MISSING
 from alsoliked.text import quoted

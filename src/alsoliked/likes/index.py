@@ -1,0 +1,120 @@
+"""The users or the items by number: their ids, and for items their titles and rankings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from alsoliked.arrays import Array
+from alsoliked.buffers import arrow, from_list, numbers
+from alsoliked.likes.ids import Column, Ids, id_text
+from alsoliked.likes.popularity import Ranking
+from alsoliked.likes.titles import Catalogue
+
+_FEW_TITLES = 20
+_MOST_WORDS = 10
+
+
+@dataclass(frozen=True)
+class Index(Ids):
+    kind: str  # "user" or "item".
+    active: int  # How many have a like. They come first.
+    titles: Column | None
+
+    @cached_property
+    def title_at(self) -> Callable[[int], str | None]:
+        """The function that gives the title at an index, or None."""
+        if self.titles is None:
+            return dict[int, str]().get
+        at = self.titles.at
+        return lambda index: at(index) or None
+
+    @property
+    def text_columns(self) -> list[Column]:
+        return [self.values] if self.titles is None else [self.values, self.titles]
+
+    def titled(self, given: object) -> list[int]:
+        """Those with exactly this title."""
+        titles, wanted = self.titles, id_text(given).encode(errors="replace")
+        if titles is None or titles.offsets is None or not wanted:
+            return []
+        order, sizes = self._by_title_size
+        found = order[slice(*np.searchsorted(sizes, [len(wanted), len(wanted) + 1]))]
+        for place in range(len(wanted)):
+            if len(found) < _FEW_TITLES:
+                break
+            found = found[titles.data[titles.offsets[found] + place] == wanted[place]]
+        return [index for index in found.tolist() if titles.at(index).encode() == wanted]
+
+    @cached_property
+    def _by_title_size(self) -> tuple[Array, Array]:
+        assert self.titles is not None and self.titles.offsets is not None
+        sizes = np.diff(self.titles.offsets).astype(np.uint16)
+        order = np.argsort(sizes, kind="stable")
+        return order, sizes[order].astype(np.int64)
+
+    def search(self, text: str) -> Array:
+        """Those whose id or title holds every word of the text, in any case; most liked first."""
+        import pyarrow.compute as pc
+
+        texts, found = self._searched_texts, np.arange(len(self))
+        (wanted,) = _folded(from_list([text.encode(errors="replace").decode()], str)).to_pylist()
+        for word in sorted(set(wanted.split()), key=len, reverse=True)[:_MOST_WORDS]:
+            matches = numbers(pc.indices_nonzero(pc.match_substring(texts, word)), np.int64)
+            texts, found = texts.take(arrow(matches)), found[matches]
+        return found
+
+    @cached_property
+    def _searched_texts(self) -> pa.Array:
+        import pyarrow.compute as pc
+
+        texts = [column.arrow.cast(pa.large_string()) for column in self.text_columns]
+        (space,) = from_list([" "], str).cast(pa.large_string())
+        return _folded(pc.binary_join_element_wise(*texts, space))
+
+
+@dataclass(frozen=True)
+class ItemIndex(Index):
+    catalogue: Catalogue | None
+    all_time: Ranking
+    recent: Ranking
+
+    def ranking(self, recent: bool) -> Ranking:
+        return self.recent if recent else self.all_time
+
+    def boost(self, trend: float) -> Array:
+        """What `trend` multiplies each item's score by; empty without a trend."""
+        return (1.0 + self.recent.users) ** trend if trend else np.zeros(0)
+
+
+def user_index(ids: Ids, start: Array) -> Index:
+    """`start` is where each user's likes start, and where the last one's end."""
+    return Index(ids.values, ids.ascending, "user", _filled_rows(start), None)
+
+
+def item_index(
+    ids: Ids,
+    start: Array,
+    titles: Column | None,
+    catalogue: Catalogue | None,
+    all_time: Ranking,
+    recent: Ranking,
+) -> ItemIndex:
+    active = _filled_rows(start)
+    return ItemIndex(ids.values, ids.ascending, "item", active, titles, catalogue, all_time, recent)
+
+
+def _filled_rows(start: Array) -> int:
+    return int(np.searchsorted(start, start[-1]))
+
+
+def _folded(texts: pa.Array) -> pa.Array:
+    """In lower case and without accents."""
+    import pyarrow.compute as pc
+
+    lower = pc.utf8_lower(pc.utf8_normalize(texts, "NFKD"))
+    return pc.replace_substring_regex(lower, r"\p{Mn}", "")

@@ -1,1 +1,0 @@
-"""The Model: settings, fitting, queries, results and the file format."""

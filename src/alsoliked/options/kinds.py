@@ -1,0 +1,167 @@
+"""The kinds of value that an option can have: how each is checked, typed in and described."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from alsoliked.errors import OptionError
+from alsoliked.limits import MAX_ID_LENGTH, MAX_REPEATS
+from alsoliked.options.checks import number, one_of, whole
+from alsoliked.text import quoted
+
+
+class Kind:
+    """Text, or anything else that whoever uses it checks."""
+
+    repeats = False  # Whether a command line or an address gives it several times.
+
+    def __init__(self, placeholder: str = "TEXT") -> None:
+        self.placeholder = placeholder  # What stands for the value in a command's help.
+
+    def checked(self, name: str, value: Any) -> Any:
+        """The Python value as it is kept. None has been dealt with if it is the default."""
+        return value
+
+    def parsed(self, name: str, text: str) -> Any:
+        """The Python value of what was typed."""
+        return text
+
+    def parsed_all(self, name: str, texts: Sequence[str]) -> Any:
+        """The same for a kind that repeats."""
+        return list(texts)
+
+    def schema(self, limit: int | None) -> dict[str, Any]:
+        """For the service's OpenAPI description."""
+        return {"type": "string", "maxLength": MAX_ID_LENGTH}
+
+
+class Text(Kind):
+    def checked(self, name: str, value: Any) -> str:
+        if not (isinstance(value, str) and value):
+            raise OptionError(f"`{name}` is some text, not {value!r}.")
+        return value
+
+
+class ColumnName(Kind):
+    def checked(self, name: str, value: Any) -> str | int:
+        if isinstance(value, bool) or not isinstance(value, str | int):
+            raise OptionError(f"`{name}` is a name or a position from 1: {value!r}.")
+        return value
+
+
+class Choice(Kind):
+    def __init__(self, choices: Collection[str]) -> None:
+        super().__init__("NAME")
+        self.choices = tuple(choices)
+
+    def checked(self, name: str, value: Any) -> str:
+        one_of(name, value, self.choices)
+        return value
+
+    def parsed(self, name: str, text: str) -> str:
+        return text.lower()
+
+    def schema(self, limit: int | None) -> dict[str, Any]:
+        return {"type": "string", "enum": self.choices}
+
+
+class Flag(Kind):
+    def checked(self, name: str, value: Any) -> bool:
+        if not isinstance(value, Integral | np.bool_) or value not in (True, False):
+            raise OptionError(f"`{name}` is true or false.")
+        return bool(value)
+
+    def parsed(self, name: str, text: str) -> bool:
+        if text.lower() not in ("true", "1", "false", "0"):
+            raise OptionError(f"`{name}` is true or false, not {quoted(text)}.")
+        return text.lower() in ("true", "1")
+
+    def schema(self, limit: int | None) -> dict[str, Any]:
+        return {"type": "boolean"}
+
+
+class Whole(Kind):
+    """With `or_all`, also None, which is typed as "all"."""
+
+    def __init__(self, least: int, or_all: bool = False) -> None:
+        super().__init__("N")
+        self.least, self.or_all = least, or_all
+
+    def checked(self, name: str, value: Any) -> int | None:
+        return None if value is None and self.or_all else whole(name, value, self.least)
+
+    def parsed(self, name: str, text: str) -> int | None:
+        if self.or_all and text.lower() == "all":
+            return None
+        if not re.fullmatch("-?[0-9]{1,100}", text):
+            wanted = 'a whole number or "all"' if self.or_all else "a whole number"
+            raise OptionError(f"`{name}` takes {wanted}, not {quoted(text)}.")
+        return int(text)
+
+    def schema(self, limit: int | None) -> dict[str, Any]:
+        numbers = {"type": "integer", "minimum": self.least, "maximum": limit or 2**31 - 1}
+        return {"anyOf": [numbers, {"const": "all"}]} if self.or_all else numbers
+
+
+class Number(Kind):
+    def __init__(self, least: float = -1e15, most: float = 1e15) -> None:
+        super().__init__("NUMBER")
+        self.least, self.most = least, most
+
+    def checked(self, name: str, value: Any) -> float:
+        return number(name, value, self.least, self.most)
+
+    def parsed(self, name: str, text: str) -> float:
+        try:
+            return float(text)
+        except ValueError:
+            raise OptionError(f"`{name}` takes a number, not {quoted(text)}.") from None
+
+    def schema(self, limit: int | None) -> dict[str, Any]:
+        return {"type": "number", "minimum": self.least, "maximum": self.most}
+
+
+class Several(Kind):
+    """One value or several."""
+
+    repeats = True
+
+    def schema(self, limit: int | None) -> dict[str, Any]:
+        return {"type": "array", "items": super().schema(None), "maxItems": MAX_REPEATS}
+
+
+class IdList(Several):
+    """Ids, or files of them. The command line names those with a second option, NAME-file."""
+
+
+class NamedNumbers(Several):
+    def checked(self, name: str, value: Any) -> Mapping[str, Any]:
+        if not isinstance(value, Mapping):
+            raise OptionError(f"`{name}` is a dict of names and numbers.")
+        return value
+
+    def parsed_all(self, name: str, texts: Sequence[str]) -> dict[str, float]:
+        pairs = [name_and_number(text) for text in texts]
+        if None in pairs:
+            raise OptionError(f"`{name}` takes NAME=NUMBER, not {texts[pairs.index(None)]!r}.")
+        return dict(filter(None, pairs))
+
+
+class CountOrDates(Several):
+    def parsed_all(self, name: str, texts: Sequence[str]) -> int | list[str]:
+        is_count = len(texts) == 1 and re.fullmatch("[0-9]{1,3}", texts[0])
+        return int(texts[0]) if is_count else list(texts)
+
+
+def name_and_number(text: str) -> tuple[str, float] | None:
+    """From NAME=NUMBER. The name may hold the sign too."""
+    name, sign, value = text.rpartition("=")
+    try:
+        return (name.strip(), float(value)) if sign else None
+    except ValueError:
+        return None

@@ -1,0 +1,109 @@
+"""The settings of a model, and all the options of a fit."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from alsoliked.errors import OptionError
+from alsoliked.options.checks import number, refuse_unknown
+from alsoliked.options.entry import Option, by_name, checked_values, declared, option
+from alsoliked.options.kinds import Choice, Kind, NamedNumbers, Number, Whole
+from alsoliked.options.reading import READ_OPTIONS, ReadOptions
+from alsoliked.similarity.formula_scores import FORMULAS
+from alsoliked.similarity.formulas import Similarity
+from alsoliked.similarity.learned import LEARNED
+from alsoliked.similarity.source import USUAL_DEPTH, Definition, ScoreSource
+
+SIMILARITIES = {**FORMULAS, "learned": LEARNED}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Checked when made. `parameters` then has every one of the similarity's."""
+
+    similarity: str = option("jaccard", Choice(SIMILARITIES), "How items are compared.")
+    neighbours: int | None = option(
+        USUAL_DEPTH, Whole(1, or_all=True), "How many neighbours each item keeps."
+    )
+    min_shared: int = option(1, Whole(1), "The fewest users that two items must have in common.")
+    shrinkage: float = option(0.0, Number(0, 1e9), "Lowers scores that rest on few users.")
+    parameters: Mapping[str, float] = option(
+        None, NamedNumbers("NAME=VALUE"), "The similarity's own numbers.", flags=("--parameter",)
+    )
+    half_life: float | None = option(
+        None, Number(1e-6), "The days in which a like loses half its weight."
+    )
+    trend: float = option(0.0, Number(0, 3), "How much to favour what sells lately.")
+    dislike_below: float | None = option(
+        None, Number(), "A lower rating is a dislike. By default, half the top of the scale."
+    )
+    min_rating: float | None = option(None, Number(), "A lower rating is left out of similarities.")
+
+    def __post_init__(self) -> None:
+        for name, value in checked_values(SETTINGS, vars(self)).items():
+            object.__setattr__(self, name, value)
+        given, known = self.parameters or {}, self.definition.parameters
+        refuse_unknown(given, known, f"{self.similarity} parameter")
+        parameters = {
+            name: number(name, given.get(name, each.default), each.least, each.most)
+            for name, each in known.items()
+        }
+        if fault := self.source.fault_in(parameters):
+            raise OptionError(fault)
+        object.__setattr__(self, "parameters", parameters)
+
+    @property
+    def definition(self) -> Definition:
+        return SIMILARITIES[self.similarity]
+
+    @property
+    def source(self) -> type[ScoreSource]:
+        return self.definition.source
+
+    @property
+    def rated(self) -> bool:
+        """Whether the similarity uses ratings."""
+        return self.definition.needs_ratings
+
+    @property
+    def takes_negative_ratings(self) -> bool:
+        left_out = self.min_rating is not None and self.min_rating >= 0
+        return self.definition.takes_negative_ratings or left_out
+
+    @property
+    def whole_similarity(self) -> Similarity:
+        return Similarity(self.similarity, self.parameters, self.shrinkage, self.min_shared)
+
+    @property
+    def measure(self) -> Similarity:
+        """What similar items and users are found by."""
+        return self.source.measure(self.whole_similarity)
+
+
+SETTINGS = declared(Settings)
+THREADS = Option(
+    "threads", None, Whole(1), "How many threads to use. By default, one for each core."
+)
+LOG = Option("log", None, Kind("FILE"), "The service's event log. By default, the one last used.")
+TASK_MEMORY = Option("task_memory", 256, Number(1e-3, 8000), "On Spark: MB of data for each task.")
+FIT_OPTIONS = READ_OPTIONS | SETTINGS | by_name(THREADS)
+
+_MOST_THREADS = 256
+
+
+class FitOptions(NamedTuple):
+    reading: ReadOptions
+    settings: Settings
+    threads: int | None
+
+    @staticmethod
+    def of(given: Mapping[str, Any]) -> FitOptions:
+        settings = {name: given[name] for name in SETTINGS if name in given}
+        return FitOptions(ReadOptions.of(given), Settings(**settings), threads_in(given))
+
+
+def threads_in(given: Mapping[str, Any]) -> int | None:
+    threads = THREADS.checked(given.get("threads"))
+    return threads and min(threads, _MOST_THREADS)

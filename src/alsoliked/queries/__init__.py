@@ -1,0 +1,1 @@
+"""The one engine that answers queries, for `Model`, the command line, the service and Spark."""

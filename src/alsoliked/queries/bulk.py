@@ -1,0 +1,129 @@
+"""Lists for every item or every user, a block at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from alsoliked import progress
+from alsoliked.arrays import Array, blocks_of
+from alsoliked.likes.id_codes import united
+from alsoliked.likes.ids import as_list, id_text
+from alsoliked.likes.index import Index
+from alsoliked.machine import in_order, require_memory
+from alsoliked.options.queries import Query
+from alsoliked.queries.engine import Engine
+from alsoliked.queries.plan import plan_for, recommendation_plan
+from alsoliked.results.tables import Names, recommendation_table, similar_table
+from alsoliked.snapshot import Snapshot
+
+Result = TypeVar("Result")
+
+
+class Blocks(NamedTuple):
+    tables: Iterator[pa.Table]  # At least one, each made when it is asked for.
+    notices: tuple[str, ...]
+
+
+def in_blocks(
+    label: str, work: Callable[[slice], Result], costs: Array, threads: int | None
+) -> Iterator[Result]:
+    """`work` for runs of rows, each making no more than about 250,000 results; at least one run."""
+    blocks = [slice(*block) for block in blocks_of(costs, 3e6, 1e7)] or [slice(0, 0)]
+    with progress.task(label, float(costs.sum())) as advance:
+        for block, result in zip(blocks, in_order(work, blocks, threads), strict=True):
+            advance(float(costs[block].sum()))
+            yield result
+
+
+def _in_id_order(index: Index, wanted: Array) -> Array:
+    order = index.ascending
+    return (order if wanted.all() else order[wanted[order]]).astype(np.int64)
+
+
+def similar_item_blocks(engine: Engine, items: Any, query: Query) -> Blocks:
+    """For some items or, by default, all that have a list."""
+    snapshot, plan = engine.snapshot, plan_for(query, engine.item_rules)
+    index, table, side = snapshot.likes.items, snapshot.neighbours, snapshot.items
+    if items is None:
+        rows = _in_id_order(index, (side.rows.sizes() > 0) | bool(query.fill))
+    else:
+        items = as_list(items)
+        rows = index.find_all(items)
+        for place in np.flatnonzero(rows < 0).tolist():
+            rows[place] = engine.items.require(items[place])
+    depth = min(query.depth, len(index))
+    costs = np.full(len(rows), 40 * depth + 1)
+    if table.stored is None or len(plan.blocked) or depth > (table.depth or depth):
+        steps = side.comparer.steps(side.rows, rows, snapshot.threads)
+        costs = steps // 5 + (costs if query.fill else np.minimum(costs, 40 * steps)) + 200
+
+    def block(part: slice) -> pa.Table:
+        lists = engine.similar_item_lists(rows[part], plan)
+        return similar_table(lists, rows[part], Names.of(index), "item", query.offset)
+
+    return Blocks(in_blocks("Listing similar items", block, costs, snapshot.threads), plan.notices)
+
+
+def user_costs(snapshot: Snapshot, users: Array, query: Query) -> Array:
+    sources = snapshot.likes.histories.liked.sizes(users)
+    if query.method == "users":
+        sources = sources * 10 + min(
+            snapshot.settings.neighbours or 10**9, len(snapshot.likes.users)
+        )
+    row = 40 * min(query.depth, len(snapshot.likes.items)) + 1
+    if query.reasons != 0:
+        return 100 * sources + row * (1 + np.minimum(sources, query.reasons or sources))
+    sources *= 100
+    sources += row
+    return sources
+
+
+def recommendation_blocks(engine: Engine, users: Any, query: Query) -> Blocks:
+    """For some users or, by default, all who have seen anything."""
+    from alsoliked.queries.recommender import bulk_recommender  # It loads Numba.
+
+    snapshot, plan = engine.snapshot, recommendation_plan(query, engine.item_rules)
+    likes = snapshot.likes
+    if users is None:
+        rows = _in_id_order(likes.users, likes.histories.seen.sizes() > 0)
+        names, labels = Names.of(likes.users), rows
+    else:
+        users = as_list(users)
+        rows = likes.users.find_all(users)
+        names, labels = _with_strangers(likes.users, rows, users)
+    recommender = bulk_recommender(snapshot, query, len(rows), engine.users.withheld)
+
+    def block(part: slice) -> pa.Table:
+        lists = recommender.stored_lists(rows[part], plan)
+        return recommendation_table(lists, labels[part], names, Names.of(likes.items), query.offset)
+
+    costs = user_costs(snapshot, rows, query) if len(likes.users) else np.ones(len(rows), np.int64)
+    return Blocks(in_blocks("Recommending", block, costs, snapshot.threads), plan.notices)
+
+
+def _with_strangers(users: Index, rows: Array, given: list[Any]) -> tuple[Names, Array]:
+    """The users' ids followed by the given ones that are unknown, and the place of each given."""
+    strangers = np.flatnonzero(rows < 0)
+    if not len(strangers):
+        return Names.of(users), rows
+    texts = pa.array([id_text(given[place]) for place in strangers], pa.large_string())
+    coded = texts.dictionary_encode()
+    ids, places = united(users.values.arrow, coded.dictionary)
+    labels = rows.copy()
+    labels[strangers] = places[np.asarray(coded.indices)]
+    return Names(ids), labels
+
+
+def whole_table(blocks: Iterator[pa.Table]) -> pa.Table:
+    tables, size = [], 0
+    for table in blocks:
+        tables.append(table)
+        size += table.get_total_buffer_size()
+        require_memory(
+            size, "The table", "Ask for it in blocks, or write it to a file with the command line."
+        )
+    return pa.concat_tables(tables)

@@ -1,0 +1,131 @@
+"""Tables written as CSV, JSON, JSON Lines or Parquet, a block at a time."""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from alsoliked.errors import OptionError
+from alsoliked.machine import in_order
+from alsoliked.options.reading import FilePath
+from alsoliked.results.json_text import encode, encode_lines, in_ascii, records_of
+from alsoliked.results.tables import with_reasons_in_words
+from alsoliked.store.files import check_writable, replacing
+from alsoliked.text import FORMULA
+
+_ENDINGS = {
+    ".csv": "csv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "json",
+    ".parquet": "parquet",
+}
+_CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\x{202a}-\x{202e}\x{2066}-\x{2069}]"
+
+
+def format_of(path: FilePath) -> str:
+    """The format that a file's name asks for. Also checks that the file can be written."""
+    ending = Path(path).suffix.lower()
+    if ending not in _ENDINGS:
+        raise OptionError(
+            f"Cannot tell the format of {path}. End it in .csv, .json(l) or .parquet."
+        )
+    check_writable(path)
+    return _ENDINGS[ending]
+
+
+def write_file(tables: Iterable[pa.Table], path: FilePath, notices: Sequence[str] = ()) -> int:
+    """Replace a file with at least one table, and return the rows written."""
+    kind = format_of(path)
+    with replacing(path) as file:
+        if kind == "csv":
+            file.write(codecs.BOM_UTF8)  # Without it, Excel misreads accents.
+        return write(tables, file, kind, notices)
+
+
+def write(
+    tables: Iterable[pa.Table], file: IO[bytes], kind: str, notices: Sequence[str] = ()
+) -> int:
+    """Write at least one table, and return the rows written.
+
+    The kind "csv" is for spreadsheets, and "piped csv" for programs. Only "json", which is one
+    object like that of a single query, has a place for notices.
+    """
+    rows = 0
+
+    def counting() -> Iterator[pa.Table]:
+        nonlocal rows
+        for table in tables:
+            rows += len(table)
+            yield table
+
+    if kind == "parquet":
+        _write_parquet(counting(), file)
+    elif kind == "json":
+        _write_json(counting(), file, notices)
+    elif kind == "jsonl":
+        file.writelines(in_ascii(encode_lines(records_of(table))) for table in counting())
+    else:
+        _write_csv(counting(), file, guarded=kind == "csv")
+    return rows
+
+
+def _write_parquet(tables: Iterator[pa.Table], file: IO[bytes]) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    first = next(tables)
+    with ParquetWriter(file, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
+
+
+def _write_json(tables: Iterator[pa.Table], file: IO[bytes], notices: Sequence[str]) -> None:
+    file.write(b'{"results": [')
+    separator = b""
+    for table in filter(len, tables):
+        members = in_ascii(encode(records_of(table)))[1:-1]
+        file.write(separator + members)
+        separator = b",\n"
+    file.write(b'], "notices": ' + in_ascii(encode(notices)) + b"}\n")
+
+
+def _write_csv(tables: Iterator[pa.Table], file: IO[bytes], guarded: bool) -> None:
+    from pyarrow.csv import WriteOptions, write_csv
+
+    def as_csv(table: pa.Table) -> pa.Buffer:
+        sink = pa.BufferOutputStream()
+        write_csv(_as_cells(table, guarded), sink, WriteOptions(include_header=False))
+        return sink.getvalue()
+
+    first = next(tables)
+    file.write(",".join(with_reasons_in_words(first[:0]).schema.names).encode() + b"\n")
+    for content in in_order(as_csv, chain([first], tables), None):
+        file.write(content)
+
+
+def _as_cells(table: pa.Table, guarded: bool) -> pa.Table:
+    """If `guarded`, text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    table = with_reasons_in_words(table)
+    columns = []
+    for column in table.columns:
+        if pa.types.is_dictionary(column.type):
+            column = column.cast(pa.string())
+        elif pa.types.is_string(column.type) and _any_match(
+            column, f"{FORMULA.pattern}|{_CONTROLS}"
+        ):
+            column = pc.replace_substring_regex(column, _CONTROLS, " ")
+            if guarded:
+                marked = pc.replace_substring_regex(column, FORMULA.pattern, r"'\1")
+                column = pc.if_else(pc.match_substring_regex(column, r"^-[0-9]+$"), column, marked)
+        columns.append(column)
+    return pa.table(columns, table.schema.names)
+
+
+def _any_match(column: pa.ChunkedArray, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(column.unique(), pattern)).as_py())

@@ -1,0 +1,74 @@
+"""One list as records, with ids and titles in place of its indices."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from itertools import chain, pairwise, repeat
+from math import isnan
+from typing import Any
+
+from alsoliked.arrays import Rows
+from alsoliked.likes.index import Index
+from alsoliked.results.lists import Lists
+from alsoliked.results.records import (
+    LikedItem,
+    LikeMindedUser,
+    Recommendation,
+    SimilarItem,
+    SimilarUser,
+)
+
+# A named tuple's own constructor is written in Python, and would double the time of a query.
+_new = tuple.__new__
+_NO_TITLES, _NO_REASONS, _RECOMMENDATION = repeat(None), repeat(()), repeat(Recommendation)
+
+
+def recommendations(lists: Lists, users: Index, items: Index) -> list[Recommendation]:
+    """Built column by column with `map`, which spares a Python loop its cost for each field."""
+    indices, scores = lists.rows.indices.tolist(), lists.scores.tolist()
+    sources: Iterable[str] = repeat(lists.source)
+    rests = scores if lists.rest is None else lists.rest.tolist()
+    if indices and isnan(scores[-1]):
+        first_filler = bisect_left(scores, True, key=isnan)
+        scores[first_filler:] = rests[first_filler:] = [None] * (len(indices) - first_filler)
+        sources = chain(repeat(lists.source, first_filler), repeat("popular"))
+    reasons: Iterable[tuple[Any, ...]] = _NO_REASONS
+    if lists.because is not None:
+        reasons = _reasons(lists.because, users if lists.source == "users" else items)
+    titles = _NO_TITLES if items.titles is None else map(items.title_at, indices)
+    columns = zip(map(items.values.at, indices), titles, scores, sources, reasons, rests)  # noqa: B905
+    return list(map(_new, _RECOMMENDATION, columns))
+
+
+def _reasons(because: Rows, index: Index) -> list[tuple[Any, ...]]:
+    assert because.value is not None
+    kind = LikeMindedUser if index.kind == "user" else LikedItem
+    indices, parts = because.indices.tolist(), because.value.tolist()
+    names = {each: (index.values.at(each), index.title_at(each)) for each in set(indices)}
+    reasons = tuple(
+        [_new(kind, (*names[each], part)) for each, part in zip(indices, parts, strict=True)]
+    )
+    return [reasons[first:last] for first, last in pairwise(because.start.tolist())]
+
+
+def neighbours(
+    index: Index,
+    likes: Rows,
+    size: int,
+    others: list[int],
+    scores: Iterable[float],
+    shared: list[int],
+) -> list[Any]:
+    """Items or users that are like one with `size` likes. `likes` has a row for each of them."""
+    kind, source = (SimilarUser, "users") if index.kind == "user" else (SimilarItem, "items")
+    id_at, title_at, start = index.values.at, index.title_at, likes.start.data
+    records = []
+    for other, score, common in zip(others, scores, shared):  # noqa: B905
+        if isnan(score):
+            record: Any = (id_at(other), title_at(other), None, "popular", None, None)
+        else:
+            union = size + start[other + 1] - start[other] - common
+            record = (id_at(other), title_at(other), score, source, common, union)
+        records.append(_new(kind, record))
+    return records

@@ -1,0 +1,50 @@
+"""Results as JSON. Ids are always strings, since JavaScript would round long numbers."""
+
+from __future__ import annotations
+
+import json
+import re
+from itertools import pairwise
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+
+_ID_COLUMNS = ("user", "item", "similar_item", "similar_user")
+# From a letter outside printable ASCII up to the next quote or escape.
+_NOT_ASCII = re.compile(r'[^\x00-\x7e][^"\\]*')
+
+_encoder = msgspec.json.Encoder()
+encode = _encoder.encode
+encode_lines = _encoder.encode_lines
+
+
+def in_ascii(content: bytes) -> bytes:
+    """The same JSON, which now means the same in any code page and does nothing to a terminal."""
+    if content.isascii():
+        return content
+    return _NOT_ASCII.sub(lambda found: json.dumps(found[0])[1:-1], content.decode()).encode()
+
+
+def as_text(value: Any, indent: int) -> str:
+    """With spaces, for a person. An indent of 0 keeps it on one line."""
+    return in_ascii(msgspec.json.format(encode(value), indent=indent)).decode()
+
+
+def records_of(table: pa.Table) -> list[Any]:
+    """A table's rows as objects that `encode` takes."""
+    return _records(table.schema.names, [column.combine_chunks() for column in table.columns])
+
+
+def _records(names: list[str], columns: list[pa.Array]) -> list[Any]:
+    row = msgspec.defstruct("Row", names, gc=False)
+    return list(map(row, *map(_values, names, columns)))
+
+
+def _values(name: str, column: pa.Array) -> list[Any]:
+    if pa.types.is_list(column.type):
+        members = _records([each.name for each in column.values.type], column.values.flatten())
+        return [members[first:last] for first, last in pairwise(column.offsets.to_pylist())]
+    if name in _ID_COLUMNS or pa.types.is_dictionary(column.type):
+        column = column.cast(pa.string())
+    return column.to_pylist()

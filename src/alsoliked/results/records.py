@@ -1,0 +1,159 @@
+"""What a query returns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar, overload
+
+from alsoliked.likes.ids import Id
+from alsoliked.results.wording import in_words, text_table
+
+
+class LikedItem(NamedTuple):
+    """A liked item behind a recommendation, with its part of the score."""
+
+    item: Id
+    title: str | None
+    score: float
+
+
+class LikeMindedUser(NamedTuple):
+    """A similar user behind a recommendation, with their part of the score."""
+
+    user: Id
+    title: None
+    score: float
+
+
+class Recommendation(NamedTuple):
+    """The parts in `because`, and `rest`, add up to `score`. A filler has no score."""
+
+    item: Id
+    title: str | None
+    score: float | None
+    source: str
+    because: tuple[LikedItem | LikeMindedUser, ...] = ()
+    rest: float | None = None
+
+
+class SimilarItem(NamedTuple):
+    """`shared` users liked both items, and `union` liked either. A filler has no numbers."""
+
+    item: Id
+    title: str | None
+    score: float | None
+    source: str
+    shared: int | None
+    union: int | None
+
+
+class SimilarUser(NamedTuple):
+    """`shared` items were liked by both users, and `union` by either."""
+
+    user: Id
+    title: None
+    score: float
+    source: str
+    shared: int
+    union: int
+
+
+class Match(NamedTuple):
+    """An item found by `search`, with the number of its users."""
+
+    item: Id
+    title: str | None
+    users: int
+
+
+class UserMatch(NamedTuple):
+    """A user found by their id, with the number of their likes."""
+
+    user: Id
+    likes: int
+
+
+class Prediction(NamedTuple):
+    user: str
+    item: str
+    title: str | None
+    rating: float
+
+
+Record = TypeVar("Record", Recommendation, SimilarItem, SimilarUser, Match, UserMatch, Prediction)
+
+
+class Results(Sequence[Record]):
+    """Records, best first, with `notices` about the query. It prints as a table."""
+
+    __slots__ = ("_records", "first_rank", "kind", "notices")
+
+    def __init__(
+        self,
+        kind: type[Record],
+        records: list[Record],
+        notices: list[str],
+        first_rank: int | None = None,
+    ) -> None:
+        self._records: list[Record] = records
+        self.kind: type[Record] = kind
+        self.first_rank = first_rank  # None for a single answer, which has no rank.
+        self.notices = notices
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def __iter__(self) -> Iterator[Record]:
+        return iter(self._records)
+
+    @overload
+    def __getitem__(self, place: int) -> Record: ...
+    @overload
+    def __getitem__(self, place: slice) -> list[Record]: ...
+    def __getitem__(self, place: int | slice) -> Record | list[Record]:
+        return self._records[place]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Results | list) and self._records == list(other)
+
+    def __repr__(self) -> str:
+        return "\n".join([self.to_text(), *self.notices])
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON form, in which ids are always strings."""
+        return {"results": [as_dict(record) for record in self._records], "notices": self.notices}
+
+    def to_rows(self) -> tuple[list[str], list[list[Any]]]:
+        """A header and rows of plain values, with ranks, and with reasons in words."""
+        header: list[str] = [name for name in self.kind._fields if name != "rest"]
+        rows: list[list[Any]] = [
+            [_plain(record, name) for name in header] for record in self._records
+        ]
+        if self.first_rank is None:
+            return header, rows
+        for rank, row in enumerate(rows, self.first_rank):
+            row.insert(0, rank)
+        return ["rank", *header], rows
+
+    def to_text(self, width: int | None = None) -> str:
+        """A table, in which titles and reasons wrap to fit any width that is given."""
+        return text_table(*self.to_rows(), width)
+
+
+def as_dict(record: Any) -> dict[str, Any]:
+    """A record's JSON form."""
+    names = record._fields
+    values = dict(zip(names, record, strict=False))
+    values[names[0]] = str(record[0])
+    if "because" in values:
+        values["because"] = [
+            {reason._fields[0]: str(reason[0]), "title": reason.title, "score": reason.score}
+            for reason in record.because
+        ]
+    return values
+
+
+def _plain(record: Any, name: str) -> Any:
+    if name != "because":
+        return getattr(record, name)
+    return in_words(record.source, [title or str(each) for each, title, _ in record.because])

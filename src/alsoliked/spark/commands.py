@@ -1,0 +1,112 @@
+"""Whole jobs from files, for the command line: a session, a model file or a folder of Parquet."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from py4j.protocol import Py4JError
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+
+from alsoliked.errors import Error, OptionError
+from alsoliked.likes.erasures import Erasures
+from alsoliked.likes.ledger import Ledger
+from alsoliked.likes.summary import Summary
+from alsoliked.options.queries import query_of
+from alsoliked.snapshot import Snapshot, Tables
+from alsoliked.spark.job import Job
+from alsoliked.spark.ledger import events_of
+from alsoliked.spark.scores import neighbour_rows, table_of
+from alsoliked.spark.side import title_counts_of
+from alsoliked.store import container
+from alsoliked.store.log_state import LogState
+from alsoliked.store.sidecars import Sidecars, checked_path
+from alsoliked.training.fit import Dataset, merged_dataset, snapshot_of, with_catalogue
+
+
+def has_java() -> bool:
+    home = os.environ.get("JAVA_HOME")
+    return bool(shutil.which("java", path=os.path.join(home, "bin") if home else None))
+
+
+def start(master: str, **settings: str) -> SparkSession:
+    """A session. With a local master it uses this Python and stays on loopback."""
+    if not has_java():
+        raise OptionError(
+            "Spark needs Java 17 or 21. Install it (on Debian: openjdk-17-jre-headless), "
+            "or set JAVA_HOME."
+        )
+    # Only the Arrow functions of PySpark are used, and they do not depend on the pandas version.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+    builder = SparkSession.builder.master(master).appName("alsoliked")
+    settings = {"spark.log.level": "ERROR", "spark.driver.maxResultSize": "0", **settings}
+    if master.startswith("local"):
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        settings = {"spark.ui.enabled": "false", "spark.sql.shuffle.partitions": "8", **settings}
+    return builder.config(map=settings).getOrCreate()
+
+
+@contextmanager
+def _job(
+    paths: list[str], master: str, given: Mapping[str, Any], erasures: Erasures
+) -> Iterator[Job]:
+    for path in paths:
+        if path == "-" or container.is_model(path):
+            raise OptionError(
+                "With `spark`, give data files or folders: no model and no standard input."
+            )
+    try:
+        running = SparkSession.getActiveSession()
+        spark = running or start(master)
+        try:
+            yield Job.of(paths, given, spark, erasures)
+        finally:
+            if not running:
+                spark.stop()
+    except (PySparkException, Py4JError) as error:
+        lines = [line for line in str(error).splitlines() if line.strip() and not line[0].isspace()]
+        raise Error(f"Spark failed: {' '.join(lines[:3])[:600]}") from None
+
+
+def export(name: str, source: str, master: str, folder: str, given: Mapping[str, Any]) -> Summary:
+    """Have the executors write everyone's lists for the query "recommend" or "similar_items"."""
+    if os.path.exists(folder):
+        raise OptionError(f"{folder} exists. Name a new folder for the Parquet files.")
+    query = query_of(given)
+    log_state = LogState.of(Sidecars.of(source, log=checked_path("log", given.get("log"))))
+    if log_state.last or log_state.hidden:
+        raise OptionError(
+            f"`spark` does not take in the events and hidden items of {log_state.log}. Fit a model "
+            "with it, and make the lists from that model with `log`."
+        )
+    with _job([source], master, given, log_state.erasures) as job:
+        frame = (
+            job.recommend(None, query) if name == "recommend" else job.similar("item", None, query)
+        )
+        frame.write.parquet(folder)
+        return job.cluster.summary
+
+
+def fit(paths: list[str], master: str, given: Mapping[str, Any], erasures: Erasures) -> Snapshot:
+    """The cluster reads the events and finds the neighbours; the driver collects both."""
+    with _job(paths, master, given, erasures) as job:
+        cluster, side = job.cluster, job.side("item")
+        table = table_of(neighbour_rows(cluster, side, job.task_bytes).toArrow(), len(side.index))
+        ledger = Ledger(events_of(cluster.events.toArrow()))
+        if cluster.titles is not None:
+            counts = cluster.titles.groupBy("user", "item", "title").count().toArrow()
+            ledger = replace(ledger, title_counts=title_counts_of(counts, ledger.events))
+    reading, settings, _ = job.options
+    dataset = with_catalogue(Dataset(ledger, cluster.summary, job.erasures, cluster.scale), reading)
+    snapshot = snapshot_of(merged_dataset(dataset, settings, None), settings, None)
+    if not snapshot.items.comparer.weighted:
+        table = table._replace(rows=table.rows._replace(value=None))
+    return replace(snapshot, tables=Tables(table, None))

@@ -1,0 +1,1 @@
+"""From data to a snapshot, and from one snapshot to the next: fit, update, forget and save."""

@@ -1,0 +1,128 @@
+"""Fitting: from data to a dataset, and from that to a snapshot."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from alsoliked import progress
+from alsoliked.errors import DataError, OptionError
+from alsoliked.likes.erasures import Erasures
+from alsoliked.likes.events import Reading
+from alsoliked.likes.ledger import Ledger
+from alsoliked.likes.matrix_builder import from_ledger, from_matrix
+from alsoliked.likes.rating_scale import Scale, settle_scale
+from alsoliked.likes.summary import Summary
+from alsoliked.options.reading import ReadOptions
+from alsoliked.options.settings import FitOptions, Settings
+from alsoliked.reading.formats.sparse_matrix import entries_of, is_matrix
+from alsoliked.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A ledger with how it came about: what a fit starts from."""
+
+    ledger: Ledger
+    summary: Summary
+    erasures: Erasures
+    scale: Scale | None = None  # None until there are ratings to settle it.
+
+
+def snapshot_from_data(data: Any, options: FitOptions, erasures: Erasures) -> Snapshot:
+    """Read and arrange data, without working out any tables."""
+    settings, threads = options.settings, options.threads
+    if is_matrix(data) and options.reading.are_defaults and not erasures:
+        rows, negative = entries_of(data)
+        if negative is None:
+            check_suits(settings, ())
+            likes = from_matrix(rows, data.shape[1], threads)
+            summary = Summary(len(rows.indices), columns={"user": "user", "item": "item"})
+            return _unless_empty(Snapshot(settings, likes, summary, erasures, threads))
+    # The readers take memory that a matrix spares.
+    from alsoliked.training.new_rows import read_new_rows
+
+    def dataset() -> Dataset:
+        reading, honoured = read_new_rows(data, options.reading, threads, erasures)
+        return dataset_from(reading, options.reading, honoured)
+
+    # Not bound to a name, so that the raw rows are freed during the merge.
+    return first_snapshot(dataset(), settings, threads)
+
+
+def dataset_from(reading: Reading, options: ReadOptions, erasures: Erasures) -> Dataset:
+    return with_catalogue(Dataset(Ledger.of(reading), reading.summary, erasures), options)
+
+
+def with_catalogue(dataset: Dataset, options: ReadOptions) -> Dataset:
+    if options.catalogue is None:
+        return dataset
+    from alsoliked.reading.catalogue import read_catalogue
+
+    listing = read_catalogue(options, dataset.summary)
+    ledger = dataset.ledger.listing(listing.items, listing.titles, listing.categories)
+    if dataset.erasures:
+        _, erased = dataset.erasures.erased_in(ledger.events, 0)
+        erased[ledger.events.item] = False  # Liked again since.
+        ledger = ledger.without(np.zeros(len(ledger.events), bool), erased)
+    summary = replace(dataset.summary, notes=(*dataset.summary.notes, *listing.notes))
+    return replace(dataset, ledger=ledger, summary=summary)
+
+
+def first_snapshot(dataset: Dataset, settings: Settings, threads: int | None) -> Snapshot:
+    """For new data, which must suit the settings and have some likes."""
+    check_suits(settings, dataset.ledger.events.values)
+    dataset = merged_dataset(dataset, settings, threads)
+    return _unless_empty(snapshot_of(dataset, settings, threads))
+
+
+def check_suits(settings: Settings, present: Collection[str]) -> None:
+    """Refuse a setting that needs a field which is not among those `present` in the data."""
+    for name, is_used, role in (
+        (f"The {settings.similarity} similarity", settings.rated, "rating"),
+        ("`min_rating`", settings.min_rating is not None, "rating"),
+        ("`dislike_below`", settings.dislike_below is not None, "rating"),
+        ("`half_life`", settings.half_life is not None, "time"),
+    ):
+        if is_used and role not in present:
+            raise OptionError(f"{name} needs {role}s, and the data has none. Pass `{role}_column`.")
+
+
+def check_scale(settings: Settings, least_rating: float) -> None:
+    if least_rating < 0 and not settings.takes_negative_ratings:
+        raise OptionError(
+            f"{settings.similarity} needs ratings of 0 or more. Try pearson, or `min_rating` 0."
+        )
+
+
+def merged_dataset(dataset: Dataset, settings: Settings, threads: int | None) -> Dataset:
+    """With the scale settled by every rating, and then with one row for each pair."""
+    ratings, scale = dataset.ledger.events.rating, dataset.scale
+    if scale is None and ratings is not None:
+        scale = settle_scale(ratings, settings.dislike_below, settings.min_rating)
+    with progress.task("Merging rows"):
+        return replace(dataset, ledger=dataset.ledger.merged(threads), scale=scale)
+
+
+def snapshot_of(merged: Dataset, settings: Settings, threads: int | None) -> Snapshot:
+    with progress.task("Arranging likes"):
+        likes = from_ledger(
+            merged.ledger, merged.scale, settings.half_life, settings.rated, threads
+        )
+    if likes.by_user.value is not None:
+        check_scale(settings, np.fmin.reduce(likes.by_user.value, initial=0))
+    return Snapshot(settings, likes, merged.summary, merged.erasures, threads)
+
+
+def _unless_empty(snapshot: Snapshot) -> Snapshot:
+    summary = snapshot.summary
+    if not snapshot.likes.total:
+        dropped = "".join(f", {count:,} {why}" for why, count in summary.dropped.items())
+        raise DataError(
+            f"The data has no likes ({summary.rows:,} rows read{dropped}). A like needs a "
+            "user and an item, and must not be wholly returned or rated under `min_rating`."
+        )
+    return snapshot

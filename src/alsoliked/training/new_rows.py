@@ -1,0 +1,85 @@
+"""The rows of some data that count: none that is erased, and none twice."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from alsoliked.arrays import INDEX
+from alsoliked.likes.erasures import Erasures, zone_lead
+from alsoliked.likes.events import Events, Reading
+from alsoliked.likes.id_codes import bare_twins
+from alsoliked.likes.summary import Summary
+from alsoliked.options.reading import ReadOptions
+from alsoliked.reading.event_reader import read_events
+from alsoliked.reading.formats import folders
+from alsoliked.reading.formats.sources import sources_in
+from alsoliked.store.erasure_file import read_record
+from alsoliked.store.overlap import without_overlap
+from alsoliked.store.sidecars import Sidecars, checked_record
+
+
+def read_new_rows(
+    data: Any,
+    options: ReadOptions,
+    threads: int | None,
+    erasures: Erasures,
+    earlier: Summary | None = None,
+) -> tuple[Reading, Erasures]:
+    """The rows, and all the erasures that were honoured."""
+    erasures, shared = erasures_for(data, options, erasures)
+    reading = rows_that_count(data, options, threads, erasures, earlier)
+    return replace(reading, summary=reading.summary.sharing(shared)), erasures
+
+
+def rows_that_count(
+    data: Any,
+    options: ReadOptions,
+    threads: int | None,
+    erasures: Erasures,
+    earlier: Summary | None,
+    known: Events | None = None,
+) -> Reading:
+    """For a caller who has all the erasures already. `known` are a model's own rows."""
+    reading = with_one_spelling(read_events(data, options, earlier, threads))
+    reading = without_erased_rows(reading, erasures)
+    return without_overlap(reading, options.overlap, known, bool(earlier and earlier.local_times))
+
+
+def erasures_for(data: Any, options: ReadOptions, known: Erasures) -> tuple[Erasures, str | None]:
+    """With those of the shared record and of a service on this data. Also names that record."""
+    shared = checked_record(options.erasures)
+    if shared:
+        known = read_record(shared) | known
+    for source in filter(folders.is_path, sources_in(data)):
+        for path in folders.with_sidecars(source):
+            known |= Sidecars.of(path).erasures()
+    return known, shared
+
+
+def with_one_spelling(reading: Reading) -> Reading:
+    """Where one export writes 7.0 and another 7, they mean one id, as they would in an update."""
+    events, export = reading.events, reading.export
+    if export is None:
+        return reading
+    recoded: dict[str, Any] = {}
+    for kind, ids in (("user", events.users), ("item", events.items)):
+        codes, same = getattr(events, kind), bare_twins(ids)
+        twinned = same != np.arange(len(ids))
+        if twinned.any():
+            # An export that has both spellings means two ids by them.
+            keys = export.astype(np.int64) << 32 | same[codes]
+            both = np.intersect1d(keys[twinned[codes]], keys[~twinned[codes]]) & 0xFFFFFFFF
+            same = np.where(np.isin(same, both), np.arange(len(ids)), same)
+            recoded[kind] = same.astype(INDEX)[codes]
+    return replace(reading, events=replace(events, **recoded))
+
+
+def without_erased_rows(reading: Reading, erasures: Erasures) -> Reading:
+    barred, _ = erasures.erased_in(reading.events, zone_lead(reading.summary))
+    if not barred.any():
+        return reading
+    reading = replace(reading, summary=replace(reading.summary, samples={}))
+    return reading.without("erased", barred)

@@ -1,0 +1,110 @@
+"""Users' histories with the events that were logged after the snapshot laid over them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from alsoliked.arrays import INDEX, one_row
+from alsoliked.buffers import arrow
+from alsoliked.likes.events import Events
+from alsoliked.likes.histories import Histories
+from alsoliked.likes.ids import id_text, other_spelling, shown_id, without_point
+from alsoliked.likes.index import Index
+from alsoliked.likes.pairs import merged_pairs, stacked_events
+from alsoliked.queries.histories import History, StoredHistories
+from alsoliked.queries.lookup import refuse_title
+from alsoliked.snapshot import Snapshot
+from alsoliked.store.logged_rows import Row
+from alsoliked.training.update import logged_additions
+
+# A user's events that the snapshot lacks, each with the number that its batch ended on.
+Waiting = tuple[tuple[int, Row], ...]
+
+
+class RecentHistories(StoredHistories):
+    """`snapshot` has the events that have been taken in, and `base` has no logged event.
+
+    erasing: users who are erased, but are still in `snapshot`.
+    """
+
+    def __init__(
+        self, snapshot: Snapshot, base: Snapshot, erasing: frozenset[str] = frozenset()
+    ) -> None:
+        super().__init__(snapshot.likes)
+        self.snapshot, self.base, self.erasing = snapshot, base, erasing
+        self.pending: dict[str, Waiting] = {}
+        self._overlays: dict[str, tuple[Waiting, Histories]] = {}
+
+    def add(self, user: str, rows: Iterable[Row], number: int = 0) -> None:
+        user = self.user_id(user)
+        self.pending[user] = (*self.pending.get(user, ()), *((number, row) for row in rows))
+
+    def with_erased(self, user: str) -> RecentHistories:
+        histories = RecentHistories(self.snapshot, self.base, self.erasing | {user})
+        histories.pending = {other: rows for other, rows in self.pending.items() if other != user}
+        return histories
+
+    def since(
+        self, snapshot: Snapshot, base: Snapshot, through: int, erased: frozenset[str]
+    ) -> RecentHistories:
+        """Over a snapshot that has the events up to a number, and lacks some erased users."""
+        histories = RecentHistories(snapshot, base, self.erasing - erased)
+        for user, waiting in self.pending.items():
+            if later := tuple(each for each in waiting if each[0] > through):
+                histories.pending[histories.user_id(user)] = later
+        return histories
+
+    def find(self, user: object) -> History | None:
+        if not self.pending and not self.erasing:
+            return super().find(user)
+        name = self.user_id(user)
+        if name not in self.pending:
+            return None if name in self.erasing else super().find(user)
+        index, waiting = self.likes.users.find(name), self.pending[name]
+        made_from, overlay = self._overlays.get(name, ((), None))
+        if overlay is None or made_from is not waiting:
+            rows = [row for _, row in waiting]
+            overlay = self._overlaid(-1 if name in self.erasing else index, rows)
+            self._overlays[name] = waiting, overlay
+        return History(overlay, 0, index)
+
+    def unknown(self, user: object) -> str:
+        """A client of the service is told of nobody else."""
+        return f"There is no user {shown_id(user)}."
+
+    def user_id(self, user: object) -> str:
+        """An id in the spelling that the snapshot, or failing that the log, has for it."""
+        name = self._spelled(self.likes.users, user)
+        other = other_spelling(name) if name not in self.pending else None
+        return other if other in self.pending and self.likes.users.find(name) < 0 else name
+
+    def item_id(self, item: str) -> str:
+        """The same for an item that is to be written. A title is refused."""
+        if self.likes.items.find(item) < 0:
+            refuse_title(self.likes.items, item)
+        return self._spelled(self.likes.items, item)
+
+    def _spelled(self, index: Index, given: object) -> str:
+        """A new id is read as it would be in an update: among numbers, 7.0 is 7."""
+        if (found := index.find(given)) >= 0:
+            return str(index.values.at(found))
+        text = id_text(given)
+        return without_point(text) if self.snapshot.summary.has_numbers_for(index.kind) else text
+
+    def _overlaid(self, user: int, rows: list[Row]) -> Histories:
+        """One user's stored row, merged with some events."""
+        settings, old = self.snapshot.settings, self.likes.histories.of_users(np.array([user]))
+        new, scale = logged_additions(self.base, rows, old.scale)
+        # An item that is new to the snapshot has no neighbours until the next refresh.
+        item = self.likes.items.find_all(new.items.to_pylist())[new.item]
+        new, size = new.take(item >= 0), len(old.pairs.indices)
+        if not len(new):
+            return old
+        items, codes = np.unique(np.append(old.pairs.indices, item[item >= 0]), return_inverse=True)
+        ids, codes = (new.users[:1], arrow(items)), codes.astype(INDEX)
+        before = Events(*ids, np.zeros(size, INDEX), codes[:size], old.values)
+        after = Events(*ids, np.zeros(len(new), INDEX), codes[size:], new.values)
+        values = merged_pairs(stacked_events(before, after)).values
+        return Histories.of(one_row(items), values, scale, settings.half_life, settings.rated)

@@ -1,0 +1,110 @@
+"""Adding to a snapshot's ledger, and purging it of the erased. Either is followed by a fit."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from alsoliked.errors import OptionError
+from alsoliked.likes.erasures import Erasures, zone_lead
+from alsoliked.likes.events import Events, Reading
+from alsoliked.likes.ledger import Ledger
+from alsoliked.likes.matrix_builder import ledger_of
+from alsoliked.likes.rating_scale import Scale, scale_of_most
+from alsoliked.likes.summary import Summary
+from alsoliked.options.reading import ReadOptions
+from alsoliked.snapshot import Snapshot
+from alsoliked.store import posted
+from alsoliked.store.logged_rows import Row
+from alsoliked.store.sidecars import Sidecars
+from alsoliked.training.fit import Dataset, merged_dataset, snapshot_of, with_catalogue
+
+
+def dataset_of(snapshot: Snapshot) -> Dataset:
+    likes = snapshot.likes
+    return Dataset(ledger_of(likes), snapshot.summary, snapshot.erasures, likes.histories.scale)
+
+
+def refit(snapshot: Snapshot, dataset: Dataset) -> Snapshot:
+    """With the same settings, and with tables if it had them."""
+    dataset = merged_dataset(dataset, snapshot.settings, snapshot.threads)
+    refitted = snapshot_of(dataset, snapshot.settings, snapshot.threads)
+    return refitted.with_tables() if snapshot.tables else refitted
+
+
+def updated(snapshot: Snapshot, data: Any, options: ReadOptions, sidecars: Sidecars) -> Snapshot:
+    """With more data or a catalogue, and without what has been erased since it was fitted."""
+    from alsoliked.training.new_rows import erasures_for, rows_that_count  # It loads the readers.
+
+    if data is None and options.catalogue is None:
+        raise OptionError("Give some data or a `catalogue` to add.")
+    erasures = sidecars.of_model(snapshot.summary).erasures()
+    dataset = dataset_of(snapshot)
+    erasures, shared = erasures_for(data, options, erasures | snapshot.erasures)
+    dataset = purged_dataset(replace(dataset, summary=dataset.summary.sharing(shared)), erasures)
+    if data is not None:
+        known = dataset.ledger.events
+        reading = rows_that_count(
+            data, options, snapshot.threads, erasures, snapshot.summary, known
+        )
+        dataset = _extended(dataset, reading)
+        if reading.events.rating is not None:
+            dataset = replace(dataset, scale=None)  # All the ratings settle it, as in a fresh fit.
+    return refit(snapshot, with_catalogue(dataset, options))
+
+
+def _extended(dataset: Dataset, reading: Reading) -> Dataset:
+    if dataset.scale and reading.events.rating is not None:
+        dataset.scale.check(reading.events.rating)
+    ledger = dataset.ledger.then(Ledger.of(reading))
+    return replace(dataset, ledger=ledger, summary=dataset.summary.then(reading.summary))
+
+
+def with_logged(snapshot: Snapshot, rows: Sequence[Row]) -> Snapshot:
+    """The model as if its data had also held these events."""
+    if not rows:
+        return snapshot
+    events, scale = logged_additions(snapshot, rows, snapshot.likes.histories.scale)
+    reading = Reading(events, Summary(int(events.column("count").sum())))
+    return refit(snapshot, _extended(replace(dataset_of(snapshot), scale=scale), reading))
+
+
+def logged_additions(
+    snapshot: Snapshot, rows: Sequence[Row], scale: Scale | None
+) -> tuple[Events, Scale | None]:
+    """What logged events add to a model, and the scale: the given one, or else their own.
+
+    They may have been posted for another model, so a rating off the scale is no error.
+    """
+    events = posted.additions(rows, snapshot.likes, snapshot.summary)
+    if events.rating is None:
+        return events, scale
+    scale = scale or scale_of_most(events.rating, events.user)
+    ratings = scale.tamed(events.rating) if scale else np.full(len(events), np.nan)
+    if not snapshot.settings.takes_negative_ratings:
+        ratings = np.maximum(ratings, 0)
+    return events.with_column("rating", ratings), scale
+
+
+def purged(snapshot: Snapshot, erasures: Erasures) -> Snapshot:
+    """The model with these erasures applied; the same object if it has them all."""
+    if not erasures - snapshot.erasures:
+        return snapshot
+    before = dataset_of(snapshot)
+    dataset = purged_dataset(before, erasures)
+    if dataset.ledger is before.ledger:
+        return replace(snapshot, erasures=dataset.erasures)
+    return refit(snapshot, dataset)
+
+
+def purged_dataset(dataset: Dataset, erasures: Erasures) -> Dataset:
+    rows, items = (erasures - dataset.erasures).erased_in(
+        dataset.ledger.events, zone_lead(dataset.summary)
+    )
+    if rows.any() or items.any():
+        summary = replace(dataset.summary, samples={})
+        dataset = replace(dataset, ledger=dataset.ledger.without(rows, items), summary=summary)
+    return replace(dataset, erasures=dataset.erasures | erasures)
