@@ -76,20 +76,19 @@ def main(folder):
         theirs = timed(
             sys.executable, "-c", PANDAS_AND_SIMILARIPY, data, folder / "theirs", repeats=2
         )
-        row(
-            shape + ", with ratings, dates and quotes" * full, ours, theirs, f"{theirs / ours:.1f}x"
-        )
+        label = f"{shape}, with ratings, dates and quotes" if full else shape
+        row(label, ours, theirs, f"{theirs / ours:.1f}x")
 
     content = model.read_bytes()
     checksum = best_time(lambda: zlib.crc32(content))
-    floor = timed(sys.executable, "-c", "import numpy, pyarrow, typer", repeats=15)
+    floor = timed(sys.executable, "-c", "import click, numpy, pyarrow", repeats=15)
     heading(
         f"Starting up, on that last model ({len(content) / 1e6:.0f} MB)",
         "command",
         "ms",
         "checksum aside, times the imports",
     )
-    row("import numpy, pyarrow, typer", 1000 * floor, "1.00")
+    row("import click, numpy, pyarrow", 1000 * floor, "1.00")
     for arguments in (["--help"], ["similar-items", model, item], ["popular", model]):
         seconds = timed(COMMAND, *arguments, repeats=15)
         row(

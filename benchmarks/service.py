@@ -18,11 +18,11 @@ import alsoliked
 
 SECONDS, CONNECTIONS = 10, 32
 CONSTANT = """
-import sys, fastapi, uvicorn
-app = fastapi.FastAPI()
-@app.get("/{route}")
-async def constant():
-    return {"results": [], "notices": []}
+import sys, uvicorn
+from starlette import applications, responses, routing
+async def constant(request):
+    return responses.JSONResponse({"results": [], "notices": []})
+app = applications.Starlette(routes=[routing.Route("/{route}", constant)])
 uvicorn.run(app, port=int(sys.argv[-1]), access_log=False, log_level="warning")
 """
 

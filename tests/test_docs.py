@@ -108,7 +108,17 @@ def test_the_architecture_names_each_part_of_the_source_and_no_other():
     table = page[page.index("| in `src/alsoliked`") :].split("\n\n")[0]
     first_cells = " ".join(line.split("|")[1] for line in table.splitlines()[2:])
     assert set(re.findall(r"`(\w+)", first_cells)) == parts
-    assert all((package / name).exists() for name in re.findall(r"`(\w+/[\w/]+\.py)`", page))
+
+
+@pytest.mark.parametrize("page", ["architecture.md", "maintaining.md"])
+def test_the_files_named_for_maintainers_exist(page):
+    names = re.findall(r"`([\w/]+\.py)`", text(page))
+    missing = [
+        name
+        for name in names
+        if not any((ROOT / top / name).exists() for top in ("src/alsoliked", "."))
+    ]
+    assert names and not missing
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -187,7 +187,7 @@ def test_piped_csv_keeps_ids_as_they_are_and_a_redirected_one_is_safe_to_open(wr
     assert b',"\'+447700900001",' in (tmp_path / "out.csv").read_bytes()
 
 
-def test_a_name_too_long_for_companions_is_read_and_a_wrong_one_is_named(write):
+def test_a_name_too_long_for_sidecars_is_read_and_a_wrong_one_is_named(write):
     assert alsoliked.fit(write("user,item\nu,a\n", "x" * 250)).info()["likes"] == 1
     for name in ("user,item\n" * 500, "a\0b"):
         with pytest.raises(alsoliked.DataError, match="Cannot read"):

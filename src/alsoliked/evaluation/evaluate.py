@@ -32,6 +32,7 @@ from alsoliked.training.fit import dataset_from, first_snapshot
 from alsoliked.training.new_rows import read_new_rows
 
 _SAMPLES = 4
+_SAMPLE_LENGTH = 10
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,7 @@ def report_on(data: Any, test: Any, given: Mapping[str, Any]) -> Report:
 
 
 def measured_query(given: Mapping[str, Any]) -> Query:
-    whole("n", given.get("n", Query.n), 1)
+    whole("n", given.get("n", 1), 1)
     return query_of({**given, "reasons": 0})
 
 
@@ -191,7 +192,7 @@ def _samples(recommender: Recommender, known: trials.Truth, query: Query) -> lis
     """The lists of a few users, chosen at even steps through the users and not by their success."""
     order, likes = np.argsort(known.users), recommender.snapshot.likes
     places = order[(np.arange(_SAMPLES) * 2 + 1) * len(order) // (2 * _SAMPLES)]
-    plan = trials.plain_plan(likes, replace(query, n=min(query.n, Query.n), reasons=2))
+    plan = trials.plain_plan(likes, replace(query, n=min(query.n, _SAMPLE_LENGTH), reasons=2))
     samples = []
     for place in np.unique(places).tolist():
         lists = recommender.stored_lists(known.users[place : place + 1], plan)

@@ -33,19 +33,21 @@ def _hits(lists: Rows, truth: Rows) -> tuple[Array, Array]:
     """The user and the rank from 0 of each listed item that is in the truth, in that order."""
     sizes, owners = lists.sizes(), truth.owners()
     longest = int(sizes.max(initial=0))
+    if not longest:
+        return np.zeros(0, np.int64), np.zeros(0, np.int64)
     if len(lists.indices) == longest * lists.height:
         grid = lists.indices.reshape(lists.height, longest)
     else:
         grid = np.full((lists.height, longest), 2**32 - 1, lists.indices.dtype)
         grid[np.arange(longest) < sizes[:, None]] = lists.indices
-    places, stride = [np.zeros(0, np.int64)], 2**22 // max(longest, 1) + 1
-    for first in range(0, len(owners) * bool(longest), stride):
+    places, stride = [np.zeros(0, np.int64)], 2**22 // longest + 1
+    for first in range(0, len(owners), stride):
         part = slice(first, first + stride)
         pair, rank = np.divmod(
             np.flatnonzero(grid[owners[part]] == truth.indices[part, None]), longest
         )
         places.append(owners[part][pair] * np.int64(longest) + rank)
-    return np.divmod(np.sort(np.concatenate(places)), max(longest, 1))
+    return np.divmod(np.sort(np.concatenate(places)), longest)
 
 
 def interval(values: Array, person: Array | None = None) -> list[float]:

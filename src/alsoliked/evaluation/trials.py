@@ -17,11 +17,9 @@ from alsoliked.likes.pairs import merged_pairs
 from alsoliked.likes.sparse_rows import key_counts
 from alsoliked.options.queries import Query
 from alsoliked.queries import bulk
-from alsoliked.queries.lookup import Lookup
 from alsoliked.queries.pipeline import finished
-from alsoliked.queries.plan import Plan, recommendation_plan
+from alsoliked.queries.plan import Plan, Planner
 from alsoliked.queries.recommender import Recommender, not_to_recommend
-from alsoliked.queries.rules import RuleCompiler
 from alsoliked.results.lists import Lists
 from alsoliked.snapshot import Snapshot
 
@@ -75,7 +73,7 @@ def contenders(likes: Likes, query: Query) -> list[str]:
 
 
 def plain_plan(likes: Likes, query: Query) -> Plan:
-    return recommendation_plan(query, RuleCompiler(Lookup(likes.items)))
+    return Planner(likes.items).plan(query, fill_by_default=True)
 
 
 def _lists(recommender: Recommender, users: Array, name: str, query: Query) -> Rows:

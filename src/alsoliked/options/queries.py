@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, get_args
 
 from alsoliked.options.entry import Option, Options, checked_values, declared, option
@@ -18,9 +18,9 @@ _OF_ITEMS = (*_POPULAR_TOO, "search")
 LIST_QUERIES = (*_OF_ITEMS, "similar_users")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, eq=False)
 class Query:
-    """The options of one query. Get one from `query_of`, which checks them."""
+    """The options of one query. `query_of` checks and shares it, so never change one."""
 
     n: int = option(
         10, Whole(0), "The length of a list.", queries=LIST_QUERIES, limit=1000, flags=("-n",)
@@ -59,20 +59,14 @@ class Query:
         "items", Choice(get_args(Method)), "Go by similar items or users.", queries=("recommend",)
     )
 
-    @cached_property
-    def depth(self) -> int:
-        """How far down the list the query looks."""
-        return self.n + self.offset
+    depth: int = field(init=False)  # How far down the list the query looks.
+    source: str = field(init=False)  # What the scores of recommendations come from.
+    lists: dict[str, Any] = field(init=False)  # The options of several values that were given.
 
-    @cached_property
-    def lists(self) -> dict[str, Any]:
-        """The options of several values that were given."""
-        return {name: getattr(self, name) for name in _SEVERAL if getattr(self, name) is not None}
-
-    @cached_property
-    def source(self) -> str:
-        """What the scores of recommendations come from."""
-        return "repeat" if self.repeats == "only" else self.method
+    def __post_init__(self) -> None:
+        self.depth = self.n + self.offset
+        self.source = "repeat" if self.repeats == "only" else self.method
+        self.lists = {name: each for name in _SEVERAL if (each := getattr(self, name)) is not None}
 
 
 QUERY_OPTIONS = declared(Query)
@@ -92,19 +86,20 @@ _DEFAULTS = [each.default for each in _SINGLE.values()]
 def query_of(given: Mapping[str, Any]) -> Query:
     """The query that some values stand for. Names that are no option of queries are passed over."""
     try:
-        query = _kept_query(*map(given.get, _SINGLE, _DEFAULTS))
+        singles, query = _kept_query(*map(given.get, _SINGLE, _DEFAULTS))
     except TypeError:  # A value cannot be hashed, and the checks say which.
-        query = Query(**checked_values(_SINGLE, given))
+        return Query(**checked_values(QUERY_OPTIONS, given))
     for name in _SEVERAL:
         if given.get(name) is not None:
-            return replace(query, **checked_values(_SEVERAL, given))
+            return Query(**singles, **checked_values(_SEVERAL, given))
     return query
 
 
 @lru_cache(256, typed=True)
-def _kept_query(*values: Any) -> Query:
+def _kept_query(*values: Any) -> tuple[dict[str, Any], Query]:
     """The same few values come again and again, and checking them takes as long as an answer."""
-    return Query(**checked_values(_SINGLE, dict(zip(_SINGLE, values, strict=True))))
+    singles = checked_values(_SINGLE, dict(zip(_SINGLE, values, strict=True)))
+    return singles, Query(**singles)
 
 
 class QueryKind(NamedTuple):

@@ -16,7 +16,6 @@ from alsoliked.likes.index import Index
 from alsoliked.machine import in_order, require_memory
 from alsoliked.options.queries import Query
 from alsoliked.queries.engine import Engine
-from alsoliked.queries.plan import plan_for, recommendation_plan
 from alsoliked.results.tables import Names, recommendation_table, similar_table
 from alsoliked.snapshot import Snapshot
 
@@ -46,7 +45,7 @@ def _in_id_order(index: Index, wanted: Array) -> Array:
 
 def similar_item_blocks(engine: Engine, items: Any, query: Query) -> Blocks:
     """For some items or, by default, all that have a list."""
-    snapshot, plan = engine.snapshot, plan_for(query, engine.item_rules)
+    snapshot, plan = engine.snapshot, engine.item_planner.plan(query)
     index, table, side = snapshot.likes.items, snapshot.neighbours, snapshot.items
     if items is None:
         rows = _in_id_order(index, (side.rows.sizes() > 0) | bool(query.fill))
@@ -86,7 +85,7 @@ def recommendation_blocks(engine: Engine, users: Any, query: Query) -> Blocks:
     """For some users or, by default, all who have seen anything."""
     from alsoliked.queries.recommender import bulk_recommender  # It loads Numba.
 
-    snapshot, plan = engine.snapshot, recommendation_plan(query, engine.item_rules)
+    snapshot, plan = engine.snapshot, engine.item_planner.plan(query, fill_by_default=True)
     likes = snapshot.likes
     if users is None:
         rows = _in_id_order(likes.users, likes.histories.seen.sizes() > 0)

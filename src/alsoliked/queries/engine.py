@@ -19,8 +19,7 @@ from alsoliked.options.queries import LIST_QUERIES, QUERIES, Query, query_of
 from alsoliked.queries.histories import History, StoredHistories, basket_weights, guest_history
 from alsoliked.queries.lookup import Lookup
 from alsoliked.queries.pipeline import list_in_order, neighbour_lists
-from alsoliked.queries.plan import Plan, plan_for, recommendation_plan
-from alsoliked.queries.rules import RuleCompiler
+from alsoliked.queries.plan import Plan, Planner
 from alsoliked.results import from_lists
 from alsoliked.results.lists import Lists
 from alsoliked.results.records import (
@@ -58,7 +57,8 @@ class Engine:
         likes = snapshot.likes
         self.snapshot, self.histories = snapshot, histories or StoredHistories(likes)
         self.items, self.users = Lookup(likes.items, hidden), Lookup(likes.users, erased)
-        self.item_rules, self.user_rules = RuleCompiler(self.items), RuleCompiler(self.users)
+        self.item_planner = Planner(likes.items, self.items.withheld)
+        self.user_planner = Planner(likes.users, self.users.withheld)
 
     def given(self, histories: StoredHistories) -> Engine:
         """The same engine, sharing all that it has worked out, with other histories."""
@@ -82,11 +82,12 @@ class Engine:
     def recommend(self, user: Id | None, basket: Any, query: Query) -> Results[Recommendation]:
         if (user is None) == (basket is None):
             raise OptionError("Give either a user or a `basket`.")
-        likes, notices = self.snapshot.likes, list[str]()
+        likes = self.snapshot.likes
+        notices: list[str] = []
         history = None if user is None else self.histories.find(user)
         if history is None:
             history, notices = self._guest(user, basket, query)
-        plan = recommendation_plan(query, self.item_rules)
+        plan = self.item_planner.plan(query, fill_by_default=True)
         users = None if history.histories is likes.histories else np.array([history.user])
         lists = self._recommender.lists(history.histories, np.array([history.row]), users, plan)
         records = from_lists.recommendations(lists, likes.users, likes.items)
@@ -111,20 +112,20 @@ class Engine:
     def similar_items(self, item: Id, query: Query) -> Results[SimilarItem]:
         likes, table = self.snapshot.likes, self.snapshot.neighbours
         index = self.items.find(item) if query.fill else self.items.require(item)
-        plan = plan_for(query, self.item_rules)
+        plan = self.item_planner.plan(query)
         notices = list(plan.notices)
         if index < 0:
             notices.append(f"There is no item {shown_id(item)} yet, so these are popular items.")
             entries = _entries(list_in_order(plan.fillers, None, plan))
-            records = from_lists.neighbours(likes.items, likes.by_item, 0, *entries)
+            records = from_lists.neighbours(likes.items, likes.by_item.start.data, 0, *entries)
             return _page(SimilarItem, records, notices, query)
-        is_plain = not (query.offset or query.fill or len(plan.blocked))
-        top = table.top(index, query.n) if is_plain else None
+        is_plain = not (query.fill or len(plan.blocked))
+        top = table.stored_page(index, query.offset, query.depth) if is_plain else None
         if top is None:
             top = _entries(self.similar_item_lists(np.array([index]), plan))
-        first, last = likes.by_item.start.data[index : index + 2]
-        records = from_lists.neighbours(likes.items, likes.by_item, last - first, *top)
-        if first == last:
+        start = likes.by_item.start.data
+        records = from_lists.neighbours(likes.items, start, start[index + 1] - start[index], *top)
+        if index >= likes.items.active:
             notices.append(f"Nobody has liked {shown_id(item)} yet.")
         if records and records[-1].score is None:
             notices.append(_FILLED)
@@ -136,24 +137,24 @@ class Engine:
 
     def similar_users(self, user: Id, query: Query) -> Results[SimilarUser]:
         likes, history = self.snapshot.likes, self.histories.require(user)
-        plan, own = plan_for(query, self.user_rules), np.array([history.user])
+        plan, own = self.user_planner.plan(query), np.array([history.user])
         counted = history.histories.counted
         found = self.snapshot.users.comparer.best(
             counted, np.array([history.row]), query.depth, plan.blocked, own
         )
         entries = _entries(neighbour_lists(found, own, plan, "users"))
         size = len(counted.row(history.row))
-        records = from_lists.neighbours(likes.users, likes.by_user, size, *entries)
+        records = from_lists.neighbours(likes.users, likes.by_user.start.data, size, *entries)
         return _page(SimilarUser, records, list(plan.notices), query)
 
     def popular(self, query: Query) -> Results[Recommendation]:
-        likes, plan = self.snapshot.likes, plan_for(query, self.item_rules, fill_by_default=True)
+        likes, plan = self.snapshot.likes, self.item_planner.plan(query, fill_by_default=True)
         lists = list_in_order(plan.fillers, likes.items.ranking(query.recent).users, plan)
         records = from_lists.recommendations(lists, likes.users, likes.items)
         return _page(Recommendation, records, list(plan.notices), query)
 
     def search(self, text: str, query: Query) -> Results[Match]:
-        likes, plan = self.snapshot.likes, plan_for(query, self.item_rules)
+        likes, plan = self.snapshot.likes, self.item_planner.plan(query)
         items, found = likes.items, likes.items.search(text)
         records = [
             Match(items.values.at(item), items.title_at(item), len(likes.by_item.row(item)))
@@ -165,7 +166,7 @@ class Engine:
         return Results(Match, records, notices, query.offset + 1)
 
     def search_users(self, text: str, query: Query) -> Results[UserMatch]:
-        likes, plan = self.snapshot.likes, plan_for(query, self.user_rules)
+        likes, plan = self.snapshot.likes, self.user_planner.plan(query)
         records = [
             UserMatch(likes.users.values.at(user), len(likes.by_user.row(user)))
             for user in list_in_order(likes.users.search(text), None, plan).rows.indices.tolist()

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from alsoliked.arrays import INDEX, Array
-from alsoliked.likes.index import ItemIndex
+from alsoliked.arrays import INDEX, NO_MARKS, Array
+from alsoliked.likes.index import Index, ItemIndex
 from alsoliked.options.queries import Query
 from alsoliked.queries.rules import RuleCompiler
 
@@ -32,14 +33,26 @@ class Plan:
         return replace(self, query=replace(self.query, **unset))
 
 
-def plan_for(query: Query, compiler: RuleCompiler, fill_by_default: bool = False) -> Plan:
-    index, rules, fillers = compiler.index, compiler.rules_for(query), _NO_ITEMS
-    if fill_by_default if query.fill is None else query.fill:
-        assert isinstance(index, ItemIndex)
-        fillers = rules.ranking(index, query.recent)
-    return Plan(query, len(index), rules.blocked, compiler.withheld, fillers, rules.notices)
+class Planner:
+    """Makes the plans for one index. No plan lists or names one of the `withheld` ids."""
 
+    def __init__(self, index: Index, withheld: Array = NO_MARKS) -> None:
+        self._index, self._withheld = index, withheld
+        self._rules = RuleCompiler(index, withheld)
+        self._kept_plan = lru_cache(64)(self._new_plan)
 
-def recommendation_plan(query: Query, compiler: RuleCompiler) -> Plan:
-    """A list of things to buy again is not filled with others unless that is asked for."""
-    return plan_for(query, compiler, query.repeats != "only")
+    def plan(self, query: Query, fill_by_default: bool = False) -> Plan:
+        """Things to buy again are filled up only on request, whatever the default."""
+        if query.lists:
+            return self._new_plan(query, fill_by_default)
+        return self._kept_plan(query, fill_by_default)
+
+    def _new_plan(self, query: Query, fill_by_default: bool) -> Plan:
+        fill = query.fill
+        if fill is None:
+            fill = fill_by_default and query.source != "repeat"
+        index, rules, fillers = self._index, self._rules.rules_for(query), _NO_ITEMS
+        if fill:
+            assert isinstance(index, ItemIndex)
+            fillers = rules.ranking(index, query.recent)
+        return Plan(query, len(index), rules.blocked, self._withheld, fillers, rules.notices)

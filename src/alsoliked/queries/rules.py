@@ -17,7 +17,6 @@ from alsoliked.likes.index import Index, ItemIndex
 from alsoliked.likes.popularity import rankings
 from alsoliked.options.kinds import IdList
 from alsoliked.options.queries import QUERY_OPTIONS, Query
-from alsoliked.queries.lookup import Lookup
 from alsoliked.store.files import stamp
 from alsoliked.text import GUARDED
 
@@ -57,8 +56,8 @@ class Rules:
 class RuleCompiler:
     """Compiles rules against one index, and keeps those of long lists and of files."""
 
-    def __init__(self, lookup: Lookup) -> None:
-        self.index, self.withheld = lookup.index, lookup.withheld
+    def __init__(self, index: Index, withheld: Array) -> None:
+        self.index, self.withheld = index, withheld
         self._standing = Rules(self.withheld, blocks_many=len(self.withheld) > 0)
         # For each option, the newest values that it was given and their rules.
         self._kept: dict[str, list[tuple[Any, Rules]]] = {}

@@ -16,7 +16,7 @@ from alsoliked.reading.columns import usual_names
 from alsoliked.reading.columns.chooser import Chooser, listing
 from alsoliked.reading.formats.sources import parts_of
 from alsoliked.reading.formats.streams import reported_as_damage
-from alsoliked.reading.parts import Block, NoRowsError, Part, no_rows
+from alsoliked.reading.parts import NoRowsError, Part, no_rows
 from alsoliked.reading.raw_columns import RawColumns
 from alsoliked.reading.values.arrow_columns import is_list, to_text
 from alsoliked.reading.values.texts import read_ids, read_titles
@@ -57,14 +57,13 @@ def read_catalogue(options: ReadOptions, summary: Summary) -> Listing:
         with reported_as_damage(part.name):
             for block in part.blocks([*(chosen[role] for role in roles), *groups]):
                 item_ids, *texts = block.columns
-                title = [_joined(texts.pop(0))] if "title" in chosen else []
-                category = (
-                    [pc.binary_join_element_wise(*map(_joined, texts), _bar())] if texts else []
-                )
-                whole = Block([item_ids, *title, *category], block.lines, block.skipped)
-                raw_columns.add(
-                    [*roles, *["category"] * len(category)], whole, part.name, part.unit
-                )
+                columns = {"item": item_ids}
+                if "title" in chosen:
+                    columns["title"] = _joined(texts.pop(0))
+                if texts:
+                    columns["category"] = pc.binary_join_element_wise(*map(_joined, texts), _bar())
+                block = replace(block, columns=list(columns.values()))
+                raw_columns.add(list(columns), block, part.name, part.unit)
     if not raw_columns.rows:
         raise no_rows("The catalogue")
     ids, codes, _ = read_ids(raw_columns.pop("item"), "item", set(summary.evidence.get("item", ())))

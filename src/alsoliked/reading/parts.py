@@ -65,7 +65,8 @@ def no_rows(name: str) -> DataError:
 
 
 def titles_passed(name: str, lines: int) -> tuple[str, ...]:
-    return (f"Passed over {counted(lines, 'line')} above the table in {name}.",) * bool(lines)
+    """The note for the summary, if there is anything to say."""
+    return (f"Passed over {counted(lines, 'line')} above the table in {name}.",) if lines else ()
 
 
 def sample_of(table: pa.Table | pa.RecordBatch) -> list[list[str]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise, repeat
 from math import isnan
 from typing import Any
@@ -54,15 +54,15 @@ def _reasons(because: Rows, index: Index) -> list[tuple[Any, ...]]:
 
 def neighbours(
     index: Index,
-    likes: Rows,
+    start: Sequence[int],
     size: int,
     others: list[int],
     scores: Iterable[float],
     shared: list[int],
 ) -> list[Any]:
-    """Items or users that are like one with `size` likes. `likes` has a row for each of them."""
+    """Those that are like an item or user with `size` likes. Each one's likes begin at `start`."""
     kind, source = (SimilarUser, "users") if index.kind == "user" else (SimilarItem, "items")
-    id_at, title_at, start = index.values.at, index.title_at, likes.start.data
+    id_at, title_at = index.values.at, index.title_at
     records = []
     for other, score, common in zip(others, scores, shared):  # noqa: B905
         if isnan(score):

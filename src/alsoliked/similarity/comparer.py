@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -97,12 +98,14 @@ class Comparer:
 
     def few_scores(self, row: int, others: list[int], shared: list[int]) -> list[float]:
         """The same for one row, where NumPy's calls would cost more than the arithmetic."""
-        terms_by_item, shape = self.terms
-        each = terms_by_item.data
-        terms = (each[0, row], each[1, row], *shape)
-        return [
-            formula(c, c, each[2, other], terms) for other, c in zip(others, shared, strict=True)
-        ]
+        offsets, scales, norms, shape = self._term_views
+        terms = (offsets[row], scales[row], *shape)
+        return list(map(formula, shared, shared, map(norms.__getitem__, others), repeat(terms)))
+
+    @cached_property
+    def _term_views(self) -> tuple[Any, Any, Any, tuple[float, float]]:
+        (offsets, scales, norms), shape = self.terms
+        return offsets.data, scales.data, norms.data, shape
 
     @cached_property
     def _count_type(self) -> Any:

@@ -88,24 +88,36 @@ class NeighbourTable:
         deeper = side.comparer.best(side.rows, rows[short], count, blocked, threads=1)
         return _replaced(found, short, deeper)
 
-    def top(self, row: int, count: int) -> tuple[list[int], Sequence[float], list[int]] | None:
-        """The quick case of `nearest`: the indices, scores and counts atop one stored row.
+    def stored_page(
+        self, row: int, offset: int, count: int
+    ) -> tuple[list[int], Sequence[float], list[int]] | None:
+        """The quick case of `nearest`: one row's indices, scores and counts, `offset:count`.
 
         None if the stored row may lack some of them.
         """
         if self.stored is None:
             return None
-        (start, indices, values), counts = self.stored
-        first, end = start.data[row : row + 2]
-        if end - first < count and end - first == self.depth:
+        start, indices, counts = self._stored_views
+        first, size = start[row], start[row + 1] - start[row]
+        if size < count and size == self.depth:
             return None
-        last = min(first + count, end)
-        others, shared = indices.data[first:last].tolist(), counts.data[first:last].tolist()
+        page = slice(first + offset, first + min(count, size))
+        others, shared, values = (
+            indices[page].tolist(),
+            counts[page].tolist(),
+            self.stored.rows.value,
+        )
         if values is None:
             scores = self.side.comparer.few_scores(row, others, shared)
         else:
-            scores = values[first:last].tolist()
+            scores = values[page].tolist()
         return others, array("f", scores), shared
+
+    @cached_property
+    def _stored_views(self) -> tuple[memoryview, memoryview, memoryview]:
+        """Single values are read several times as quickly from these as from NumPy."""
+        assert self.stored is not None
+        return self.stored.rows.start.data, self.stored.rows.indices.data, self.stored.shared.data
 
 
 def _allowed_tops(table: Neighbours, rows: Array, count: int, blocked: Array) -> Neighbours:

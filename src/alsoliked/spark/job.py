@@ -19,7 +19,7 @@ from alsoliked.options.queries import Query
 from alsoliked.options.settings import TASK_MEMORY, FitOptions
 from alsoliked.queries.lookup import Lookup
 from alsoliked.queries.pipeline import neighbour_lists
-from alsoliked.queries.plan import plan_for
+from alsoliked.queries.plan import Planner
 from alsoliked.results.lists import Lists
 from alsoliked.results.tables import Names, similar_table
 from alsoliked.similarity.comparer import Neighbours
@@ -71,7 +71,7 @@ class Job:
 
     def similar(self, kind: str, given: Any, query: Query) -> DataFrame:
         side = self.side(kind)
-        plan, names = plan_for(query, side.rules).portable(), Names.of(side.index)
+        plan, names = Planner(side.index).plan(query).portable(), Names.of(side.index)
         asked = np.full(len(side.index), given is None)
         if given is not None:
             asked[list(map(Lookup(side.index).require, as_list(given)))] = True

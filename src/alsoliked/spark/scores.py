@@ -18,7 +18,7 @@ from alsoliked.likes.index import ItemIndex
 from alsoliked.likes.rating_scale import Scale
 from alsoliked.options.queries import Query
 from alsoliked.queries.pipeline import finished
-from alsoliked.queries.plan import Plan, recommendation_plan
+from alsoliked.queries.plan import Plan, Planner
 from alsoliked.queries.recommender import sums_for
 from alsoliked.queries.scorer import Scorer
 from alsoliked.results.lists import Lists
@@ -95,7 +95,7 @@ def recommendations(
         cluster.scale,
         settings.half_life,
         items.index.boost(settings.trend),
-        recommendation_plan(query, items.rules).portable(),
+        Planner(items.index).plan(query, fill_by_default=True).portable(),
     )
     shared = pairs.sparkSession.sparkContext.broadcast(context)
 

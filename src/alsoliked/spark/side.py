@@ -24,8 +24,6 @@ from alsoliked.likes.tie_order import Numbering
 from alsoliked.likes.titles import Catalogue, TitleCounts, item_titles
 from alsoliked.options.reading import ReadOptions
 from alsoliked.options.settings import FitOptions, Settings
-from alsoliked.queries.lookup import Lookup
-from alsoliked.queries.rules import RuleCompiler
 from alsoliked.reading.values.arrow_columns import distinct
 from alsoliked.similarity.formulas import Stats, Totals
 from alsoliked.spark.ledger import ClusterLedger, as_kept
@@ -42,10 +40,6 @@ class ClusterSide:
     stats: Stats
     totals: Totals
     settings: Settings
-
-    @property
-    def rules(self) -> RuleCompiler:
-        return RuleCompiler(Lookup(self.index))
 
 
 def cluster_side(

@@ -26,7 +26,7 @@ class Chooser:
     catalogue: bool = False
     ids_only: bool = False  # A list of ids, which may well be one column with commas in it.
     header: bool | None = None
-    positions: dict[str, int] = field(default_factory=dict)  # As in an Account.
+    positions: dict[str, int] = field(default_factory=dict)  # As in a `Summary`.
 
     @staticmethod
     def for_events(options: ReadOptions, earlier: Summary | None = None) -> Chooser:
@@ -164,8 +164,13 @@ class Chooser:
                 titles = usual_names.candidates("title", header, self.catalogue)[:3]
                 ids = [place for place in ids if place not in chosen.values()]
                 # An id that does not go with the title is some other thing's, such as its author's.
-                for title in next(filter(None, titles), [])[: len(ids) == 1]:
-                    ids += [] if value_shapes.go_together(part.sample, ids[0], title) else [title]
+                title = next((tier[0] for tier in titles if tier), None)
+                if (
+                    len(ids) == 1
+                    and title is not None
+                    and not value_shapes.go_together(part.sample, ids[0], title)
+                ):
+                    ids.append(title)
                 settle(role, [ids, *titles])
         if "rating" not in chosen and not self.catalogue:
             votes = [place for place, name in enumerate(header) if usual_names.is_yes_no(name)]
@@ -256,4 +261,6 @@ def listing(part: Part) -> str:
         name = part.header[place].strip()[:40] if part.header else ""
         value = "".join(f" ({quoted(value, 24)})" for value in part.values(place)[:1])
         shown.append(f"{name or place + 1}{value}")
-    return f"Its columns are {', '.join(shown)}{', ...' * (part.width > 30)}."
+    if part.width > len(shown):
+        shown.append("...")
+    return f"Its columns are {', '.join(shown)}."

@@ -25,7 +25,7 @@ from alsoliked.reading.formats.csv_parser import csv
 from alsoliked.reading.formats.streams import lines_of
 from alsoliked.reading.formats.text_layout import DOUBLE_COLON, Layout, cells_of, find_layout
 from alsoliked.reading.parts import Block, Part, malformed, titles_passed
-from alsoliked.text import GUARDED, quoted
+from alsoliked.text import GUARDED, counted, quoted
 
 _QUOTE = ord('"')
 _QUOTED = r'"(?:[^"]|"")*"'
@@ -236,9 +236,7 @@ class _Reader:
             if self._fits(cells):
                 return cells[: self.width], span
             if span == 1:
-                problem = (
-                    f"{len(cells)} value{'s' * (len(cells) != 1)} where {self.width} are expected"
-                )
+                problem = f"{counted(len(cells), 'value')} where {self.width} are expected"
         balanced = all(
             cell.count('"') % 2 == 0 for cell in literal if cell.lstrip().startswith('"')
         )

@@ -15,7 +15,7 @@ from alsoliked.errors import DataError
 
 _PASSED_OVER = (".", "_", "~$")
 # What is kept beside a data file that has been served.
-_COMPANION = re.compile(r"\.(erasures|events(-wal|-shm)?)$")
+_SIDECAR = re.compile(r"\.(erasures|events(-wal|-shm)?)$")
 # These tables keep the files of deleted rows, and a log that says which files are current.
 VERSIONED = {"_delta_log": "Delta", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
 # The numbers in the names that Spark, Hive, Dask, PyArrow, DuckDB and BigQuery give to parts.
@@ -74,10 +74,10 @@ def with_sidecars(path: str | os.PathLike[str]) -> list[str]:
     """The folders and files of a path that may have a log or erasures beside them."""
     found = matches(path)
     inside = [
-        _COMPANION.sub("", str(file))
+        _SIDECAR.sub("", str(file))
         for folder in filter(os.path.isdir, found)
         for file in _walk(folder)
-        if _COMPANION.search(file.name)
+        if _SIDECAR.search(file.name)
     ]
     return [*filter(os.path.exists, found), *dict.fromkeys(inside)]
 
@@ -113,12 +113,12 @@ def _walk(top: str) -> Iterator[Path]:
 
 def _is_data(file: Path, top: Path) -> bool:
     hidden = any(step.startswith(_PASSED_OVER) for step in file.parts[len(top.parts) :])
-    return not hidden and not _is_companion(file)
+    return not hidden and not _is_sidecar(file)
 
 
-def _is_companion(file: Path) -> bool:
+def _is_sidecar(file: Path) -> bool:
     """A file of data may be called `.events` too, but is no SQLite file and lies beside none."""
-    if not _COMPANION.search(file.name):
+    if not _SIDECAR.search(file.name):
         return False
     if file.suffix != ".events" or file.with_suffix("").exists() or not file.is_file():
         return True

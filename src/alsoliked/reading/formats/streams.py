@@ -148,7 +148,7 @@ def line_blocks(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
         if following is None and text and not text.endswith(b"\n"):
             text += b"\n"
         if b"\r" in text:
-            held = b"\r" * text.endswith(b"\r")  # Its line feed may open the next chunk.
+            held = b"\r" if text.endswith(b"\r") else b""  # Its line feed may open the next chunk.
             text = text.removesuffix(held).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         if len(text) > MAX_LINE_BYTES and text.find(b"\n", 0, MAX_LINE_BYTES + 1) < 0:
             raise too_long(name, lines + 1)
