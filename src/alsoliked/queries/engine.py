@@ -88,8 +88,8 @@ class Engine:
         if history is None:
             history, notices = self._guest(user, basket, query)
         plan = self.item_planner.plan(query, fill_by_default=True)
-        users = None if history.histories is likes.histories else np.array([history.user])
-        lists = self._recommender.lists(history.histories, np.array([history.row]), users, plan)
+        users = None if history.histories is likes.histories else np.array((history.user,))
+        lists = self._recommender.lists(history.histories, np.array((history.row,)), users, plan)
         records = from_lists.recommendations(lists, likes.users, likes.items)
         notices += plan.notices
         if records and records[-1].score is None:

@@ -61,13 +61,14 @@ class Recommender:
         """
         query = plan.query
         is_usual = users is None and query.repeats == "exclude" and query.method == "items"
-        if is_usual and self._usual_sums is not None:
-            return finished(self._scorer.best(self._usual_sums, rows, plan), plan)
-        similar_users = partial(self._similar_users, histories, rows, users)
-        sums = sums_for(
-            histories.of_users(rows), query, self.snapshot.boost, self._table_for, similar_users
-        )
-        return finished(self._scorer.best(sums, np.arange(len(rows)), plan), plan)
+        sums = self._usual_sums if is_usual else None
+        if sums is None:
+            similar_users = partial(self._similar_users, histories, rows, users)
+            sums = sums_for(
+                histories.of_users(rows), query, self.snapshot.boost, self._table_for, similar_users
+            )
+            rows = np.arange(len(rows))
+        return finished(self._scorer.best(sums, rows, plan), plan)
 
     def stored_lists(self, users: Array, plan: Plan) -> Lists:
         """For some of the snapshot's users. -1 is a stranger."""

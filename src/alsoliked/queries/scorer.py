@@ -15,6 +15,7 @@ from alsoliked.queries.plan import Plan
 from alsoliked.results.lists import Lists
 
 _ONES = np.zeros(0)  # What the kernels take for weights that are all 1.
+_START, _INDEX, _SCORE = map(np.dtype, (np.int64, INDEX, np.float32))
 _FEW_REASONS = 1000  # Room for so few is not worth counting exactly.
 
 
@@ -36,7 +37,7 @@ class Sums(NamedTuple):
 
 
 def _room(rows: int, entries: int) -> tuple[Array, Array, Array]:
-    return np.empty(rows + 1, np.int64), np.empty(entries, INDEX), np.empty(entries, np.float32)
+    return np.empty(rows + 1, _START), np.empty(entries, _INDEX), np.empty(entries, _SCORE)
 
 
 def _used(out: tuple[Array, Array, Array], size: int) -> Rows:
@@ -60,13 +61,17 @@ class Scorer:
             totals, keys = self._spare.pop()
         except IndexError:
             totals, keys = np.zeros(width), np.empty(key_space(width + 1), np.int64)
-        depth = min(query.depth, width)
+        depth, count = query.depth if query.depth < width else width, len(users)
         if depth:
-            out = _room(len(users), len(users) * depth)
-            size = best_scores(users, *sums, plan.fillers, plan.blocked, depth, totals, keys, out)
+            sources, seen, table, is_best_first, boost = sums
+            out = _room(count, count * depth)
+            size = best_scores(
+                users, sources, seen, table, is_best_first, boost, plan.fillers, plan.blocked,
+                depth, totals, keys, out,
+            )  # fmt: skip
             lists = Lists(_used(out, size), query.source)
         else:
-            lists = Lists(empty_rows(len(users)), query.source)
+            lists = Lists(empty_rows(count), query.source)
         if query.reasons != 0:
             lists.because, lists.rest = _reasons(sums, users, lists.rows, plan, totals)
         self._spare.append((totals, keys))
