@@ -14,7 +14,6 @@ import pyarrow.compute as pc
 from alsoliked.errors import OptionError
 from alsoliked.machine import in_order
 from alsoliked.options.reading import FilePath
-from alsoliked.results.json_text import encode, encode_lines, in_ascii, records_of
 from alsoliked.results.tables import with_reasons_in_words
 from alsoliked.store.files import check_writable, replacing
 from alsoliked.text import FORMULA
@@ -67,10 +66,13 @@ def write(
 
     if kind == "parquet":
         _write_parquet(counting(), file)
-    elif kind == "json":
-        _write_json(counting(), file, notices)
-    elif kind == "jsonl":
-        file.writelines(in_ascii(encode_lines(records_of(table))) for table in counting())
+    elif kind in ("json", "jsonl"):
+        from alsoliked.results import json_text  # CSV starts sooner without its encoder.
+
+        if kind == "json":
+            json_text.write_object(counting(), file, notices)
+        else:
+            json_text.write_lines(counting(), file)
     else:
         _write_csv(counting(), file, guarded=kind == "csv")
     return rows
@@ -83,16 +85,6 @@ def _write_parquet(tables: Iterator[pa.Table], file: IO[bytes]) -> None:
     with ParquetWriter(file, first.schema) as writer:
         for table in chain([first], tables):
             writer.write_table(table)
-
-
-def _write_json(tables: Iterator[pa.Table], file: IO[bytes], notices: Sequence[str]) -> None:
-    file.write(b'{"results": [')
-    separator = b""
-    for table in filter(len, tables):
-        members = in_ascii(encode(records_of(table)))[1:-1]
-        file.write(separator + members)
-        separator = b",\n"
-    file.write(b'], "notices": ' + in_ascii(encode(notices)) + b"}\n")
 
 
 def _write_csv(tables: Iterator[pa.Table], file: IO[bytes], guarded: bool) -> None:

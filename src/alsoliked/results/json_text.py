@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import IO, Any
 
 import msgspec
 import pyarrow as pa
@@ -16,7 +17,6 @@ _NOT_ASCII = re.compile(r'[^\x00-\x7e][^"\\]*')
 
 _encoder = msgspec.json.Encoder()
 encode = _encoder.encode
-encode_lines = _encoder.encode_lines
 
 
 def in_ascii(content: bytes) -> bytes:
@@ -31,7 +31,22 @@ def as_text(value: Any, indent: int) -> str:
     return in_ascii(msgspec.json.format(encode(value), indent=indent)).decode()
 
 
-def records_of(table: pa.Table) -> list[Any]:
+def write_object(tables: Iterable[pa.Table], file: IO[bytes], notices: Sequence[str]) -> None:
+    """One object like that of a single query, a table at a time."""
+    file.write(b'{"results": [')
+    separator = b""
+    for table in filter(len, tables):
+        members = in_ascii(encode(_records_of(table)))[1:-1]
+        file.write(separator + members)
+        separator = b",\n"
+    file.write(b'], "notices": ' + in_ascii(encode(notices)) + b"}\n")
+
+
+def write_lines(tables: Iterable[pa.Table], file: IO[bytes]) -> None:
+    file.writelines(in_ascii(_encoder.encode_lines(_records_of(table))) for table in tables)
+
+
+def _records_of(table: pa.Table) -> list[Any]:
     """A table's rows as objects that `encode` takes."""
     return _records(table.schema.names, [column.combine_chunks() for column in table.columns])
 
