@@ -196,3 +196,11 @@ def test_a_few_allowed_items_keep_their_order_among_the_popular(seed, recent):
     assert [each.item for each in model.popular(12, only=only, recent=recent)] == expected
     found = model.recommend("nobody", 12, only=only, exclude=expected[0], recent=recent)
     assert [each.item for each in found] == expected[1:]
+
+
+def test_a_changed_file_in_a_long_list_is_read_again(five, write):
+    path = write("Dune\n", "ids.txt")
+    given = [*range(60), path]
+    assert five.popular(1, exclude=given)[0].item == "Emma"
+    path.write_text("Emma\nHamlet\n")
+    assert five.popular(1, exclude=given)[0].item == "Dune"

@@ -69,6 +69,10 @@ def test_sliced_blocks_and_rules(events, similarity, monkeypatch):
     assert max(block.slices for block in plans[0]) > 1
 
 
+def test_lists_of_no_length_are_empty(events):
+    assert alsoliked.spark.similar_items(events, 0).count() == 0
+
+
 def test_similar_users(events):
     found = rows(alsoliked.spark.similar_users(events, 4, similarity="bm25"))[1]
     model = alsoliked.fit(EVENTS, similarity="bm25")

@@ -69,6 +69,12 @@ class Rows(NamedTuple):
             np.concatenate(values) if values else None,
         )
 
+    def placed(self, rows: Array, height: int) -> Rows:
+        """As these ascending rows of a taller table, whose other rows are empty."""
+        sizes = np.zeros(height, np.int64)
+        sizes[rows] = self.sizes()
+        return self._replace(start=starts(sizes))
+
     def keep(self, wanted: Array) -> Rows:
         """The same rows with only the entries marked in `wanted`."""
         if wanted.all():
@@ -142,3 +148,19 @@ def changes(*columns: Array) -> Array:
     for column in columns:
         fresh[1:] |= column[1:] != column[:-1]
     return np.flatnonzero(fresh)
+
+
+def run_sizes(firsts: Array, size: int) -> Array:
+    """The length of each run, given the `changes` in a column of that size."""
+    return np.diff(firsts, append=size)
+
+
+def places_in_runs(column: Array) -> Array:
+    """For each value of a sorted column, how many equal ones come before it."""
+    firsts = changes(column)
+    return np.arange(len(column)) - np.repeat(firsts, run_sizes(firsts, len(column)))
+
+
+def pair_keys(one: Array, other: Array) -> Array:
+    """A number for each pair of indices, which sorts by the first and then the second."""
+    return one.astype(np.int64) << 32 | other

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from alsoliked.errors import FileError, OptionError
 from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.ids import Id
-from alsoliked.options.queries import Method, Query, Repeats, query_of
+from alsoliked.options.queries import Method, Repeats, query_of
 from alsoliked.options.reading import FilePath, OverlapChoice, ReadOptions
 from alsoliked.options.settings import FitOptions
 from alsoliked.options.signatures import (
@@ -291,7 +291,9 @@ class Model:
         >>> model.all_similar_items(1)["similar_item"][0].as_py()
         'Emma'
         """
-        return whole_table(self._similar_item_blocks(items, query_of(locals())))
+        return whole_table(
+            similar_item_blocks(self._source.refitted_engine, items, query_of(locals()))
+        )
 
     @takes_options
     def all_recommendations(
@@ -316,7 +318,9 @@ class Model:
         >>> model.all_recommendations(1)["item"][0].as_py()
         'Persuasion'
         """
-        return whole_table(self._recommendation_blocks(users, query_of(locals())))
+        return whole_table(
+            recommendation_blocks(self._source.refitted_engine, users, query_of(locals()))
+        )
 
     @takes_options
     def similar_item_blocks(
@@ -338,7 +342,7 @@ class Model:
         >>> sum(len(table) for table in model.similar_item_blocks(1))
         5
         """
-        return self._similar_item_blocks(items, query_of(locals()))
+        return similar_item_blocks(self._source.refitted_engine, items, query_of(locals())).tables
 
     @takes_options
     def recommendation_blocks(
@@ -363,13 +367,7 @@ class Model:
         >>> sum(len(table) for table in model.recommendation_blocks(1))
         5
         """
-        return self._recommendation_blocks(users, query_of(locals()))
-
-    def _similar_item_blocks(self, items: Any, query: Query) -> Iterator[pa.Table]:
-        return similar_item_blocks(self._source.refitted_engine, items, query).tables
-
-    def _recommendation_blocks(self, users: Any, query: Query) -> Iterator[pa.Table]:
-        return recommendation_blocks(self._source.refitted_engine, users, query).tables
+        return recommendation_blocks(self._source.refitted_engine, users, query_of(locals())).tables
 
     @takes_options
     def update(
@@ -451,9 +449,7 @@ class Model:
                     f"{path} has changed since this model was loaded from it, and saving would "
                     "lose that change. Load it again and repeat the update."
                 )
-            # Somebody may have been erased since this model was loaded.
-            snapshot = saved_model.without_erased(self._source.snapshot, self._sidecars)
-            self._checksums[real] = saved_model.save(snapshot, path, self._sidecars.named_log)
+            self._checksums[real] = saved_model.save(self._source.snapshot, path, self._sidecars)
 
     @property
     def _sidecars(self) -> Sidecars:

@@ -41,13 +41,13 @@ class Snapshot(PickledByFields):
     def items(self) -> Side:
         likes = self.likes
         totals = Totals(likes.items.active, likes.users.active, likes.total)
-        return Side(likes.by_item, likes.by_user, totals, self.settings.measure)
+        return Side(likes.by_item, likes.by_user, totals, self.settings.neighbour_similarity)
 
     @cached_property
     def users(self) -> Side:
         likes = self.likes
         totals = Totals(likes.users.active, likes.items.active, likes.total)
-        return Side(likes.by_user, likes.by_item, totals, self.settings.measure)
+        return Side(likes.by_user, likes.by_item, totals, self.settings.neighbour_similarity)
 
     @cached_property
     def neighbours(self) -> NeighbourTable:
@@ -58,7 +58,7 @@ class Snapshot(PickledByFields):
     @cached_property
     def scores(self) -> ScoreSource:
         settings, weights = self.settings, self.tables.weights if self.tables else None
-        similarity = settings.whole_similarity
+        similarity = settings.score_similarity
         return settings.source(self.neighbours, similarity, settings.neighbours, weights)
 
     @cached_property
@@ -76,14 +76,14 @@ class Snapshot(PickledByFields):
         if self.tables:
             return self
         weights = self.scores.stored_weights()
-        return replace(self, tables=Tables(self.neighbours.worked_out(scored=False), weights))
+        return replace(self, tables=Tables(self.neighbours.computed(scored=False), weights))
 
-    def sharing(self, *records: str | None) -> Snapshot:
+    def with_shared_records(self, *records: str | None) -> Snapshot:
         """With some more shared records of erasures."""
-        return replace(self, summary=self.summary.sharing(*records))
+        return replace(self, summary=self.summary.with_shared_records(*records))
 
     def info(self) -> dict[str, Any]:
-        likes, summary, scale = self.likes, self.summary, self.likes.histories.scale
+        likes, summary, scale = self.likes, self.summary, self.likes.scale
         settings = asdict(self.settings)
         if scale:
             settings |= {"dislike_below": scale.dislike_below, "min_rating": scale.min_rating}

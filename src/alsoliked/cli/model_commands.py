@@ -6,9 +6,11 @@ from dataclasses import replace
 import click
 
 from alsoliked.cli import output
-from alsoliked.cli.options import FORMAT, SPARK, Given, command, spark_master
+from alsoliked.cli.options import FORMAT, PATH, SPARK, Given, command, spark_master
 from alsoliked.errors import OptionError
+from alsoliked.options.entry import Option
 from alsoliked.options.evaluation import CUT_OPTIONS, SECONDS, SPLIT_OPTIONS
+from alsoliked.options.kinds import Number
 from alsoliked.options.queries import QUERY_OPTIONS
 from alsoliked.options.reading import READ_OPTIONS, ReadOptions
 from alsoliked.options.settings import FIT_OPTIONS, LOG, TASK_MEMORY, THREADS, FitOptions
@@ -25,8 +27,9 @@ from alsoliked.training.logged_snapshot import open_model
 
 _FITTING = FIT_OPTIONS.values()
 _MEASURING = QUERY_OPTIONS["n"], QUERY_OPTIONS["repeats"], *SPLIT_OPTIONS.values(), FORMAT
-_data = click.argument("data", nargs=-1, required=True)
-_model = click.argument("path", metavar="MODEL")
+_REFRESH = Option("refresh", 10, Number(0), "Seconds between refreshes of the neighbours.")
+_data = click.argument("data", type=PATH, nargs=-1, required=True)
+_model = click.argument("path", type=PATH, metavar="MODEL")
 _target = click.option(
     "--output", "-o", "target", required=True, metavar="MODEL", help="The model file to write."
 )
@@ -79,16 +82,11 @@ def tune(given: Given, data: tuple[str, ...], target: str) -> None:
     """
     from alsoliked.evaluation.tune import tuned
 
-    kind = output.format_of(given)
+    output.format_of(given)
     _check_target(target)
     snapshot, tuning = tuned(data, given, saved_model.erasures_at(target))
     _save_new(snapshot, target)
-    if kind == "json":
-        output.show_json(tuning.to_dict())
-    elif kind == "csv":
-        output.show_records(tuning.rows(), given)
-    else:
-        print(tuning)
+    output.show(given, tuning.to_dict(), tuning.rows(), tuning)
 
 
 @command(
@@ -108,8 +106,8 @@ def evaluate(given: Given, data: tuple[str, ...], test: str | None, report: str 
     """
     from alsoliked.evaluation.evaluate import report_on
 
-    kind = output.format_of(given)
-    if report:
+    output.format_of(given)
+    if report is not None:
         if not report.lower().endswith((".html", ".htm")):
             raise OptionError("--report takes the name of an .html file.")
         files.check_writable(report)
@@ -118,20 +116,15 @@ def evaluate(given: Given, data: tuple[str, ...], test: str | None, report: str 
     if report:
         found.save(report)
         output.say(f"Wrote {report}.")
-    if kind == "json":
-        output.show_json(found.to_dict())
-    elif kind == "csv":
-        figures = [
-            {k: v for k, v in row.items() if isinstance(v, str | float)} for row in found.results
-        ]
-        output.show_records(figures, given)
-    else:
-        print(found)
+    figures = [
+        {k: v for k, v in row.items() if isinstance(v, str | float)} for row in found.results
+    ]
+    output.show(given, found.to_dict(), figures, found)
 
 
 @command("library.model today.csv", THREADS, *READ_OPTIONS.values())
 @_model
-@click.argument("data", nargs=-1)
+@click.argument("data", type=PATH, nargs=-1)
 def update(given: Given, path: str, data: tuple[str, ...]) -> None:
     """Add new events, or a newer catalogue, to a saved model.
 
@@ -166,7 +159,7 @@ def forget(given: Given, path: str, **ids: tuple[str, ...]) -> None:
         before, _ = open_model(path, {name: given.get(name) for name in ("threads", "log")})
         sidecars = before.log.sidecars
         after = without_ids(before.snapshot, ids, given.get("erasures"), sidecars)
-        saved_model.save(after, path, sidecars.named_log)
+        saved_model.save(after, path, sidecars)
     places = " and ".join([path, *sidecars.logs()])
     output.say(
         f"No history of these ids is left in {places}. Your data files still hold their rows."
@@ -177,9 +170,10 @@ def forget(given: Given, path: str, **ids: tuple[str, ...]) -> None:
 @command(
     "library.model --port 8000",
     replace(LOG, help="The event log. By default, SOURCE.events."),
+    _REFRESH,
     *_FITTING,
 )
-@click.argument("source")
+@click.argument("source", type=PATH)
 @click.option(
     "--host",
     default="127.0.0.1",
@@ -194,18 +188,9 @@ def forget(given: Given, path: str, **ids: tuple[str, ...]) -> None:
     help="0 takes any free port.",
 )
 @click.option(
-    "--refresh",
-    default=10.0,
-    type=click.FloatRange(0),
-    show_default=True,
-    help="Seconds between refreshes of the neighbours.",
-)
-@click.option(
     "--cors", multiple=True, metavar="ORIGIN", help="Let pages at this origin call. Repeats."
 )
-def serve(
-    given: Given, source: str, host: str, port: int, refresh: float, cors: tuple[str, ...]
-) -> None:
+def serve(given: Given, source: str, host: str, port: int, cors: tuple[str, ...]) -> None:
     """Serve recommendations over HTTP, with a page to explore them.
 
     SOURCE is a saved model, or data.
@@ -216,11 +201,12 @@ def serve(
         raise OptionError(
             f"The service needs {error.name}. In alsoliked's folder, run: pip install '.[server]'"
         ) from None
+    refresh = _REFRESH.checked(given.pop("refresh", _REFRESH.default))
     run(source, given, host, port, refresh, cors, output.say)
 
 
 @command("library.model -o copy.events", LOG)
-@click.argument("source")
+@click.argument("source", type=PATH)
 @click.option("--output", "-o", "target", required=True, metavar="FILE", help="The copy to write.")
 def backup(given: Given, source: str, target: str) -> None:
     """Copy the service's event log whole, even while it runs or after a kill.

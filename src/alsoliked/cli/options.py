@@ -26,6 +26,7 @@ OUTPUT = Option(
     flags=("--output", "-o"),
 )
 SPARK = Option("spark", None, Kind("MASTER"), "Run on this Spark master.")
+PATH = click.Path(readable=False)  # For a shell's completion. The readers check it.
 
 
 def flags_of(option: Option) -> tuple[str, ...]:
@@ -33,7 +34,8 @@ def flags_of(option: Option) -> tuple[str, ...]:
 
 
 _FLAGS = {name: flags_of(each)[0] for name, each in ALL_OPTIONS.items()} | {
-    name: f"--{name}" for name in ("basket", "test", "spark", "format", "host", "port", "cors")
+    name: f"--{name}"
+    for name in ("basket", "test", "spark", "format", "host", "port", "cors", "refresh")
 }
 
 
@@ -71,6 +73,8 @@ def _click_option(option: Option) -> click.Option:
     if isinstance(kind, Flag) and option.default is not False:
         flags = (f"{flags[0]}/--no-{flags[0].removeprefix('--')}",)
     shape: dict[str, Any] = {"metavar": kind.placeholder, "multiple": kind.repeats}
+    if kind.placeholder == "FILE":
+        shape["type"] = PATH
     if isinstance(kind, Flag):
         shape = {"is_flag": True, "default": None}
     return click.Option(
@@ -87,6 +91,7 @@ def _file_option(option: Option) -> click.Option:
         [f"{flags_of(option)[0]}-file"],
         help="The same for the ids in a file. Repeats.",
         metavar="FILE",
+        type=PATH,
         multiple=True,
         expose_value=False,
         callback=keep,

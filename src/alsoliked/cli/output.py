@@ -145,9 +145,14 @@ def show_results(results: Results[Any], given: Mapping[str, Any]) -> None:
     _say_all(results.notices)
 
 
-def show_records(records: list[dict[str, Any]], given: Mapping[str, Any]) -> None:
-    """Rows of plain values."""
-    show_tables(iter([pa.Table.from_pylist(records)]), given)
+def show(given: Mapping[str, Any], json: Any, csv: list[dict[str, Any]], table: object) -> None:
+    """Something that is no list of results, in whichever of its forms was asked for."""
+    if format_of(given) == "json":
+        show_json(json)
+    elif format_of(given) == "csv":
+        show_tables(iter([pa.Table.from_pylist(csv)]), given)
+    else:
+        print(table)
 
 
 def show_tables(

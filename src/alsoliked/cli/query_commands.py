@@ -13,6 +13,7 @@ from alsoliked.cli import output
 from alsoliked.cli.options import (
     FORMAT,
     OUTPUT,
+    PATH,
     SPARK,
     Command,
     Given,
@@ -50,7 +51,7 @@ def _query_command(name: str) -> Command:
     positional = [each for each in kind.subjects if not each.kind.repeats]
     options = [each for each in kind.subjects if each.kind.repeats]
     options += [*options_of(name).values(), FORMAT, OUTPUT, LOG]
-    parameters: list[click.Parameter] = [click.Argument(["source"])]
+    parameters: list[click.Parameter] = [click.Argument(["source"], type=PATH)]
     lines = [_SOURCE_HELP]
     for subject in positional:
         word = "words" if subject is WORDS else subject.name
@@ -154,26 +155,21 @@ def _write_all_on_spark(name: str, source: str, master: str, given: Given) -> No
     output.say(f"Wrote Parquet files to {given['output']}.")
 
 
-@command("loans.csv", FORMAT, *FIT_OPTIONS.values())
-@click.argument("source")
+@command("loans.csv", FORMAT, LOG, *FIT_OPTIONS.values())
+@click.argument("source", type=PATH)
 def info(given: Given, source: str) -> None:
     """Show what was read, what was dropped, and the settings.
 
     SOURCE is data or a saved model.
     """
     facts = _answer(source, given, lambda opened: opened.snapshot.info())
-    if output.format_of(given) == "json":
-        output.show_json(facts)
-        return
     rows = [
         (f"{name}.{key}" if key else name, "none" if each is None else str(each))
         for name, value in facts.items()
         for key, each in (value.items() if isinstance(value, dict) else [("", value)])
     ]
-    if output.format_of(given) == "csv":
-        output.show_records([{"name": name, "value": value} for name, value in rows], given)
-    else:
-        print(text.table(["name", "value"], rows))
+    records = [{"name": name, "value": value} for name, value in rows]
+    output.show(given, facts, records, text.table(["name", "value"], rows))
 
 
 COMMANDS = (*map(_query_command, QUERIES), info)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from alsoliked.arrays import Array, Rows, changes
+from alsoliked.arrays import Array, Rows, places_in_runs
 
 METRICS = ("recall", "precision", "ndcg", "map", "hit_rate")
 COLUMNS = (*METRICS, "coverage", "gini")  # The last two are of all the lists together.
@@ -15,8 +15,7 @@ def per_user(lists: Rows, truth: Rows, n: int) -> Array:
     users, wanted = lists.height, truth.sizes()
     user, rank = _hits(lists, truth)
     found = np.bincount(user, minlength=users)
-    first = changes(user)
-    so_far = np.arange(len(user)) - np.repeat(first, np.diff(first, append=len(user))) + 1
+    so_far = places_in_runs(user) + 1
     ideal = np.cumsum(1 / np.log2(np.arange(min(n, wanted.max(initial=0))) + 2))
     return np.array(
         [

@@ -79,12 +79,10 @@ class Scoreboard:
         return self.scores[repr(settings)][0]
 
     def ndcg(self, settings: Settings, truth: trials.Truth) -> Array:
-        likes = self.base.likes
-        if settings.half_life != (old := likes.histories).half_life:
-            histories = Histories.of(
-                old.pairs, old.values, old.scale, settings.half_life, settings.rated
-            )
-            likes = replace(likes, histories=histories)
+        likes, old = self.base.likes, self.base.likes.histories
+        if settings.half_life != old.rules.half_life:
+            rules = replace(old.rules, half_life=settings.half_life)
+            likes = replace(likes, histories=Histories.of(old.pairs, old.values, rules))
         snapshot = replace(self.base, settings=settings, likes=likes)
         source = snapshot.scores
         if not self._has_fit(settings):
@@ -93,7 +91,7 @@ class Scoreboard:
             started, depth = time.monotonic(), self._depth(settings)
             self._fits[source.fit_key] = _Fit(source.fit(), depth)
             self._last_timing[settings.source] = _Timing(time.monotonic() - started, depth)
-        source = replace(source, weights=source.finished(self._fits[source.fit_key].rows))
+        source = replace(source, weights=source.table_from(self._fits[source.fit_key].rows))
         return trials.measured(Recommender(snapshot, source), truth, "model", self.query)[0][NDCG]
 
     def _time_needed(self, settings: Settings) -> float:

@@ -63,7 +63,7 @@ class Search:
 
     def _climb(self, leader: Settings, names: list[str]) -> Settings:
         """Move one setting at a time for as long as that helps."""
-        self._value(leader)
+        self._value(leader)  # So that it is tried before any rival.
         while True:
             before = leader
             for name, direction in product(names, (1, -1)):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from alsoliked.arrays import Array, changes
+from alsoliked.arrays import Array, changes, run_sizes
 from alsoliked.errors import DataError, OptionError
 from alsoliked.evaluation.random_draws import pair_draws
 from alsoliked.likes.events import Events
@@ -86,7 +86,7 @@ def _last_pairs(events: Events, holdout: float, draws: Array) -> Array:
     if events.time is not None:
         np.minimum.at(first_time, pair, events.time)
     order, firsts = np.lexsort((first_row, first_time, user)), changes(user)
-    sizes = np.diff(firsts, append=len(user))
+    sizes = run_sizes(firsts, len(user))
     kept = firsts + sizes - np.floor(holdout * sizes + draws[first_row[firsts]])
     held = np.empty(len(user), bool)
     held[order] = np.arange(len(user)) >= np.repeat(kept, sizes)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from alsoliked.arrays import Array, Rows, changes, empty_rows
+from alsoliked.arrays import Array, Rows, changes, empty_rows, pair_keys
 from alsoliked.errors import DataError
 from alsoliked.evaluation import metrics
 from alsoliked.likes.events import Events
@@ -17,7 +17,7 @@ from alsoliked.likes.pairs import merged_pairs
 from alsoliked.likes.sparse_rows import key_counts
 from alsoliked.options.queries import Query
 from alsoliked.queries import bulk
-from alsoliked.queries.pipeline import finished
+from alsoliked.queries.pipeline import filled_and_paged
 from alsoliked.queries.plan import Plan, Planner
 from alsoliked.queries.recommender import Recommender, not_to_recommend
 from alsoliked.results.lists import Lists
@@ -39,7 +39,7 @@ class Truth:
 def held_out(snapshot: Snapshot, test: Events, repeats: str) -> tuple[Truth, Truth]:
     """The likes to find, by the training side's thresholds: of known users, and of newcomers."""
     likes, test = snapshot.likes, merged_pairs(test)
-    liked = row_marks(test.values, likes.histories.scale).liked
+    liked = row_marks(test.values, likes.histories.rules).liked
     test = test if liked is None else test.take(liked)
     user = united_ids(likes.users.values.arrow, test.users)[1].astype(np.int64)[test.user]
     item = united_ids(likes.items.values.arrow, test.items)[1][test.item]
@@ -47,7 +47,7 @@ def held_out(snapshot: Snapshot, test: Events, repeats: str) -> tuple[Truth, Tru
     seen = likes.histories.seen
     wanted = np.ones(len(user), bool)
     if repeats != "include" and len(seen.indices):
-        pairs, keys = seen.owners().astype(np.int64) << 32 | seen.indices, user << 32 | item
+        pairs, keys = pair_keys(seen.owners(), seen.indices), pair_keys(user, item)
         repeated = pairs[np.minimum(np.searchsorted(pairs, keys), len(pairs) - 1)] == keys
         wanted = repeated == (repeats == "only")
     person, user = test.user[wanted], user[wanted]
@@ -87,7 +87,7 @@ def _lists(recommender: Recommender, users: Array, name: str, query: Query) -> R
     else:
         unwanted = not_to_recommend(likes.histories.of_users(users), query)
     plan = plain_plan(likes, replace(query, fill=True, recent=name == "recent"))
-    return finished(Lists(empty_rows(len(users)), "popular"), plan, unwanted).rows
+    return filled_and_paged(Lists(empty_rows(len(users)), "popular"), plan, unwanted).rows
 
 
 def measured(

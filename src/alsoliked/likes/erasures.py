@@ -80,7 +80,7 @@ class Erasures:
 
         lead: how many seconds the events' times may be ahead of UTC.
         """
-        rows, erased = np.zeros(len(events), bool), np.zeros(len(events.items), bool)
+        rows, erased = np.zeros(len(events), bool), {"item": np.zeros(len(events.items), bool)}
         if self.by_salt:
             for kind, ids, codes in (
                 ("user", events.users, events.user),
@@ -88,9 +88,9 @@ class Erasures:
             ):
                 texts = [str(each) for each in ids.to_pylist()]
                 until = self.times_however_spelled(kind, texts, apart=True) + lead
-                erased = ~np.isnan(until)
-                rows |= erased[codes] if events.time is None else events.time <= until[codes]
-        return rows, erased
+                erased[kind] = ~np.isnan(until)
+                rows |= erased[kind][codes] if events.time is None else events.time <= until[codes]
+        return rows, erased["item"]
 
 
 def zone_lead(summary: Summary) -> float:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-import numpy as np
 import pyarrow as pa
 
-from alsoliked.arrays import Array, pick
+from alsoliked.arrays import Array, pair_keys, pick
 from alsoliked.likes.fields import Values, column_or_default
 from alsoliked.likes.summary import Summary
 
@@ -41,8 +40,7 @@ class Events:
         return replace(self, values=others if column is None else others | {name: column})
 
     def pair_keys(self) -> Array:
-        """A number for each row's (user, item) pair, in the order of users and then items."""
-        return self.user.astype(np.int64) << 32 | self.item
+        return pair_keys(self.user, self.item)
 
     def take(self, rows: Array) -> Events:
         values = {name: column[rows] for name, column in self.values.items()}

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from alsoliked.arrays import Array
+from alsoliked.arrays import Array, run_sizes
 
 Values = dict[str, Array]  # Columns of equal length, by the name of their field.
 
@@ -57,7 +57,7 @@ def _last_rated(groups: Groups, times: Array) -> Array:
 def _latest_rating(groups: Groups, ratings: Array) -> Array:
     """Among ratings of the same time, or of none, the highest."""
     if "time" in groups.values:
-        latest = np.repeat(groups.merged("rated_at"), np.diff(groups.first, append=groups.rows))
+        latest = np.repeat(groups.merged("rated_at"), run_sizes(groups.first, groups.rows))
         ratings = np.where(groups.column("rated_at") == latest, ratings, np.nan)
     return np.fmax.reduceat(ratings, groups.first)
 

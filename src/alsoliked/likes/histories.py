@@ -16,6 +16,15 @@ _MOST_HALVINGS = 100  # Keeps a weight within float32.
 
 
 @dataclass(frozen=True)
+class LikeRules:
+    """What makes a ledger row a like, and how much it weighs."""
+
+    scale: Scale | None = None
+    half_life: float | None = None
+    rated: bool = False  # Whether the similarity uses the ratings.
+
+
+@dataclass(frozen=True)
 class RowMarks:
     """Marks on ledger rows, each within the one before; None marks all of them."""
 
@@ -24,7 +33,9 @@ class RowMarks:
     liked: Array | None
 
 
-def row_marks(values: Values, scale: Scale | None) -> RowMarks:
+def row_marks(values: Values, rules: LikeRules) -> RowMarks:
+    scale = rules.scale
+
     def also(marks: Array | None, threshold: float | None) -> Array | None:
         if threshold is None or "rating" not in values:
             return marks
@@ -46,25 +57,21 @@ class Histories:
     # And not under `min_rating`. This is the matrix; it has ratings if the similarity uses them.
     counted: Rows
     liked: Rows  # And not disliked. Has weights if there is a half-life.
-    scale: Scale | None
-    half_life: float | None
+    rules: LikeRules
 
     @staticmethod
-    def of(
-        pairs: Rows, values: Values, scale: Scale | None, half_life: float | None, rated: bool
-    ) -> Histories:
-        marks = row_marks(values, scale)
+    def of(pairs: Rows, values: Values, rules: LikeRules) -> Histories:
+        marks = row_marks(values, rules)
         seen = _marked(pairs, marks.seen)
         counted = seen if marks.counted is marks.seen else _marked(pairs, marks.counted)
         liked = counted if marks.liked is marks.counted else _marked(pairs, marks.liked)
-        if rated:
+        if rules.rated:
             ratings = values.get("rating", np.full(len(pairs.indices), np.nan))
             counted = counted._replace(value=_among(ratings, marks.counted))
-        if half_life and "time" in values:
-            liked = liked._replace(
-                value=_decay(liked, _among(values["time"], marks.liked), half_life)
-            )
-        return Histories(pairs, values, seen, counted, liked, scale, half_life)
+        if rules.half_life and "time" in values:
+            times = _among(values["time"], marks.liked)
+            liked = liked._replace(value=_decay(liked, times, rules.half_life))
+        return Histories(pairs, values, seen, counted, liked, rules)
 
     def of_users(self, users: Array) -> Histories:
         """The same for some users only; -1 is a user with no rows."""
@@ -73,14 +80,11 @@ class Histories:
         sizes[known] = self.pairs.sizes(users[known])
         start, places = spans(self.pairs.start[users], sizes)
         values = {name: column[places] for name, column in self.values.items()}
-        pairs = Rows(start, self.pairs.indices[places])
-        return Histories.of(
-            pairs, values, self.scale, self.half_life, self.counted.value is not None
-        )
+        return Histories.of(Rows(start, self.pairs.indices[places]), values, self.rules)
 
     @cached_property
     def _liked_marks(self) -> Array | None:
-        return row_marks(self.values, self.scale).liked
+        return row_marks(self.values, self.rules).liked
 
     def of_liked(self, name: str) -> Array | None:
         """A ledger column beside the entries of `liked`."""
@@ -89,7 +93,7 @@ class Histories:
 
     def unwanted(self) -> Rows:
         """What each user has seen and did not like."""
-        marks = row_marks(self.values, self.scale)
+        marks = row_marks(self.values, self.rules)
         if marks.liked is None:
             return self.pairs.keep(np.zeros(len(self.pairs.indices), bool))
         return self.pairs.keep(~marks.liked if marks.seen is None else marks.seen & ~marks.liked)
@@ -99,7 +103,7 @@ class Histories:
         counts, times = self.of_liked("count"), self.of_liked("time")
         scores = np.ones(len(self.liked.indices)) if counts is None else counts.astype(np.float64)
         if times is not None:
-            scores *= _decay(self.liked, times, self.half_life or BUY_AGAIN_HALF_LIFE)
+            scores *= _decay(self.liked, times, self.rules.half_life or BUY_AGAIN_HALF_LIFE)
         return self.liked._replace(value=scores)
 
 

@@ -21,10 +21,13 @@ def united_ids(known: pa.Array, more: pa.Array) -> tuple[pa.Array, Array]:
     other = pc.if_else(pc.equal(bare, fresh), pointed, bare)
     if other.equals(fresh):
         return ids, places
-    coded = other.dictionary_encode()
-    twin = united(ids[: len(known)], coded.dictionary)[1][np.asarray(coded.indices)]
-    respelled = pc.if_else(twin < len(known), other, fresh)
-    coded = pa.concat_arrays([ids[: len(known)], respelled]).take(places).dictionary_encode()
+    twin = united_with_repeats(ids[: len(known)], other)[1]
+    respelled = pa.concat_arrays([ids[: len(known)], pc.if_else(twin < len(known), other, fresh)])
+    return united_with_repeats(known, respelled.take(places))
+
+
+def united_with_repeats(known: pa.Array, more: pa.Array) -> tuple[pa.Array, Array]:
+    coded = more.dictionary_encode()
     ids, places = united(known, coded.dictionary)
     return ids, places[np.asarray(coded.indices)]
 

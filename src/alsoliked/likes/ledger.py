@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from alsoliked.arrays import INDEX, Array
+from alsoliked.arrays import INDEX, Array, pair_keys
 from alsoliked.errors import DataError
 from alsoliked.likes.events import Events, Reading
 from alsoliked.likes.id_codes import are_integers, united_ids
@@ -17,6 +17,7 @@ from alsoliked.likes.titles import (
     Catalogue,
     TitleCounts,
     catalogue_of,
+    item_titles,
     joined_catalogues,
     joined_title_counts,
     merged_title_counts,
@@ -45,7 +46,7 @@ class Ledger:
         )
         return Ledger(events, title_counts.take(reading.title >= 0))
 
-    def then(self, later: Ledger) -> Ledger:
+    def extended(self, later: Ledger) -> Ledger:
         """With some more events, which bring no catalogue."""
         events, user, item = joined_events(self.events, later.events)
         title_counts = later.title_counts and later.title_counts.recoded(user, item)
@@ -53,7 +54,7 @@ class Ledger:
             title_counts = joined_title_counts(self.title_counts, title_counts)
         return Ledger(events, title_counts or self.title_counts, self.catalogue)
 
-    def listing(self, ids: pa.Array, titles: pa.Array, categories: pa.Array) -> Ledger:
+    def with_catalogue(self, ids: pa.Array, titles: pa.Array, categories: pa.Array) -> Ledger:
         """With the rows of a catalogue."""
         known, example = self.events.items, ids[:1].to_pylist()
         if pa.types.is_integer(known.type) and not pa.types.is_integer(ids.type):
@@ -78,12 +79,19 @@ class Ledger:
             keys = events.pair_keys()
             gone = np.setdiff1d(keys[rows], keys[~rows & np.isin(keys, keys[rows])])
             title_counts = title_counts.take(
-                ~np.isin(title_counts.user.astype(np.int64) << 32 | title_counts.item, gone)
+                ~np.isin(pair_keys(title_counts.user, title_counts.item), gone)
             )
         catalogue = self.catalogue and self.catalogue.take(
             np.flatnonzero(~items[self.catalogue.item])
         )
         return Ledger(events.take(~rows), title_counts, catalogue)
+
+    def titles_by(self, index: Array) -> tuple[Column | None, Catalogue | None]:
+        """Each item's title and the catalogue, where `index` has the new number of each item."""
+        counts, catalogue = self.title_counts, self.catalogue
+        counts = counts and replace(counts, item=index[counts.item])
+        catalogue = catalogue and replace(catalogue, item=index[catalogue.item])
+        return item_titles(catalogue, counts, len(index)), catalogue
 
     def merged(self, threads: int | None = None) -> Ledger:
         """With one row per pair, and no id or title that nothing refers to."""

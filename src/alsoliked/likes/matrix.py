@@ -7,10 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from alsoliked.arrays import Array, Rows, changes
+from alsoliked.arrays import Array, Rows, changes, run_sizes
 from alsoliked.likes.fields import Values
 from alsoliked.likes.histories import Histories
 from alsoliked.likes.index import Index, ItemIndex
+from alsoliked.likes.rating_scale import Scale
 from alsoliked.likes.titles import TitleCounts
 from alsoliked.pickling import PickledByFields
 
@@ -33,6 +34,10 @@ class Likes(PickledByFields):
         return self.histories.counted
 
     @property
+    def scale(self) -> Scale | None:
+        return self.histories.rules.scale
+
+    @property
     def total(self) -> int:
         return len(self.by_item.indices)
 
@@ -42,5 +47,5 @@ class Likes(PickledByFields):
         user = self.repeats["user"]
         firsts, sizes = np.zeros((2, len(self.users)), np.int64)
         first = changes(user)
-        firsts[user[first]], sizes[user[first]] = first, np.diff(first, append=len(user))
+        firsts[user[first]], sizes[user[first]] = first, run_sizes(first, len(user))
         return firsts, sizes

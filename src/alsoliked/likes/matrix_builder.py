@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,47 +10,32 @@ import numpy as np
 from alsoliked.arrays import INDEX, Array, Rows, spans, starts
 from alsoliked.likes import sparse_rows
 from alsoliked.likes.events import Events
-from alsoliked.likes.fields import INPUT_FIELDS, Values
-from alsoliked.likes.histories import Histories, row_marks
+from alsoliked.likes.fields import INPUT_FIELDS
+from alsoliked.likes.histories import Histories, LikeRules, row_marks
 from alsoliked.likes.index import item_index, user_index
 from alsoliked.likes.ledger import Ledger
 from alsoliked.likes.matrix import Likes
 from alsoliked.likes.pairs import stacked_events, taken
 from alsoliked.likes.popularity import Ranking, rankings, recent_likes
-from alsoliked.likes.rating_scale import Scale
 from alsoliked.likes.tie_order import Numbering
-from alsoliked.likes.titles import item_titles
 from alsoliked.machine import at_once, threads_for
 
 _SAMPLED = 101
 
 
-def from_matrix(rows: Rows, items: int, threads: int | None) -> Likes:
-    return _arranged(rows, items, {}, None, None, None, False, threads)
-
-
-def from_ledger(
-    ledger: Ledger, scale: Scale | None, half_life: float | None, rated: bool, threads: int | None
-) -> Likes:
-    """The ledger is merged. `rated` keeps the ratings beside the matrix, for the similarity."""
+def from_ledger(ledger: Ledger, rules: LikeRules, threads: int | None) -> Likes:
+    """The ledger is merged."""
     events = ledger.events
     rows = Rows(starts(sparse_rows.key_counts(events.user, len(events.users))), events.item)
-    return _arranged(
-        rows, len(events.items), events.values, ledger, scale, half_life, rated, threads
-    )
+    return from_rows(rows, len(events.items), rules, threads, ledger)
 
 
-def _arranged(
-    raw: Rows,
-    width: int,
-    values: Values,
-    ledger: Ledger | None,
-    scale: Scale | None,
-    half_life: float | None,
-    rated: bool,
-    threads: int | None,
+def from_rows(
+    raw: Rows, width: int, rules: LikeRules, threads: int | None, ledger: Ledger | None = None
 ) -> Likes:
-    marks = row_marks(values, scale).counted
+    """From each user's items. Without their ledger, ids are the numbers of rows and columns."""
+    values = ledger.events.values if ledger else {}
+    marks = row_marks(values, rules).counted
     counted = raw if marks is None else raw.keep(marks)
 
     def number_users() -> tuple[Numbering, Array]:
@@ -70,7 +54,7 @@ def _arranged(
         pairs, origin = sparse_rows.renumbered(
             raw, users.order, user_start, items.index, bool(values), threads
         )
-        histories = Histories.of(pairs, taken(values, origin, threads), scale, half_life, rated)
+        histories = Histories.of(pairs, taken(values, origin, threads), rules)
         return histories, sparse_rows.transpose_into(
             histories.counted, item_start, threads=threads
         )[0]
@@ -80,11 +64,9 @@ def _arranged(
     jobs: list[Callable[[], Any]] = [both_ways, lambda: users.ids]
     (histories, by_item), _ = at_once(jobs, sides)
 
-    title_counts, catalogue = (ledger.title_counts, ledger.catalogue) if ledger else (None, None)
-    title_counts = title_counts and title_counts.recoded(users.index, items.index)
-    catalogue = catalogue and replace(catalogue, item=items.index[catalogue.item])
+    titles, catalogue = ledger.titles_by(items.index) if ledger else (None, None)
+    title_counts = ledger and ledger.title_counts
     popular = _popularity(histories, sparse_rows.sizes_of(by_item))
-    titles = item_titles(catalogue, title_counts, width)
     repeats = {}
     if ledger and ledger.repeats:
         rows = ledger.repeats
@@ -94,7 +76,7 @@ def _arranged(
         item_index(items.ids, by_item.start, titles, catalogue, *popular),
         histories,
         by_item,
-        title_counts,
+        title_counts.recoded(users.index, items.index) if title_counts else None,
         repeats,
     )
 

@@ -33,7 +33,7 @@ class Scale:
                     f"{self.high:g}. Convert the ratings, or fit afresh on all the data."
                 )
 
-    def tamed(self, ratings: Array) -> Array:
+    def within_scale(self, ratings: Array) -> Array:
         """Ratings that were logged for another scale: none if above this, the lowest if below."""
         if self.low is None or self.high is None:
             return ratings

@@ -35,7 +35,7 @@ class Summary:
         dropped = {**self.dropped, reason: self.dropped.get(reason, 0) + rows}
         return replace(self, dropped=dict(sorted(dropped.items())))
 
-    def sharing(self, *records: str | None) -> Summary:
+    def with_shared_records(self, *records: str | None) -> Summary:
         """With some more records of erasures. None is passed over, and none is ever given up."""
         both = dict.fromkeys(filter(None, (*self.shared_records, *records)))
         return replace(self, shared_records=tuple(both))
@@ -46,7 +46,7 @@ class Summary:
         dropped = {why: rows for why, rows in dropped.items() if rows}
         return replace(self, rows=self.rows - earlier.rows, dropped=dropped)
 
-    def then(self, later: Summary) -> Summary:
+    def extended(self, later: Summary) -> Summary:
         """The summary of these rows and some later ones."""
         both = replace(
             self,
@@ -59,4 +59,4 @@ class Summary:
         )
         for reason, rows in later.dropped.items():
             both = both.without(reason, rows)
-        return both.sharing(*later.shared_records)
+        return both.with_shared_records(*later.shared_records)

@@ -27,11 +27,6 @@ def number(name: str, value: Any, least: float = -1e15, most: float = 1e15) -> f
     return float(value)
 
 
-def one_of(name: str, value: Any, choices: Collection[str]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise OptionError(f"`{name}` is one of {', '.join(choices)}; not {value!r}.")
-
-
 def refuse_unknown(given: Iterable[str], known: Collection[str], what: str = "option") -> None:
     for name in given:
         if name not in known:

@@ -21,8 +21,8 @@ class Option:
     required: bool = False
 
     def checked(self, value: Any) -> Any:
-        if value is None and self.default is None:
-            return None
+        if value is None and (self.default is None or self.default is False):
+            return self.default
         return self.kind.checked(self.name, value)
 
     @property

@@ -11,7 +11,7 @@ import numpy as np
 
 from alsoliked.errors import OptionError
 from alsoliked.limits import MAX_ID_LENGTH, MAX_REPEATS
-from alsoliked.options.checks import number, one_of, whole
+from alsoliked.options.checks import number, whole
 from alsoliked.text import quoted
 
 
@@ -60,7 +60,8 @@ class Choice(Kind):
         self.choices = tuple(choices)
 
     def checked(self, name: str, value: Any) -> str:
-        one_of(name, value, self.choices)
+        if not isinstance(value, str) or value not in self.choices:
+            raise OptionError(f"`{name}` is one of {', '.join(self.choices)}; not {value!r}.")
         return value
 
     def parsed(self, name: str, text: str) -> str:
@@ -98,7 +99,7 @@ class Whole(Kind):
     def parsed(self, name: str, text: str) -> int | None:
         if self.or_all and text.lower() == "all":
             return None
-        if not re.fullmatch("-?[0-9]{1,100}", text):
+        if not re.fullmatch("[-+]?[0-9]{1,100}", text.strip()):
             wanted = 'a whole number or "all"' if self.or_all else "a whole number"
             raise OptionError(f"`{name}` takes {wanted}, not {quoted(text)}.")
         return int(text)

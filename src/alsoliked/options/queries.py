@@ -36,7 +36,7 @@ class Query:
     fill: bool | None = option(
         None,
         Flag(),
-        "Fill a short list with popular items. By default, recommendations are filled.",
+        "Fill a short list with popular items. Only recommend does so by default.",
         queries=("recommend", "similar_items"),
     )
     recent: bool = option(
@@ -61,12 +61,14 @@ class Query:
 
     depth: int = field(init=False)  # How far down the list the query looks.
     source: str = field(init=False)  # What the scores of recommendations come from.
-    lists: dict[str, Any] = field(init=False)  # The options of several values that were given.
+    filters: dict[str, Any] = field(init=False)  # The options of several values that were given.
 
     def __post_init__(self) -> None:
         self.depth = self.n + self.offset
         self.source = "repeat" if self.repeats == "only" else self.method
-        self.lists = {name: each for name in _SEVERAL if (each := getattr(self, name)) is not None}
+        self.filters = {
+            name: each for name in _SEVERAL if (each := getattr(self, name)) is not None
+        }
 
 
 QUERY_OPTIONS = declared(Query)
@@ -107,8 +109,11 @@ class QueryKind(NamedTuple):
     subjects: tuple[Option, ...] = ()  # What it is asked about, in the order of its arguments.
 
 
+USER_ID = Kind("USER")
+
+
 def _user(name: str = "user", required: bool = True) -> Option:
-    return Option(name, None, Kind("USER"), "A user's id.", required=required)
+    return Option(name, None, USER_ID, "A user's id.", required=required)
 
 
 def _item(name: str = "item") -> Option:
@@ -140,5 +145,5 @@ QUERIES = {
 
 def users_in(query: str, given: Mapping[str, Any]) -> list[Any]:
     """The users that a query is asked about."""
-    names = (each.name for each in QUERIES[query].subjects if each.kind.placeholder == "USER")
+    names = (each.name for each in QUERIES[query].subjects if each.kind is USER_ID)
     return [given[name] for name in names if given.get(name) is not None]

@@ -66,6 +66,12 @@ class ReadOptions:
         return ReadOptions(columns, **checked_values(_OTHER_OPTIONS, given))
 
     @property
+    def is_only_for_catalogue(self) -> bool:
+        for_events = self.columns.keys() - {"title", "category", "catalogue"}
+        given = self.header, self.item_separator, self.time_format, self.overlap
+        return not for_events and all(each is None for each in given)
+
+    @property
     def are_defaults(self) -> bool:
         return self.catalogue is None and self == ReadOptions()
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from alsoliked.errors import OptionError
+from alsoliked.likes.histories import LikeRules
+from alsoliked.likes.rating_scale import Scale
 from alsoliked.options.checks import number, refuse_unknown
 from alsoliked.options.entry import Option, by_name, checked_values, declared, option
 from alsoliked.options.kinds import Choice, Kind, NamedNumbers, Number, Whole
@@ -72,14 +74,17 @@ class Settings:
         left_out = self.min_rating is not None and self.min_rating >= 0
         return self.definition.takes_negative_ratings or left_out
 
+    def like_rules(self, scale: Scale | None) -> LikeRules:
+        return LikeRules(scale, self.half_life, self.rated)
+
     @property
-    def whole_similarity(self) -> Similarity:
+    def score_similarity(self) -> Similarity:
         return Similarity(self.similarity, self.parameters, self.shrinkage, self.min_shared)
 
     @property
-    def measure(self) -> Similarity:
+    def neighbour_similarity(self) -> Similarity:
         """What similar items and users are found by."""
-        return self.source.measure(self.whole_similarity)
+        return self.source.neighbour_similarity(self.score_similarity)
 
 
 SETTINGS = declared(Settings)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from alsoliked import progress
 from alsoliked.arrays import Array, blocks_of
-from alsoliked.likes.id_codes import united
+from alsoliked.likes.id_codes import united_with_repeats
 from alsoliked.likes.ids import as_list, id_text
 from alsoliked.likes.index import Index
 from alsoliked.machine import in_order, require_memory
@@ -24,7 +24,7 @@ Result = TypeVar("Result")
 
 class Blocks(NamedTuple):
     tables: Iterator[pa.Table]  # At least one, each made when it is asked for.
-    notices: tuple[str, ...]
+    notices: Sequence[str]
 
 
 def in_blocks(
@@ -110,16 +110,14 @@ def _with_strangers(users: Index, rows: Array, given: list[Any]) -> tuple[Names,
     if not len(strangers):
         return Names.of(users), rows
     texts = pa.array([id_text(given[place]) for place in strangers], pa.large_string())
-    coded = texts.dictionary_encode()
-    ids, places = united(users.values.arrow, coded.dictionary)
     labels = rows.copy()
-    labels[strangers] = places[np.asarray(coded.indices)]
+    ids, labels[strangers] = united_with_repeats(users.values.arrow, texts)
     return Names(ids), labels
 
 
-def whole_table(blocks: Iterator[pa.Table]) -> pa.Table:
+def whole_table(blocks: Blocks) -> pa.Table:
     tables, size = [], 0
-    for table in blocks:
+    for table in blocks.tables:
         tables.append(table)
         size += table.get_total_buffer_size()
         require_memory(

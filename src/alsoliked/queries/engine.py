@@ -60,10 +60,10 @@ class Engine:
         self.item_planner = Planner(likes.items, self.items.withheld)
         self.user_planner = Planner(likes.users, self.users.withheld)
 
-    def given(self, histories: StoredHistories) -> Engine:
+    def with_histories(self, histories: StoredHistories) -> Engine:
         """The same engine, sharing all that it has worked out, with other histories."""
         engine = copy(self)
-        engine.histories = histories
+        engine.histories, engine._recommender = histories, self._recommender  # noqa: SLF001
         return engine
 
     def answer(self, name: str, given: Mapping[str, Any]) -> Results[Any]:
@@ -181,14 +181,14 @@ class Engine:
         return Results(SimilarItem, [SimilarItem(*names, score, "items", shared, union)], [])
 
     def compare_users(self, a: Id, b: Id) -> Results[SimilarUser]:
-        two = Rows.stacked([self.histories.require(each).alone().counted for each in (a, b)])
+        two = Rows.stacked([self.histories.require(each).as_one_row().counted for each in (a, b)])
         score, shared, union = self.snapshot.users.compare(two)
         record = SimilarUser(self.histories.user_id(b), None, score, "users", shared, union)
         return Results(SimilarUser, [record], [])
 
     def predict(self, user: Id, item: Id) -> Results[Prediction]:
         likes, index = self.snapshot.likes, self.items.find(item)
-        history = (self.histories.find(user) or History(likes.histories, -1, -1)).alone()
+        history = (self.histories.find(user) or History(likes.histories, -1, -1)).as_one_row()
         rating = self.snapshot.predictor.rating(history, index)
         notices, title = [], None
         if not len(history.pairs.indices):

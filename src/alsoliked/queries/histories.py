@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from alsoliked.arrays import Array, one_row
-from alsoliked.errors import UnknownIdError
-from alsoliked.likes.histories import Histories
+from alsoliked.errors import OptionError, UnknownIdError
+from alsoliked.likes.histories import Histories, LikeRules
 from alsoliked.likes.ids import Id, as_list, id_text, some_ids
 from alsoliked.likes.matrix import Likes
 from alsoliked.options.checks import number
 from alsoliked.options.kinds import name_and_number
 from alsoliked.queries.lookup import Lookup
+from alsoliked.text import quoted
 
 _MOST_WEIGHT = 1e6
 
@@ -28,7 +29,7 @@ class History:
     row: int
     user: int  # Whose it is, as an index; -1 for somebody who has none.
 
-    def alone(self) -> Histories:
+    def as_one_row(self) -> Histories:
         return self.histories.of_users(np.array([self.row]))
 
 
@@ -69,7 +70,7 @@ def guest_history(weights: dict[int, float], rated: bool) -> History:
     liked = [item for item in items if weights[item]]
     seen, sources = one_row(items), one_row(liked, [weights[item] for item in liked])
     counted = one_row(liked, [np.nan] * len(liked) if rated else None)
-    return History(_BasketHistories(seen, {}, seen, counted, sources, None, None), 0, -1)
+    return History(_BasketHistories(seen, {}, seen, counted, sources, LikeRules()), 0, -1)
 
 
 def basket_weights(basket: Any, items: Lookup) -> tuple[dict[int, float], list[str]]:
@@ -85,8 +86,18 @@ def basket_weights(basket: Any, items: Lookup) -> tuple[dict[int, float], list[s
         if index < 0:
             unknown.append(item)
         if index >= 0 or is_weighted:
-            weights[index] = max(number("weight", weight, 0, _MOST_WEIGHT), weights.get(index, 0))
+            weights[index] = max(_checked_weight(item, weight), weights.get(index, 0))
     weights.pop(-1, None)
     if unknown:
         return weights, [f"Not known, in the basket: {some_ids(unknown)}."]
     return weights, [] if given else ["The basket is empty."]
+
+
+def _checked_weight(item: object, weight: Any) -> float:
+    try:
+        return number("weight", weight, 0, _MOST_WEIGHT)
+    except OptionError:
+        raise OptionError(
+            f"A weight in the `basket` is a number from 0 to {_MOST_WEIGHT:,.0f}, and "
+            f"{quoted(item)} has {weight!r}."
+        ) from None

@@ -1,7 +1,7 @@
 """The stages that every list passes: history -> scores -> rules -> fill -> page.
 
 Rules must apply before a list is cut, so a query's scores come already masked by `Plan.blocked`,
-and `finished` does the rest. The quick case, loop 2, also fills its lists as it makes them.
+and `filled_and_paged` does the rest. The quick case, loop 2, also fills its lists as it makes them.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from alsoliked.similarity.comparer import Neighbours
 _LEAST_REACH = 50
 
 
-def finished(best: Lists, plan: Plan, unwanted: Rows | None = None) -> Lists:
+def filled_and_paged(best: Lists, plan: Plan, unwanted: Rows | None = None) -> Lists:
     """From the best `depth` that the rules allow to the page that was asked for.
 
     unwanted: for each list, the items that must not fill it. Without them it is not filled.
@@ -43,7 +43,7 @@ def neighbour_lists(found: Neighbours, asked: Array, plan: Plan, source: str) ->
     assert found.rows.value is not None
     rows = found.rows._replace(value=found.rows.value.astype(np.float32))
     themselves = Rows(np.arange(len(asked) + 1), asked.astype(INDEX))
-    return finished(Lists(rows, source, found.shared), plan, themselves)
+    return filled_and_paged(Lists(rows, source, found.shared), plan, themselves)
 
 
 def list_in_order(order: Array, scores: Array | None, plan: Plan) -> Lists:
@@ -56,4 +56,4 @@ def list_in_order(order: Array, scores: Array | None, plan: Plan) -> Lists:
         if len(best) == depth or reach >= len(order):
             break
     values = np.full(len(best), np.nan) if scores is None else scores[best]
-    return finished(Lists(one_row(best, values), "popular"), plan)
+    return filled_and_paged(Lists(one_row(best, values), "popular"), plan)

@@ -11,7 +11,7 @@ from alsoliked.arrays import INDEX, NO_MARKS, Array, Rows
 from alsoliked.kernels.formula import Table, as_table
 from alsoliked.likes.histories import Histories
 from alsoliked.options.queries import Query
-from alsoliked.queries.pipeline import finished
+from alsoliked.queries.pipeline import filled_and_paged
 from alsoliked.queries.plan import Plan
 from alsoliked.queries.scorer import Scorer, Sums
 from alsoliked.results.lists import Lists
@@ -47,10 +47,10 @@ def not_to_recommend(histories: Histories, query: Query) -> Rows:
 
 
 class Recommender:
-    """Scores histories by one source. `absent` marks users who must not count as similar ones."""
+    """Scores histories by one source. `withheld` marks users who must not count as similar ones."""
 
-    def __init__(self, snapshot: Snapshot, scores: ScoreSource, absent: Array = NO_MARKS) -> None:
-        self.snapshot, self._scores, self._absent = snapshot, scores, absent
+    def __init__(self, snapshot: Snapshot, scores: ScoreSource, withheld: Array = NO_MARKS) -> None:
+        self.snapshot, self._scores, self._withheld = snapshot, scores, withheld
         self._stored = snapshot.likes.histories
         self._scorer = Scorer(len(snapshot.likes.items))
 
@@ -68,7 +68,7 @@ class Recommender:
                 histories.of_users(rows), query, self.snapshot.boost, self._table_for, similar_users
             )
             rows = np.arange(len(rows))
-        return finished(self._scorer.best(sums, rows, plan), plan)
+        return filled_and_paged(self._scorer.best(sums, rows, plan), plan)
 
     def stored_lists(self, users: Array, plan: Plan) -> Lists:
         """For some of the snapshot's users. -1 is a stranger."""
@@ -83,25 +83,25 @@ class Recommender:
         if table is None:
             return None
         return Sums.of(
-            stored.liked, stored.seen, table, self._scores.is_best_first, self.snapshot.boost
+            stored.liked, stored.seen, table, self._scores.is_neighbour_table, self.snapshot.boost
         )
 
     def _table_for(self, items: Array) -> tuple[Table, bool]:
-        return self._scores.table_for(items), self._scores.is_best_first
+        return self._scores.table_for(items), self._scores.is_neighbour_table
 
     def _similar_users(
         self, histories: Histories, rows: Array, users: Array | None
     ) -> tuple[Rows, Rows]:
         comparer, depth = self.snapshot.users.comparer, self.snapshot.settings.neighbours
-        found = comparer.best(histories.counted, rows, depth, self._absent, users, threads=1)
+        found = comparer.best(histories.counted, rows, depth, self._withheld, users, threads=1)
         return found.rows, self._stored.liked._replace(value=None)
 
 
 def bulk_recommender(
-    snapshot: Snapshot, query: Query, users: int, absent: Array = NO_MARKS
+    snapshot: Snapshot, query: Query, users: int, withheld: Array = NO_MARKS
 ) -> Recommender:
     """One that is ready to serve so many users on threads."""
     scores, likes = snapshot.scores, snapshot.likes
     if query.source == "items":
         scores = scores.for_many(users * likes.total // max(likes.users.active, 1))
-    return Recommender(snapshot, scores, absent)
+    return Recommender(snapshot, scores, withheld)

@@ -25,7 +25,7 @@ class Sums(NamedTuple):
     sources: tuple[Array, Array, Array]
     seen: tuple[Array, Array]
     table: Table
-    is_best_first: bool  # As for a source of scores.
+    is_best_first: bool  # Whether each row is in that order, is positive, and lacks its own item.
     boost: Array
 
     @staticmethod

@@ -42,40 +42,37 @@ def format_of(path: FilePath) -> str:
 def write_file(tables: Iterable[pa.Table], path: FilePath, notices: Sequence[str] = ()) -> int:
     """Replace a file with at least one table, and return the rows written."""
     kind = format_of(path)
+    sizes = []
+
+    def counting() -> Iterator[pa.Table]:
+        for table in tables:
+            sizes.append(len(table))
+            yield table
+
     with replacing(path) as file:
         if kind == "csv":
             file.write(codecs.BOM_UTF8)  # Without it, Excel misreads accents.
-        return write(tables, file, kind, notices)
+        write(counting(), file, kind, notices)
+    return sum(sizes)
 
 
-def write(
-    tables: Iterable[pa.Table], file: IO[bytes], kind: str, notices: Sequence[str] = ()
-) -> int:
-    """Write at least one table, and return the rows written.
+def write(tables: Iterator[pa.Table], file: IO[bytes], kind: str, notices: Sequence[str]) -> None:
+    """Write at least one table.
 
     The kind "csv" is for spreadsheets, and "piped csv" for programs. Only "json", which is one
     object like that of a single query, has a place for notices.
     """
-    rows = 0
-
-    def counting() -> Iterator[pa.Table]:
-        nonlocal rows
-        for table in tables:
-            rows += len(table)
-            yield table
-
     if kind == "parquet":
-        _write_parquet(counting(), file)
+        _write_parquet(tables, file)
     elif kind in ("json", "jsonl"):
         from alsoliked.results import json_text  # CSV starts sooner without its encoder.
 
         if kind == "json":
-            json_text.write_object(counting(), file, notices)
+            json_text.write_object(tables, file, notices)
         else:
-            json_text.write_lines(counting(), file)
+            json_text.write_lines(tables, file)
     else:
-        _write_csv(counting(), file, guarded=kind == "csv")
-    return rows
+        _write_csv(tables, file, guarded=kind == "csv")
 
 
 def _write_parquet(tables: Iterator[pa.Table], file: IO[bytes]) -> None:

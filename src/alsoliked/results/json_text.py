@@ -32,12 +32,12 @@ def as_text(value: Any, indent: int) -> str:
 
 
 def write_object(tables: Iterable[pa.Table], file: IO[bytes], notices: Sequence[str]) -> None:
-    """One object like that of a single query, a table at a time."""
+    """One object like that of a single query, with a record on each line."""
     file.write(b'{"results": [')
     separator = b""
     for table in filter(len, tables):
-        members = in_ascii(encode(_records_of(table)))[1:-1]
-        file.write(separator + members)
+        members = in_ascii(_encoder.encode_lines(_records_of(table)))
+        file.write(separator + members[:-1].replace(b"\n", b",\n"))
         separator = b",\n"
     file.write(b'], "notices": ' + in_ascii(encode(notices)) + b"}\n")
 

@@ -97,6 +97,7 @@ def application(live: Live, key: str | None, origins: Sequence[str]) -> ASGIApp:
     metrics = Metrics(live, {route.path for route in ROUTES} | {"/events", "/metrics"})
 
     async def add_events(request: Request) -> Response:
+        parameters.parsed(request.query_params.multi_items(), {})
         content, named = await _body(request), request.headers.get("idempotency-key")
         return _json(await run_in_threadpool(lambda: live.add(read_batch(content, named))))
 

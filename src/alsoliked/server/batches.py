@@ -62,7 +62,7 @@ def read_batch(body: bytes, idempotency_key: str | None) -> Batch:
         except Error as error:
             raise rejection(place, error) from None
     content = _digest(repr([_stated(row) for row in rows]))
-    # The same events at the same stated times are a retry. Without times they may be a repeat.
+    # Equal events with stated times are a retry. Without times, they may be a second purchase.
     if idempotency_key:
         return Batch(rows, _digest(f"key {idempotency_key}"), content)
     return Batch(rows, None if "ours" in clocks else content, content)

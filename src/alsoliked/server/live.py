@@ -51,7 +51,7 @@ class Live:
         self.refreshes = self.failures = 0
         with ExitStack() as held:
             refusal = f"Another service is using the event log {log_path}."
-            held.enter_context(files.claimed(log_path, refusal))
+            held.enter_context(files.locked(log_path, "served", refusal))
             self._source = Source(source, given, log_path)
             self.log = held.enter_context(Log.writing(log_path))
             self._source.note_log()
@@ -161,8 +161,7 @@ class Live:
         try:
             snapshot, self._without_log = with_logged(base, rows), False
         except (Error, MemoryError) as error:
-            self.failures += 1
-            self._say(f"Serving without the logged events, which are kept: {error}")
+            self._fail(f"Serving without the logged events, which are kept: {error}")
             snapshot, self._without_log = base, True
         return snapshot
 
@@ -182,17 +181,19 @@ class Live:
         try:
             self._source.take_replacement()
         except Error as error:
-            self.failures += 1
-            self._say(f"Keeping the earlier model: {error}")
+            self._fail(f"Keeping the earlier model: {error}")
         else:
             self._say(f"Loaded the new {self._source.path}.")
+
+    def _fail(self, message: str) -> None:
+        self.failures += 1
+        self._say(message)
 
     def _attempt(self, work: Callable[[], None]) -> bool:
         try:
             work()
         except Exception as error:  # Whatever it was, the last good model still serves.
-            self.failures += 1
-            self._say(f"Background work failed, and will be tried again: {error}")
+            self._fail(f"Background work failed, and will be tried again: {error}")
             return False
         return True
 
@@ -237,10 +238,8 @@ def _as_logged(recent: RecentHistories, rows: list[Row]) -> list[Row]:
 
     for place, row in enumerate(rows):
         try:
-            (user, user_index), (item, item_index) = (
-                found("user", row.user),
-                found("item", row.item),
-            )
+            user, user_index = found("user", row.user)
+            item, item_index = found("item", row.item)
         except Error as error:
             raise rejection(place, error) from None
         last, count = posted.known_of_pair(likes, user_index, item_index)
@@ -251,6 +250,6 @@ def _as_logged(recent: RecentHistories, rows: list[Row]) -> list[Row]:
 def _check_ratings(base: Snapshot, rows: list[Row]) -> None:
     """Refuse ratings that do not suit the model."""
     ratings = np.array([row.value("rating") for row in rows], np.float64)
-    if base.likes.histories.scale:
-        base.likes.histories.scale.check(ratings)
+    if base.likes.scale:
+        base.likes.scale.check(ratings)
     check_scale(base.settings, np.fmin.reduce(ratings, initial=0))

@@ -38,7 +38,7 @@ class Source:
 
     def _read(self, threads: int | None, records: Iterable[str | None]) -> tuple[Snapshot, int]:
         snapshot, checksum = model_file.read(self._name, threads)
-        return snapshot.sharing(*records), checksum
+        return snapshot.with_shared_records(*records), checksum
 
     def _read_again(self) -> tuple[Snapshot, int]:
         return self._read(self.snapshot.threads, self.snapshot.summary.shared_records)

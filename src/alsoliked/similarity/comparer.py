@@ -167,14 +167,16 @@ class Comparer:
         scored = scored or self.weighted
         blocks = _blocks(steps, k)
         entries = sum(room for _, room in blocks)
-        self._refuse_too_much(entries, 4 + np.dtype(self._count_type).itemsize + 8 * scored, steps)
+        self._refuse_too_much(
+            entries, 4 + np.dtype(self._count_type).itemsize + (8 if scored else 0), steps
+        )
         start = np.zeros(len(rows) + 1, np.int64)
         own = rows if own_indices is None else own_indices
         shape = formulas.shape(self.similarity)
 
         def run(block: tuple[slice, int]) -> list[Array]:
             (part, room), asked, weights = block, links, None
-            out = np.empty(room, INDEX), np.empty(room * scored), np.empty(room, INDEX)
+            out = np.empty(room, INDEX), np.empty(room if scored else 0), np.empty(room, INDEX)
             if not room:
                 return list(out)
             numbers = rows[part]
@@ -200,7 +202,7 @@ class Comparer:
             items, scores, shared = run(blocks[0])
         else:
             _ready = self._norms, self._list_weights  # Once, before the threads want them.
-            items, scores = np.empty(entries, INDEX), np.empty(entries * scored)
+            items, scores = np.empty(entries, INDEX), np.empty(entries if scored else 0)
             shared, written = np.empty(entries, self._count_type), 0
             with progress.task("Finding neighbours", len(blocks)) as advance:
                 for pieces in in_order(run, blocks, threads):

@@ -8,11 +8,10 @@ from typing import Self
 
 import numpy as np
 
-from alsoliked.arrays import Array, Rows, blocks_of, starts
+from alsoliked.arrays import Array, Rows, blocks_of
 from alsoliked.kernels.formula import Table, as_table
 from alsoliked.machine import in_order, memory
 from alsoliked.similarity.comparer import Neighbours
-from alsoliked.similarity.formulas import Similarity
 from alsoliked.similarity.source import Definition, Parameter, ScoreSource
 
 _MOST_SCORES_KEPT = 10**7
@@ -20,14 +19,14 @@ _BYTES_PER_SCORED_NEIGHBOUR = 40
 
 
 class FormulaScores(ScoreSource):
-    is_best_first = True
+    is_neighbour_table = True
     runs_on_spark = True
     tuned_settings = ("neighbours", "shrinkage", "min_shared")
 
     def fit(self) -> Rows:
-        return self.neighbours.worked_out().rows
+        return self.neighbours.computed().rows
 
-    def finished(self, fitted: Rows) -> Rows:
+    def table_from(self, fitted: Rows) -> Rows:
         if self.depth is None or fitted.sizes().max(initial=0) <= self.depth:
             return fitted
         return fitted.at(*fitted.cut(0, self.depth))
@@ -35,17 +34,6 @@ class FormulaScores(ScoreSource):
     @property
     def fit_key(self) -> str:
         return repr(self.similarity)
-
-    @staticmethod
-    def measure(similarity: Similarity) -> Similarity:
-        return similarity
-
-    @staticmethod
-    def neighbours_kept(depth: int | None) -> int | None:
-        return depth
-
-    def stored_weights(self) -> None:
-        return None
 
     @cached_property
     def table(self) -> Table | None:
@@ -61,10 +49,8 @@ class FormulaScores(ScoreSource):
         if self.table is not None:
             return self.table
         items = np.unique(items).astype(np.int64)
-        found = self.neighbours.worked_out(items).rows
-        sizes = np.zeros(self.neighbours.side.rows.height, np.int64)
-        sizes[items] = found.sizes()
-        return as_table(found._replace(start=starts(sizes)))
+        found = self.neighbours.computed(items).rows
+        return as_table(found.placed(items, self.neighbours.side.rows.height))
 
     def for_many(self, likes: int) -> Self:
         stored = self.neighbours.stored

@@ -30,7 +30,7 @@ class LearnedWeights(ScoreSource):
             side.rows, side.lists, side.totals, self.similarity, self.depth, threads
         )
 
-    def finished(self, fitted: Rows) -> Rows:
+    def table_from(self, fitted: Rows) -> Rows:
         """Multiply the weight of i for j by (users(i) / users(j)) ^ popularity."""
         assert fitted.value is not None
         users = np.maximum(self.neighbours.side.rows.sizes(), 1)

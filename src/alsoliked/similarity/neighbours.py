@@ -65,7 +65,7 @@ class NeighbourTable:
     threads: int | None
     stored: Neighbours | None = None
 
-    def worked_out(self, rows: Array | None = None, scored: bool = True) -> Neighbours:
+    def computed(self, rows: Array | None = None, scored: bool = True) -> Neighbours:
         """Some rows of the table, or all, from the likes."""
         side = self.side
         rows = np.arange(side.rows.height) if rows is None else rows

@@ -31,8 +31,9 @@ class ScoreSource(ABC):
     depth: int | None  # The setting `neighbours`.
     weights: Rows | None = None  # The whole table, once it is worked out.
 
-    # Whether each row is in order from the best down, is positive, and lacks its own item.
-    is_best_first: ClassVar[bool] = False
+    # Whether the table is that of the similar items. Each row is then in order from the best down,
+    # is positive, and lacks its own item.
+    is_neighbour_table: ClassVar[bool] = False
     runs_on_spark: ClassVar[bool] = False
     # For `tune`: the settings that it varies, beside the parameters; whether this source wins
     # unless another is clearly ahead; and how long a fit takes beside a formula's, and by what
@@ -46,7 +47,7 @@ class ScoreSource(ABC):
     def fit(self) -> Rows:
         """The costly part of working out the table."""
 
-    def finished(self, fitted: Rows) -> Rows:
+    def table_from(self, fitted: Rows) -> Rows:
         """The table, from what `fit` gave for this source or a deeper one of the same `fit_key`."""
         return fitted
 
@@ -60,23 +61,23 @@ class ScoreSource(ABC):
         """What is wrong with parameters that are each within their own range."""
         return None
 
-    @staticmethod
-    def measure(similarity: Similarity) -> Similarity:
+    @classmethod
+    def neighbour_similarity(cls, similarity: Similarity) -> Similarity:
         """What similar items and users are found by."""
-        return replace(similarity, name="jaccard")
+        return similarity if cls.is_neighbour_table else replace(similarity, name="jaccard")
 
-    @staticmethod
-    def neighbours_kept(depth: int | None) -> int | None:
-        """Per item. Scores do not use them, and a query that needs more finds more."""
-        return min(depth or USUAL_DEPTH, USUAL_DEPTH)
+    @classmethod
+    def neighbours_kept(cls, depth: int | None) -> int | None:
+        """Per item. Where scores do not use them, a query that needs more finds more."""
+        return depth if cls.is_neighbour_table else min(depth or USUAL_DEPTH, USUAL_DEPTH)
 
     @cached_property
     def _whole(self) -> Rows:
-        return self.weights or self.finished(self.fit())
+        return self.weights or self.table_from(self.fit())
 
     def stored_weights(self) -> Rows | None:
-        """What the model file holds for this source."""
-        return self._whole
+        """What the model file holds for this source, beside the neighbours."""
+        return None if self.is_neighbour_table else self._whole
 
     @cached_property
     def table(self) -> Table | None:

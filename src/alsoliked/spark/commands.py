@@ -17,18 +17,17 @@ from pyspark.sql import SparkSession
 
 from alsoliked.errors import Error, OptionError
 from alsoliked.likes.erasures import Erasures
-from alsoliked.likes.ledger import Ledger
 from alsoliked.likes.summary import Summary
 from alsoliked.options.queries import query_of
 from alsoliked.snapshot import Snapshot, Tables
-from alsoliked.spark.job import Job
-from alsoliked.spark.ledger import events_of
+from alsoliked.spark import job
+from alsoliked.spark.ledger import ClusterLedger, events_of
 from alsoliked.spark.scores import neighbour_rows, table_of
-from alsoliked.spark.side import title_counts_of
+from alsoliked.spark.side import cluster_side, described
 from alsoliked.store import container
 from alsoliked.store.log_state import LogState
 from alsoliked.store.sidecars import Sidecars, checked_path
-from alsoliked.training.fit import Dataset, merged_dataset, snapshot_of, with_catalogue
+from alsoliked.training.fit import merged_dataset, snapshot_of
 
 
 def has_java() -> bool:
@@ -55,9 +54,9 @@ def start(master: str, **settings: str) -> SparkSession:
 
 
 @contextmanager
-def _job(
+def _cluster(
     paths: list[str], master: str, given: Mapping[str, Any], erasures: Erasures
-) -> Iterator[Job]:
+) -> Iterator[ClusterLedger]:
     for path in paths:
         if path == "-" or container.is_model(path):
             raise OptionError(
@@ -67,7 +66,7 @@ def _job(
         running = SparkSession.getActiveSession()
         spark = running or start(master)
         try:
-            yield Job.of(paths, given, spark, erasures)
+            yield job.read(paths, given, spark, erasures)
         finally:
             if not running:
                 spark.stop()
@@ -87,25 +86,22 @@ def export(name: str, source: str, master: str, folder: str, given: Mapping[str,
             f"`spark` does not take in the events and hidden items of {log_state.log}. Fit a model "
             "with it, and make the lists from that model with `log`."
         )
-    with _job([source], master, given, log_state.erasures) as job:
-        frame = (
-            job.recommend(None, query) if name == "recommend" else job.similar("item", None, query)
-        )
+    with _cluster([source], master, given, log_state.erasures) as cluster:
+        if name == "recommend":
+            frame = job.recommend(cluster, None, query)
+        else:
+            frame = job.similar(cluster, "item", None, query)
         frame.write.parquet(folder)
-        return job.cluster.summary
+        return cluster.summary
 
 
 def fit(paths: list[str], master: str, given: Mapping[str, Any], erasures: Erasures) -> Snapshot:
     """The cluster reads the events and finds the neighbours; the driver collects both."""
-    with _job(paths, master, given, erasures) as job:
-        cluster, side = job.cluster, job.side("item")
-        table = table_of(neighbour_rows(cluster, side, job.task_bytes).toArrow(), len(side.index))
-        ledger = Ledger(events_of(cluster.events.toArrow()))
-        if cluster.titles is not None:
-            counts = cluster.titles.groupBy("user", "item", "title").count().toArrow()
-            ledger = replace(ledger, title_counts=title_counts_of(counts, ledger.events))
-    reading, settings, _ = job.options
-    dataset = with_catalogue(Dataset(ledger, cluster.summary, job.erasures, cluster.scale), reading)
+    with _cluster(paths, master, given, erasures) as cluster:
+        side = cluster_side(cluster, "item")
+        table = table_of(neighbour_rows(cluster, side).toArrow(), len(side.index))
+        dataset = described(cluster, events_of(cluster.events.toArrow()), "user", "item")
+    settings = cluster.options.settings
     snapshot = snapshot_of(merged_dataset(dataset, settings, None), settings, None)
     if not snapshot.items.comparer.weighted:
         table = table._replace(rows=table.rows._replace(value=None))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,82 +27,64 @@ from alsoliked.spark import sources
 from alsoliked.spark.ledger import ClusterLedger, cluster_ledger
 from alsoliked.spark.neighbours import neighbours
 from alsoliked.spark.scores import recommendations
-from alsoliked.spark.side import ClusterSide, cluster_side
+from alsoliked.spark.side import cluster_side
 from alsoliked.training.new_rows import erasures_for
 
 
-@dataclass(frozen=True)
-class Job:
-    cluster: ClusterLedger
-    options: FitOptions
-    task_bytes: int
-    erasures: Erasures
-
-    @staticmethod
-    def of(
-        data: Any, given: Mapping[str, Any], spark: Any = None, erasures: Erasures | None = None
-    ) -> Job:
-        """From a frame or, with a session, from paths."""
-        task_bytes = int(TASK_MEMORY.checked(given.get("task_memory", TASK_MEMORY.default)) * 2**20)
-        if hasattr(given.get("catalogue"), "toArrow"):
-            given = {**given, "catalogue": given["catalogue"].toArrow()}
-        reading, settings, threads = options = FitOptions.of(given)
-        if not settings.source.runs_on_spark:
-            raise OptionError(
-                f"`similarity` {settings.similarity} does not run on Spark. Try rp3beta, or one "
-                "machine."
-            )
-        if threads:
-            raise OptionError("`threads` does not apply on Spark, where each task takes one core.")
-        if spark is None and (not isinstance(data, DataFrame) or is_remote()):
-            raise OptionError(
-                "Give a DataFrame of a classic Spark session; Spark Connect cannot broadcast."
-            )
-        raw = (
-            sources.from_files(spark, data, reading) if spark else sources.from_frame(data, reading)
+def read(
+    data: Any, given: Mapping[str, Any], spark: Any = None, erasures: Erasures | None = None
+) -> ClusterLedger:
+    """From a frame or, with a session, from paths."""
+    task_bytes = int(TASK_MEMORY.checked(given.get("task_memory", TASK_MEMORY.default)) * 2**20)
+    if hasattr(given.get("catalogue"), "toArrow"):
+        given = {**given, "catalogue": given["catalogue"].toArrow()}
+    reading, settings, threads = options = FitOptions.of(given)
+    if not settings.source.runs_on_spark:
+        raise OptionError(
+            f"`similarity` {settings.similarity} does not run on Spark. Try rp3beta, or one "
+            "machine."
         )
-        erasures, shared = erasures_for(data, reading, erasures or Erasures())
-        cluster = cluster_ledger(raw, reading, settings, task_bytes, erasures)
-        cluster = replace(cluster, summary=cluster.summary.sharing(shared))
-        return Job(cluster, options, task_bytes, erasures)
-
-    def side(self, kind: str) -> ClusterSide:
-        return cluster_side(self.cluster, kind, self.options, self.erasures)
-
-    def similar(self, kind: str, given: Any, query: Query) -> DataFrame:
-        side = self.side(kind)
-        plan, names = Planner(side.index).plan(query).portable(), Names.of(side.index)
-        asked = np.full(len(side.index), given is None)
-        if given is not None:
-            asked[list(map(Lookup(side.index).require, as_list(given)))] = True
-        shared = self.cluster.pairs.sparkSession.sparkContext.broadcast((plan, names))
-
-        def finish(rows: Array, found: Neighbours) -> pa.Table:
-            plan, names = shared.value
-            lists = neighbour_lists(found, rows, plan, f"{kind}s")
-            return similar_table(lists, rows, names, kind, plan.query.offset)
-
-        nothing = np.zeros(0, INDEX)
-        example = similar_table(Lists(empty_rows(0), f"{kind}s", nothing), nothing, names, kind, 0)
-        schema = self.cluster.schema_of(example)
-        return neighbours(
-            self.cluster, side, asked, query.depth, plan.blocked, self.task_bytes, finish, schema
+    if threads:
+        raise OptionError("`threads` does not apply on Spark, where each task takes one core.")
+    if spark is None and (not isinstance(data, DataFrame) or is_remote()):
+        raise OptionError(
+            "Give a DataFrame of a classic Spark session; Spark Connect cannot broadcast."
         )
+    raw = sources.from_files(spark, data, reading) if spark else sources.from_frame(data, reading)
+    erasures, shared = erasures_for(data, reading, erasures or Erasures())
+    cluster = cluster_ledger(raw, options, erasures, task_bytes)
+    return replace(cluster, summary=cluster.summary.with_shared_records(shared))
 
-    def recommend(self, given: Any, query: Query) -> DataFrame:
-        asked, pairs = None, self.cluster.pairs
-        if given is not None:
-            ids = pa.array(dict.fromkeys(map(id_text, as_list(given))), pa.string())
-            integers = pairs.schema["user"].dataType.simpleString() == "bigint"
-            if integers and are_integers(ids).all():
-                ids = ids.cast(pa.int64())
-            elif integers:
-                as_text = replace(
-                    self.cluster, pairs=pairs.withColumn("user", pairs.user.cast("string"))
-                )
-                return replace(self, cluster=as_text).recommend(given, query)
-            asked = pairs.sparkSession.createDataFrame(pa.table({"user": ids}))
-        users = self.side("user") if query.source == "users" else None
-        return recommendations(
-            self.cluster, self.side("item"), users, asked, query, self.task_bytes
-        )
+
+def similar(cluster: ClusterLedger, kind: str, given: Any, query: Query) -> DataFrame:
+    side = cluster_side(cluster, kind)
+    plan, names = Planner(side.index).plan(query).portable(), Names.of(side.index)
+    asked = np.full(len(side.index), given is None)
+    if given is not None:
+        asked[list(map(Lookup(side.index).require, as_list(given)))] = True
+    shared = cluster.pairs.sparkSession.sparkContext.broadcast((plan, names))
+
+    def finish(rows: Array, found: Neighbours) -> pa.Table:
+        plan, names = shared.value
+        lists = neighbour_lists(found, rows, plan, f"{kind}s")
+        return similar_table(lists, rows, names, kind, plan.query.offset)
+
+    nothing = np.zeros(0, INDEX)
+    example = similar_table(Lists(empty_rows(0), f"{kind}s", nothing), nothing, names, kind, 0)
+    schema = cluster.schema_of(example)
+    return neighbours(cluster, side, asked, query.depth, plan.blocked, finish, schema)
+
+
+def recommend(cluster: ClusterLedger, given: Any, query: Query) -> DataFrame:
+    asked, pairs = None, cluster.pairs
+    if given is not None:
+        ids = pa.array(dict.fromkeys(map(id_text, as_list(given))), pa.string())
+        integers = pairs.schema["user"].dataType.simpleString() == "bigint"
+        if integers and are_integers(ids).all():
+            ids = ids.cast(pa.int64())
+        elif integers:
+            as_text = replace(cluster, pairs=pairs.withColumn("user", pairs.user.cast("string")))
+            return recommend(as_text, given, query)
+        asked = pairs.sparkSession.createDataFrame(pa.table({"user": ids}))
+    users = cluster_side(cluster, "user") if query.source == "users" else None
+    return recommendations(cluster, cluster_side(cluster, "item"), users, asked, query)

@@ -20,12 +20,12 @@ from alsoliked.errors import DataError, Error
 from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.events import Events, Reading
 from alsoliked.likes.fields import FIELDS, merged_names
-from alsoliked.likes.histories import row_marks
+from alsoliked.likes.histories import LikeRules, row_marks
 from alsoliked.likes.pairs import merged_pairs
-from alsoliked.likes.rating_scale import Scale, settle_scale
+from alsoliked.likes.rating_scale import settle_scale
 from alsoliked.likes.summary import Summary
 from alsoliked.options.reading import ReadOptions
-from alsoliked.options.settings import Settings
+from alsoliked.options.settings import FitOptions
 from alsoliked.reading.columns.chooser import Chooser
 from alsoliked.reading.event_reader import Evidence, check_evidence, convert
 from alsoliked.reading.raw_columns import RawColumns
@@ -50,8 +50,11 @@ class ClusterLedger:
     pairs: DataFrame
     titles: DataFrame | None  # user, item, title: one row per event that has a title.
     summary: Summary
-    scale: Scale | None
+    rules: LikeRules
     partitions: int
+    options: FitOptions
+    erasures: Erasures
+    task_bytes: int
 
     def schema_of(self, table: pa.Table) -> Any:
         return self.pairs.sparkSession.createDataFrame(table).schema
@@ -73,7 +76,7 @@ class _Survey:
             role: sorted({*seen[0].get(role, ()), *seen[1].get(role, ())})
             for role in {*seen[0], *seen[1]}
         }
-        summary = replace(self.summary.then(other.summary), evidence=evidence)
+        summary = replace(self.summary.extended(other.summary), evidence=evidence)
         return _Survey(
             replace(summary, samples=self.summary.samples or summary.samples),
             self.ratings + other.ratings,
@@ -149,8 +152,9 @@ def _coarse(ratings: np.ndarray) -> np.ndarray:
 
 
 def cluster_ledger(
-    raw: Raw, options: ReadOptions, settings: Settings, task_bytes: int, erasures: Erasures
+    raw: Raw, fit_options: FitOptions, erasures: Erasures, task_bytes: int
 ) -> ClusterLedger:
+    options, settings, _ = fit_options
     reader = _Reader(raw.gather, options, erasures, {})
     survey = _surveyed(raw.frame, reader)
     check_evidence(survey.summary)
@@ -163,6 +167,7 @@ def cluster_ledger(
         np.array(list(each), float) for each in (survey.ratings, survey.ratings.values())
     )
     scale = settle_scale(ratings, settings.dislike_below, settings.min_rating, rows)
+    rules = settings.like_rules(scale)
     summary = replace(
         survey.summary,
         evidence=evidence,
@@ -207,7 +212,7 @@ def cluster_ledger(
         if table := one_table(batches):
             pairs = merged_pairs(events_of(table))
             values = {name: pairs.column(name) for name in merged}
-            marks, everything = row_marks(values, scale), np.ones(len(pairs), bool)
+            marks, everything = row_marks(values, rules), np.ones(len(pairs), bool)
             flags = {
                 name: everything if (each := getattr(marks, name)) is None else each
                 for name in ("counted", "liked")
@@ -221,7 +226,17 @@ def cluster_ledger(
     titles = (
         events.where(f.col("title").isNotNull()).select("user", "item", "title") if titled else None
     )
-    return ClusterLedger(events.drop("title"), pairs, titles, summary, scale, partitions)
+    return ClusterLedger(
+        events.drop("title"),
+        pairs,
+        titles,
+        summary,
+        rules,
+        partitions,
+        fit_options,
+        erasures,
+        task_bytes,
+    )
 
 
 def without_overlap(

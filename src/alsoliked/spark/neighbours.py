@@ -50,19 +50,19 @@ def neighbours(
     asked: Array,
     depth: int | None,
     blocked: Array,
-    task_bytes: int,
     finish: Finish,
     schema: Any,
 ) -> DataFrame:
     """`finish(items, their neighbours)` for each block, as one frame."""
     kind, rated = side.index.kind, side.stats.mean is not None
-    context, depth = cluster.pairs.sparkSession.sparkContext, min(depth or len(asked), len(asked))
+    context = cluster.pairs.sparkSession.sparkContext
+    depth = len(asked) if depth is None else min(depth, len(asked))
     shared = context.broadcast(
         _Shared(
             side.index.values.arrow,
             side.stats,
             side.totals,
-            side.settings.measure,
+            side.settings.neighbour_similarity,
             asked,
             blocked,
             depth,
@@ -79,7 +79,7 @@ def neighbours(
 
     lists = pairs.mapInArrow(histories, _PARCELS).persist()
     volumes, total = _volumes(lists, len(asked))
-    capacity = max(task_bytes // (_BYTES_PER_RATED_ENTRY if rated else _BYTES_PER_ENTRY), 1)
+    capacity = max(cluster.task_bytes // (_BYTES_PER_RATED_ENTRY if rated else _BYTES_PER_ENTRY), 1)
     blocks = plan(
         side.stats.size * asked,
         volumes * asked,

@@ -17,7 +17,7 @@ from alsoliked.options.signatures import (
     SimilarityName,
     takes_options,
 )
-from alsoliked.spark.job import Job
+from alsoliked.spark import job
 
 
 @takes_options
@@ -66,7 +66,7 @@ def similar_items(
     >>> similar_items(spark.read.parquet("events"), 20).write.parquet("also-liked")
     """
     query = query_of(locals())
-    return Job.of(frame, locals()).similar("item", items, query)
+    return job.similar(job.read(frame, locals()), "item", items, query)
 
 
 @takes_options
@@ -112,7 +112,7 @@ def similar_users(
     >>> similar_users(spark.read.parquet("events"), 5).write.parquet("alike")
     """
     query = query_of(locals())
-    return Job.of(frame, locals()).similar("user", users, query)
+    return job.similar(job.read(frame, locals()), "user", users, query)
 
 
 @takes_options
@@ -164,4 +164,4 @@ def recommend(
     >>> recommend(spark.read.parquet("events"), reasons=2).write.parquet("picks")
     """
     query = query_of(locals())
-    return Job.of(frame, locals()).recommend(users, query)
+    return job.recommend(job.read(frame, locals()), users, query)

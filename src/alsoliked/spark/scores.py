@@ -12,12 +12,11 @@ from pyspark.sql import functions as f
 from alsoliked.arrays import INDEX, NO_MARKS, Array, Rows, empty_rows, starts
 from alsoliked.kernels.formula import Table, as_table
 from alsoliked.likes import sparse_rows
-from alsoliked.likes.histories import Histories
+from alsoliked.likes.histories import Histories, LikeRules
 from alsoliked.likes.id_codes import united
 from alsoliked.likes.index import ItemIndex
-from alsoliked.likes.rating_scale import Scale
 from alsoliked.options.queries import Query
-from alsoliked.queries.pipeline import finished
+from alsoliked.queries.pipeline import filled_and_paged
 from alsoliked.queries.plan import Plan, Planner
 from alsoliked.queries.recommender import sums_for
 from alsoliked.queries.scorer import Scorer
@@ -36,13 +35,12 @@ _BYTES_PER_RESULT = 150
 class _Shared:
     items: Names
     users: Names | None  # Only for user-based scores.
-    scale: Scale | None
-    half_life: float | None
+    rules: LikeRules
     boost: Array
     plan: Plan
 
 
-def neighbour_rows(cluster: ClusterLedger, side: ClusterSide, task_bytes: int) -> DataFrame:
+def neighbour_rows(cluster: ClusterLedger, side: ClusterSide) -> DataFrame:
     """A row per id, `key`: its `index`, and its neighbours' `others`, `scores` and `shared`."""
     ids = cluster.pairs.sparkSession.sparkContext.broadcast(Names(side.index.values.arrow))
 
@@ -59,22 +57,23 @@ def neighbour_rows(cluster: ClusterLedger, side: ClusterSide, task_bytes: int) -
     key = cluster.pairs.schema[side.index.kind].dataType.simpleString()
     schema = f"key {key}, index long, others array<int>, scores array<double>, shared array<int>"
     everything, depth = np.ones(len(side.index), bool), side.settings.neighbours
-    return neighbours(cluster, side, everything, depth, NO_MARKS, task_bytes, finish, schema)
+    return neighbours(cluster, side, everything, depth, NO_MARKS, finish, schema)
 
 
 def table_of(rows: pa.Table, height: int) -> Neighbours:
     """Some of `neighbour_rows`, as a table in which the other rows are empty."""
     rows = rows.sort_by("index")
-    lists = {
-        name: rows[name].combine_chunks()
-        for name in ("others", "scores", "shared")
-        if name in rows.schema.names
-    }
-    sizes = np.zeros(height, np.int64)
-    sizes[np.asarray(rows["index"])] = lists["others"].value_lengths()
-    flat = {name: np.array(each.flatten()) for name, each in lists.items()}
-    table = Rows(starts(sizes), flat["others"].view(INDEX), flat["scores"])
-    return Neighbours(table, flat.get("shared", flat["others"][:0]).view(INDEX))
+    start, others = _lists_in(rows, "others", height)
+    scores = np.array(rows["scores"].combine_chunks().flatten())
+    shared = rows["shared"].combine_chunks().flatten() if "shared" in rows.schema.names else []
+    return Neighbours(Rows(start, np.array(others, INDEX), scores), np.array(shared, INDEX))
+
+
+def _lists_in(rows: pa.Table, name: str, height: int) -> tuple[Array, pa.Array]:
+    """Of a column of lists, sorted by `index`: where each index's list starts, and the members."""
+    lists, sizes = rows[name].combine_chunks(), np.zeros(height, np.int64)
+    sizes[np.asarray(rows["index"])] = lists.value_lengths()
+    return starts(sizes), lists.flatten()
 
 
 def recommendations(
@@ -83,7 +82,6 @@ def recommendations(
     users: ClusterSide | None,
     asked: DataFrame | None,
     query: Query,
-    task_bytes: int,
 ) -> DataFrame:
     """For the users in `asked`, or for all who have seen anything. `users` makes it user-based."""
     settings, pairs, item_names = items.settings, cluster.pairs, Names.of(items.index)
@@ -92,8 +90,7 @@ def recommendations(
     context = _Shared(
         item_names,
         Names.of(users.index) if users else None,
-        cluster.scale,
-        settings.half_life,
+        cluster.rules,
         items.index.boost(settings.trend),
         Planner(items.index).plan(query, fill_by_default=True).portable(),
     )
@@ -102,8 +99,8 @@ def recommendations(
     # A group holds its users' rows, their results, and as much of the table as they touch.
     likes, table = items.totals.likes, items.totals.items * depth * _BYTES_PER_NEIGHBOUR
     results = likes * min(query.depth, len(items.index)) * _BYTES_PER_RESULT // 4
-    touched = likes * depth * _BYTES_PER_NEIGHBOUR if users or table > task_bytes else 0
-    groups = max(cluster.partitions, max(results, touched) // task_bytes)
+    touched = likes * depth * _BYTES_PER_NEIGHBOUR if users or table > cluster.task_bytes else 0
+    groups = max(cluster.partitions, max(results, touched) // cluster.task_bytes)
 
     def grouped(frame: DataFrame, user: str = "user") -> DataFrame:
         return frame.withColumn("group", f.pmod(f.xxhash64(user), f.lit(groups)))
@@ -114,11 +111,9 @@ def recommendations(
     elif users is None:
         wanted = grouped(pairs if asked is None else pairs.join(asked, "user")).where("liked")
         wanted = wanted.select("group", f.col("item").alias("key")).distinct()
-        needed = wanted.join(neighbour_rows(cluster, items, task_bytes), "key").drop(
-            "key", "shared"
-        )
+        needed = wanted.join(neighbour_rows(cluster, items), "key").drop("key", "shared")
     else:
-        near = neighbour_rows(cluster, users, task_bytes).drop("shared").persist()
+        near = neighbour_rows(cluster, users).drop("shared").persist()
         theirs = grouped(
             near if asked is None else near.join(asked, near.key == asked.user, "semi"), "key"
         )
@@ -133,10 +128,10 @@ def recommendations(
         )
         needed = theirs.drop("key").unionByName(their_likes, allowMissingColumns=True)
 
-    everyone = asked is not None
+    keeps_strangers = asked is not None
 
     def score(rows: pa.Table, table: pa.Table) -> pa.Table:
-        return portable(_scored(rows, table, shared.value, everyone))
+        return portable(_scored(rows, table, shared.value, keeps_strangers))
 
     nobody = Names(as_kept(pairs.select("user").limit(0).toArrow()["user"]))
     empty = Lists(empty_rows(0), query.source)
@@ -153,16 +148,14 @@ def portable(table: pa.Table) -> pa.Table:
     return table.set_column(place, "source", table["source"].cast(pa.string()))
 
 
-def _scored(rows: pa.Table, needed: pa.Table, shared: _Shared, everyone: bool) -> pa.Table:
+def _scored(rows: pa.Table, needed: pa.Table, shared: _Shared, keeps_strangers: bool) -> pa.Table:
     width, query = len(shared.items.ids), shared.plan.query
     events = events_of(rows.filter(rows["item"].is_valid()))
     people, _ = united(events.users, as_kept(rows["user"].unique()))
     item = places_in(shared.items.ids, events.items)[events.item]
     pairs, order = sparse_rows.by_pair(events.user, len(people), item, width)
-    histories = Histories.of(
-        pairs, events.take(order).values, shared.scale, shared.half_life, False
-    )
-    users = np.flatnonzero((histories.seen.sizes() > 0) | everyone)
+    histories = Histories.of(pairs, events.take(order).values, shared.rules)
+    users = np.flatnonzero((histories.seen.sizes() > 0) | keeps_strangers)
     names, labels = Names(people), users
     if shared.users is not None:
         ids, places = united(shared.users.ids, people)
@@ -171,15 +164,14 @@ def _scored(rows: pa.Table, needed: pa.Table, shared: _Shared, everyone: bool) -
     def similar_users() -> tuple[Rows, Rows]:
         sources = table_of(needed.filter(needed["others"].is_valid()), len(names.ids)).rows
         their_likes = needed.filter(needed["likes"].is_valid()).sort_by("index")
-        likes, sizes = their_likes["likes"].combine_chunks(), np.zeros(len(names.ids), np.int64)
-        sizes[np.asarray(their_likes["index"])] = likes.value_lengths()
-        return sources.take(labels), Rows(
-            starts(sizes), places_in(shared.items.ids, likes.flatten())
-        )
+        start, likes = _lists_in(their_likes, "likes", len(names.ids))
+        return sources.take(labels), Rows(start, places_in(shared.items.ids, likes))
 
     def table_for(items: Array) -> tuple[Table, bool]:
         return as_table(table_of(needed, width).rows), True
 
     sums = sums_for(histories.of_users(users), query, shared.boost, table_for, similar_users)
-    lists = finished(Scorer(width).best(sums, np.arange(len(users)), shared.plan), shared.plan)
+    lists = filled_and_paged(
+        Scorer(width).best(sums, np.arange(len(users)), shared.plan), shared.plan
+    )
     return recommendation_table(lists, labels, names, shared.items, query.offset)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,18 +12,16 @@ from pyspark.sql import functions as f
 
 from alsoliked.arrays import INDEX, Array, starts
 from alsoliked.errors import DataError
-from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.events import Events
 from alsoliked.likes.fields import DAY, NO_TIME
-from alsoliked.likes.id_codes import united
+from alsoliked.likes.id_codes import united_with_repeats
 from alsoliked.likes.ids import Column
 from alsoliked.likes.index import Index, item_index, user_index
 from alsoliked.likes.ledger import Ledger
 from alsoliked.likes.popularity import rankings, recent_likes
 from alsoliked.likes.tie_order import Numbering
-from alsoliked.likes.titles import Catalogue, TitleCounts, item_titles
-from alsoliked.options.reading import ReadOptions
-from alsoliked.options.settings import FitOptions, Settings
+from alsoliked.likes.titles import TitleCounts
+from alsoliked.options.settings import Settings
 from alsoliked.reading.values.arrow_columns import distinct
 from alsoliked.similarity.formulas import Stats, Totals
 from alsoliked.spark.ledger import ClusterLedger, as_kept
@@ -42,14 +40,17 @@ class ClusterSide:
     settings: Settings
 
 
-def cluster_side(
-    cluster: ClusterLedger, kind: str, options: FitOptions, erasures: Erasures
-) -> ClusterSide:
-    settings = options.settings
+def cluster_side(cluster: ClusterLedger, kind: str) -> ClusterSide:
+    settings = cluster.options.settings
     facts = _facts(cluster, kind, settings)
-    ids, title_counts, catalogue = as_kept(facts[kind]), None, None
+    ids, ledger = as_kept(facts[kind]), None
     if kind == "item":
-        ids, title_counts, catalogue = _described(cluster, ids, options.reading, erasures)
+        # A ledger with one row for each item joins them to their titles by the local rules.
+        each = np.arange(len(ids), dtype=INDEX)
+        ledger = described(
+            cluster, Events(ids[:1], ids, np.zeros_like(each), each), "item"
+        ).ledger.merged()
+        ids = ledger.events.items
 
     def column(name: str, dtype: Any) -> Array:
         """The items that only the catalogue has come last, and have zeros."""
@@ -66,34 +67,23 @@ def cluster_side(
         stats = Stats(stats.size, column("mean", float)[order], column("extent", float)[order])
     start = starts(stats.size)
     index = user_index(numbering.ids, start)
-    if kind == "item":
-        title_counts = title_counts and replace(
-            title_counts, item=numbering.index[title_counts.item]
-        )
-        catalogue = catalogue and replace(catalogue, item=numbering.index[catalogue.item])
-        titles = item_titles(catalogue, title_counts, len(ids))
+    if ledger:
         popular = rankings(column("ever", INDEX)[order], column("lately", INDEX)[order])
-        index = item_index(numbering.ids, start, titles, catalogue, *popular)
+        index = item_index(numbering.ids, start, *ledger.titles_by(numbering.index), *popular)
     others = 0
     if settings.similarity == "lift":  # No other formula uses this count, which takes a shuffle.
         others = cluster.pairs.where("counted").select(OTHER[kind]).distinct().count()
     return ClusterSide(index, stats, Totals(index.active, others, int(start[-1])), settings)
 
 
-def _described(
-    cluster: ClusterLedger, items: pa.Array, options: ReadOptions, erasures: Erasures
-) -> tuple[pa.Array, TitleCounts | None, Catalogue | None]:
-    """The items followed by those that only the catalogue has, and where their titles come from.
-
-    A ledger with one row for each item joins them by the local rules.
-    """
-    each = np.arange(len(items), dtype=INDEX)
-    ledger = Ledger(Events(items[:1], items, np.zeros_like(each), each))
+def described(cluster: ClusterLedger, events: Events, *by: str) -> Dataset:
+    """Some events with the catalogue, and with the titles counted by item, or by user and item."""
+    ledger = Ledger(events)
     if cluster.titles is not None:
-        counts = cluster.titles.groupBy("item", "title").count().toArrow()
-        ledger = replace(ledger, title_counts=title_counts_of(counts, ledger.events))
-    ledger = with_catalogue(Dataset(ledger, cluster.summary, erasures), options).ledger.merged()
-    return ledger.events.items, ledger.title_counts, ledger.catalogue
+        counts = cluster.titles.groupBy(*by, "title").count().toArrow()
+        ledger = Ledger(events, _title_counts(counts, events))
+    dataset = Dataset(ledger, cluster.summary, cluster.erasures, cluster.rules.scale)
+    return with_catalogue(dataset, cluster.options.reading)
 
 
 def _facts(cluster: ClusterLedger, kind: str, settings: Settings) -> pa.Table:
@@ -129,7 +119,7 @@ def _recent_from(liked: DataFrame) -> float:
     return boundary
 
 
-def title_counts_of(counted: pa.Table, events: Events) -> TitleCounts:
+def _title_counts(counted: pa.Table, events: Events) -> TitleCounts:
     """From rows of item, title and count, and perhaps user."""
     titles, title = distinct(counted["title"])
     item = places_in(events.items, counted["item"])
@@ -141,5 +131,4 @@ def title_counts_of(counted: pa.Table, events: Events) -> TitleCounts:
 
 def places_in(ids: pa.Array, column: Any) -> Array:
     """The index of each of a column's ids, all of which are known."""
-    values, codes = distinct(column)
-    return united(ids, as_kept(values))[1][codes]
+    return united_with_repeats(ids, as_kept(column))[1]

@@ -64,45 +64,28 @@ def check_writable(path: FilePath) -> None:
 
 
 @contextmanager
-def locked(path: FilePath) -> Iterator[None]:
-    """Wait for every other writer of a file. A thread may take the lock again."""
-    from filelock import FileLock
+def locked(path: FilePath, ending: str = "lock", refusal: str | None = None) -> Iterator[None]:
+    """Wait for every other holder of a file's lock or, with a `refusal`, fail at once.
 
-    check_writable(path)
-    lock = FileLock(beside(path, "lock"), is_singleton=True)
-    with _reported(path):
-        lock.acquire()
-    try:
-        yield
-    finally:
-        if lock.lock_counter == 1:
-            _remove(lock.lock_file)
-        lock.release()
-
-
-@contextmanager
-def claimed(path: FilePath, refusal: str) -> Iterator[None]:
-    """Be the only process that serves a file. Others may still read it and write to it."""
+    A thread may take again a lock that it would wait for.
+    """
     from filelock import FileLock, Timeout
 
     check_writable(path)
-    lock = FileLock(beside(path, "served"), timeout=0)
+    lock = FileLock(beside(path, ending), is_singleton=not refusal)
     with _reported(path):
         try:
-            lock.acquire()
+            lock.acquire(blocking=not refusal)
         except Timeout:
             raise FileError(refusal) from None
     try:
         yield
     finally:
-        _remove(lock.lock_file)
+        if lock.lock_counter == 1:
+            # A waiter that then gets the unlinked file notices, and starts over.
+            with suppress(OSError):
+                os.unlink(lock.lock_file)
         lock.release()
-
-
-def _remove(lock_file: str) -> None:
-    """A waiter that then gets the unlinked file notices, and starts over."""
-    with suppress(OSError):
-        os.unlink(lock_file)
 
 
 @contextmanager

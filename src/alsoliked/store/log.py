@@ -141,8 +141,9 @@ class Log:
             self._db.executescript(
                 f"BEGIN IMMEDIATE; {steps} PRAGMA user_version = {FORMAT}; COMMIT"
             )
-        for name in self._missing_columns() if upgrade else ():
-            self._db.execute(f"ALTER TABLE events ADD COLUMN {name}")
+        if upgrade:
+            for name in self._missing_columns():
+                self._db.execute(f"ALTER TABLE events ADD COLUMN {name}")
 
     def _missing_columns(self) -> list[str]:
         query = "SELECT name FROM pragma_table_info('events')"
@@ -163,6 +164,9 @@ class Log:
     def _using(self, begin: str | None = None) -> Iterator[sqlite3.Connection]:
         with self.lock:
             try:
+                if self._db.in_transaction:  # A method of ours is calling another.
+                    yield self._db
+                    return
                 with self._db:
                     if begin:
                         self._db.execute(begin)
@@ -180,7 +184,7 @@ class Log:
         Returns the other events, and the last one's number; None if this key was used before.
         """
         with self._using("BEGIN IMMEDIATE") as db:
-            if erasures := self._current_erasures():
+            if erasures := self.erasures():
                 until = np.fmax(
                     erasures.times_however_spelled("user", [row.user for row in rows]),
                     erasures.times_however_spelled("item", [row.item for row in rows]),
@@ -194,7 +198,7 @@ class Log:
                 f"INSERT INTO events ({', '.join(_COLUMNS)}) VALUES ({slots})",
                 [(user, item, *facts, *values) for user, item, values, *facts in rows],
             )
-            return list(rows), self._last_number()
+            return list(rows), self.last_number()
 
     def _note_batch(self, key: bytes, content: bytes) -> bool:
         """Remember a batch's key. False if it is a retry."""
@@ -210,13 +214,10 @@ class Log:
         db.execute("DELETE FROM batches WHERE time < ?", [now - RETRY_DAYS * DAY])
         return True
 
-    def _last_number(self) -> int:
-        return self._db.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence").fetchone()[0]
-
     def last_number(self) -> int:
         """It never goes back, even when the newest events are erased."""
-        with self._using():
-            return self._last_number()
+        with self._using() as db:
+            return db.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence").fetchone()[0]
 
     def rows(self, last: int, user: str | None = None) -> list[Row]:
         """The events up to a number: all of them, or one user's."""
@@ -231,11 +232,8 @@ class Log:
 
     def ids(self, kind: str) -> list[str]:
         """Each "user" or "item" that has an event."""
-        with self._using():
-            return self._ids(kind)
-
-    def _ids(self, kind: str) -> list[str]:
-        return [each for (each,) in self._db.execute(f"SELECT DISTINCT {kind} FROM events")]
+        with self._using() as db:
+            return [each for (each,) in db.execute(f"SELECT DISTINCT {kind} FROM events")]
 
     def hidden(self) -> frozenset[str]:
         with self._using() as db:
@@ -250,25 +248,24 @@ class Log:
             db.executemany("DELETE FROM hidden WHERE item = ?", [[item] for item in items])
 
     def erasures(self) -> Erasures:
-        with self._using():
-            return self._current_erasures()
-
-    def _current_erasures(self) -> Erasures:
         """Read again only when another process has changed the log."""
-        (version,) = self._db.execute("PRAGMA data_version").fetchone()
-        if self._erasures is None or self._erasures[0] != version:
-            by_salt: dict[str, dict[str, float]] = {}
-            for salt, mark, until in self._db.execute("SELECT * FROM erasures ORDER BY rowid"):
-                by_salt.setdefault(salt, {})[mark] = until
-            self._erasures = version, Erasures(by_salt)
-        return self._erasures[1]
+        with self._using() as db:
+            (version,) = db.execute("PRAGMA data_version").fetchone()
+            if self._erasures is None or self._erasures[0] != version:
+                by_salt: dict[str, dict[str, float]] = {}
+                for salt, mark, until in db.execute("SELECT * FROM erasures ORDER BY rowid"):
+                    by_salt.setdefault(salt, {})[mark] = until
+                self._erasures = version, Erasures(by_salt)
+            return self._erasures[1]
 
     def erase(self, erasures: Erasures) -> None:
         """Record the erasures that are new here, and delete the events that they bar."""
         with self._using("BEGIN IMMEDIATE") as db:
-            new, self._erasures = erasures - self._current_erasures(), None
-            for kind in ("user", "item") if new else ():
-                ids = self._ids(kind)
+            new, self._erasures = erasures - self.erasures(), None
+            if not new:
+                return
+            for kind in ("user", "item"):
+                ids = self.ids(kind)
                 until = new.times_however_spelled(kind, ids) + MOST_AHEAD
                 barred = [(ids[at], until[at]) for at in np.flatnonzero(~np.isnan(until))]
                 db.executemany(f"DELETE FROM events WHERE {kind} = ? AND time <= ?", barred)

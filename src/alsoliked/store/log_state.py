@@ -55,7 +55,11 @@ class LogState:
 
     def rows(self, erasures: Erasures, user: str | None = None) -> list[Row]:
         """The events that no erasure bars: all of them, or one user's."""
-        if not (self.log and self.last and os.path.isfile(self.log)):
+        if not (self.log and self.last):
+            return []
+        if not os.path.isfile(self.log):
+            message = f"The event log {self.log} is gone, so answers lack its events."
+            warnings.warn(message, Notice, stacklevel=2)
             return []
         if user is not None and not self._may_have(user):
             return []

@@ -81,7 +81,7 @@ def write(path: FilePath, snapshot: Snapshot) -> int:
     facts = {
         "settings": asdict(snapshot.settings),
         "account": asdict(summary),
-        "scale": histories.scale and asdict(histories.scale),
+        "scale": likes.scale and asdict(likes.scale),
         "folder": _folder_of(path) if summary.shared_records else None,
         "erasures": snapshot.erasures.by_salt,
     }
@@ -99,12 +99,10 @@ def write(path: FilePath, snapshot: Snapshot) -> int:
 def read(path: FilePath, threads: int | None, mapped: bool = False) -> tuple[Snapshot, int]:
     """What the file holds, and its checksum."""
     facts, arrays, _, checksum = migrated(container.read(path, mapped))
-    histories = Histories(
-        values=_group(arrays, "ledger."),
-        scale=facts["scale"] and Scale(**facts["scale"]),
-        half_life=facts["settings"]["half_life"],
-        **_rebuilt(arrays, _OF_HISTORIES),
-    )
+    settings, erasures = Settings(**facts["settings"]), Erasures(facts["erasures"])
+    rules = settings.like_rules(facts["scale"] and Scale(**facts["scale"]))
+    values = _group(arrays, "ledger.")
+    histories = Histories(values=values, rules=rules, **_rebuilt(arrays, _OF_HISTORIES))
     parts = _rebuilt(arrays, _OF_LIKES)
     parts["users"] = user_index(parts["users"], histories.counted.start)
     parts["items"] = item_index(
@@ -112,7 +110,6 @@ def read(path: FilePath, threads: int | None, mapped: bool = False) -> tuple[Sna
     )
     likes = Likes(histories=histories, repeats=_group(arrays, "repeats."), **parts)
     summary = Summary(**facts["account"] | {"shared_records": _shared_records(facts, path)})
-    settings, erasures = Settings(**facts["settings"]), Erasures(facts["erasures"])
     tables = Tables(**_rebuilt(arrays, _OF_TABLES))
     return Snapshot(settings, likes, summary, erasures, threads, tables), checksum
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from alsoliked.arrays import Array, changes
+from alsoliked.arrays import Array, changes, run_sizes
 from alsoliked.buffers import arrow
 from alsoliked.errors import DataError
 from alsoliked.kernels.texts import scrambled
@@ -185,7 +185,7 @@ def _in_earlier_export(events: Events, export: Array) -> Array:
     rows = rows[np.lexsort((export[rows], hashes[rows]))]
     columns = [column[rows] for column in columns]
     groups, runs = changes(*columns), changes(*columns, export[rows])
-    copies = np.diff(runs, append=len(rows))
+    copies = run_sizes(runs, len(rows))
     # Each group is lifted above those before it, so that one running maximum serves them all.
     lift = np.searchsorted(groups, runs, "right") * (copies.max() + 1)
     most_before = np.append(0, np.maximum.accumulate(lift + copies)[:-1]) - lift

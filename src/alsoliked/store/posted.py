@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alsoliked.arrays import Array, changes
+from alsoliked.arrays import Array, pair_keys, places_in_runs
 from alsoliked.likes.erasures import ZONE_LEAD
 from alsoliked.likes.events import Events
 from alsoliked.likes.fields import DAY, NO_TIME
@@ -51,7 +51,7 @@ def additions(rows: Sequence[Row], likes: Likes, summary: Summary) -> Events:
     events = as_events(rows)
     user = likes.users.find_all(events.users.to_pylist())[events.user]
     item = likes.items.find_all(events.items.to_pylist())[events.item]
-    pair = np.where((user >= 0) & (item >= 0), user << 32 | item, -1)
+    pair = np.where((user >= 0) & (item >= 0), pair_keys(user, item), -1)
     users = np.unique(user[pair >= 0])
     if not len(users):
         return events
@@ -103,9 +103,7 @@ def _rules(
     low = np.fmax(known_time, time - DAY - step)
     yield _Rule(clock == "ours", timed, pair, pairs, times, low, time + DAY)
     # With no times at all, it is a purchase beyond those that the model had when the event came.
-    first = changes(pairs)
-    nth = np.arange(1, len(pairs) + 1) - np.repeat(first, np.diff(first, append=len(pairs)))
-    unbounded = np.full(len(rows), np.inf)
+    nth, unbounded = places_in_runs(pairs) + 1, np.full(len(rows), np.inf)
     yield _Rule(~np.isnan(known_count), ~timed, pair, pairs, nth, known_count, unbounded)
 
 

@@ -103,7 +103,9 @@ class Sidecars:
 
     def never_logged(self, kind: str, ids: list[str]) -> list[str]:
         """The users or items that no log of the source has an event of."""
-        for path in self.logs() if ids else ():
+        if not ids:
+            return ids
+        for path in self.logs():
             with Log.reading(path) as log:
                 logged = set(map(without_point, log.ids(kind)))
             ids = [each for each in ids if without_point(each) not in logged]
@@ -121,11 +123,14 @@ class Sidecars:
             else:
                 message = f"The model's shared record {path} is out of reach, and is not kept up."
                 warnings.warn(message, Notice, stacklevel=2)
-        for path in self.own_records if erasures else ():
-            add_to_record(path, erasures)
+        if erasures:
+            for path in self.own_records:
+                add_to_record(path, erasures)
 
     def purge_logs(self, erasures: Erasures) -> None:
-        for path in self.logs() if erasures else ():
+        if not erasures:
+            return
+        for path in self.logs():
             with Log.reading(path) as log:
                 if not erasures - log.erasures():
                     continue

@@ -12,8 +12,9 @@ from alsoliked import progress
 from alsoliked.errors import DataError, OptionError
 from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.events import Reading
+from alsoliked.likes.histories import LikeRules
 from alsoliked.likes.ledger import Ledger
-from alsoliked.likes.matrix_builder import from_ledger, from_matrix
+from alsoliked.likes.matrix_builder import from_ledger, from_rows
 from alsoliked.likes.rating_scale import Scale, settle_scale
 from alsoliked.likes.summary import Summary
 from alsoliked.options.reading import ReadOptions
@@ -39,7 +40,7 @@ def snapshot_from_data(data: Any, options: FitOptions, erasures: Erasures) -> Sn
         rows, negative = entries_of(data)
         if negative is None:
             check_suits(settings, ())
-            likes = from_matrix(rows, data.shape[1], threads)
+            likes = from_rows(rows, data.shape[1], LikeRules(), threads)
             summary = Summary(len(rows.indices), columns={"user": "user", "item": "item"})
             return _unless_empty(Snapshot(settings, likes, summary, erasures, threads))
     # The readers take memory that a matrix spares.
@@ -63,7 +64,7 @@ def with_catalogue(dataset: Dataset, options: ReadOptions) -> Dataset:
     from alsoliked.reading.catalogue import read_catalogue
 
     listing = read_catalogue(options, dataset.summary)
-    ledger = dataset.ledger.listing(listing.items, listing.titles, listing.categories)
+    ledger = dataset.ledger.with_catalogue(listing.items, listing.titles, listing.categories)
     if dataset.erasures:
         _, erased = dataset.erasures.erased_in(ledger.events, 0)
         erased[ledger.events.item] = False  # Liked again since.
@@ -109,9 +110,7 @@ def merged_dataset(dataset: Dataset, settings: Settings, threads: int | None) ->
 
 def snapshot_of(merged: Dataset, settings: Settings, threads: int | None) -> Snapshot:
     with progress.task("Arranging likes"):
-        likes = from_ledger(
-            merged.ledger, merged.scale, settings.half_life, settings.rated, threads
-        )
+        likes = from_ledger(merged.ledger, settings.like_rules(merged.scale), threads)
     if likes.by_user.value is not None:
         check_scale(settings, np.fmin.reduce(likes.by_user.value, initial=0))
     return Snapshot(settings, likes, merged.summary, merged.erasures, threads)

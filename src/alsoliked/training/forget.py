@@ -40,7 +40,7 @@ def without_ids(
         kind: list(dict.fromkeys(map(id_text, as_list(() if each is None else each))))
         for kind, each in given.items()
     }
-    summary = replace(snapshot.summary.sharing(shared), samples={})
+    summary = replace(snapshot.summary.with_shared_records(shared), samples={})
     erasures = sidecars.of_model(summary).erasures() | snapshot.erasures
     notices, known = [], 0
     for index in (snapshot.likes.users, snapshot.likes.items):

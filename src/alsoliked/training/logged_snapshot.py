@@ -41,14 +41,14 @@ class LoggedSnapshot(PickledByFields):
         if not any(logged.values()):
             return self.engine
         ratings = (row.value("rating") for rows in logged.values() for row in rows)
-        if self.snapshot.likes.histories.scale is None and set(ratings) != {None}:
+        if self.snapshot.likes.scale is None and set(ratings) != {None}:
             return self.refitted_engine  # Everyone's ratings settle the scale.
         from alsoliked.training.recent_histories import RecentHistories
 
         histories = RecentHistories(self.snapshot, self.snapshot)
         for name in {histories.user_id(name): name for name in names if logged[name]}.values():
             histories.add(name, logged[name])
-        return self.engine.given(histories)
+        return self.engine.with_histories(histories)
 
     @cached_property
     def refitted_engine(self) -> Engine:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from alsoliked.arrays import INDEX
+from alsoliked.arrays import INDEX, pair_keys
 from alsoliked.likes.erasures import Erasures, zone_lead
 from alsoliked.likes.events import Events, Reading
 from alsoliked.likes.id_codes import bare_twins
@@ -31,7 +31,7 @@ def read_new_rows(
     """The rows, and all the erasures that were honoured."""
     erasures, shared = erasures_for(data, options, erasures)
     reading = rows_that_count(data, options, threads, erasures, earlier)
-    return replace(reading, summary=reading.summary.sharing(shared)), erasures
+    return replace(reading, summary=reading.summary.with_shared_records(shared)), erasures
 
 
 def rows_that_count(
@@ -70,7 +70,7 @@ def with_one_spelling(reading: Reading) -> Reading:
         twinned = same != np.arange(len(ids))
         if twinned.any():
             # An export that has both spellings means two ids by them.
-            keys = export.astype(np.int64) << 32 | same[codes]
+            keys = pair_keys(export, same[codes])
             both = np.intersect1d(keys[twinned[codes]], keys[~twinned[codes]]) & 0xFFFFFFFF
             same = np.where(np.isin(same, both), np.arange(len(ids)), same)
             recoded[kind] = same.astype(INDEX)[codes]

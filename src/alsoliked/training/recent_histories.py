@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -95,8 +96,8 @@ class RecentHistories(StoredHistories):
 
     def _overlaid(self, user: int, rows: list[Row]) -> Histories:
         """One user's stored row, merged with some events."""
-        settings, old = self.snapshot.settings, self.likes.histories.of_users(np.array([user]))
-        new, scale = logged_additions(self.base, rows, old.scale)
+        old = self.likes.histories.of_users(np.array([user]))
+        new, scale = logged_additions(self.base, rows, old.rules.scale)
         # An item that is new to the snapshot has no neighbours until the next refresh.
         item = self.likes.items.find_all(new.items.to_pylist())[new.item]
         new, size = new.take(item >= 0), len(old.pairs.indices)
@@ -107,4 +108,4 @@ class RecentHistories(StoredHistories):
         before = Events(*ids, np.zeros(size, INDEX), codes[:size], old.values)
         after = Events(*ids, np.zeros(len(new), INDEX), codes[size:], new.values)
         values = merged_pairs(stacked_events(before, after)).values
-        return Histories.of(one_row(items), values, scale, settings.half_life, settings.rated)
+        return Histories.of(one_row(items), values, replace(old.rules, scale=scale))

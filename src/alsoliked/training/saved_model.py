@@ -32,17 +32,21 @@ def load(
 def without_erased(snapshot: Snapshot, sidecars: Sidecars, *records: str | None) -> Snapshot:
     """The model with all that its sidecars and shared records, these too, have erased."""
     if any(records):
-        snapshot = snapshot.sharing(*records)
+        snapshot = snapshot.with_shared_records(*records)
     return _purged(snapshot, sidecars.of_model(snapshot.summary).erasures())
 
 
-def save(snapshot: Snapshot, path: FilePath, log: str | None = None) -> int:
-    """Replace a model file, purge its logs of the erased, and return its checksum."""
+def save(snapshot: Snapshot, path: FilePath, origin: Sidecars | None = None) -> int:
+    """Replace a model file, purge its logs of the erased, and return its checksum.
+
+    origin: those of the file that the model came from, where somebody may have been erased since.
+    """
+    origin = origin or Sidecars()
     with files.locked(path):
         inside, records = model_file.erasures_in(path)
-        snapshot = snapshot.sharing(*records)
-        sidecars = Sidecars.of(path, log).of_model(snapshot.summary)
-        snapshot = _purged(snapshot, sidecars.erasures() | inside)
+        snapshot = snapshot.with_shared_records(*records)
+        sidecars = Sidecars.of(path, origin.named_log).of_model(snapshot.summary)
+        snapshot = _purged(snapshot, origin.erasures() | sidecars.erasures() | inside)
         sidecars.record(snapshot.erasures)
         checksum = model_file.write(path, snapshot)
         try:

@@ -25,7 +25,7 @@ from alsoliked.training.fit import Dataset, merged_dataset, snapshot_of, with_ca
 
 def dataset_of(snapshot: Snapshot) -> Dataset:
     likes = snapshot.likes
-    return Dataset(ledger_of(likes), snapshot.summary, snapshot.erasures, likes.histories.scale)
+    return Dataset(ledger_of(likes), snapshot.summary, snapshot.erasures, likes.scale)
 
 
 def refit(snapshot: Snapshot, dataset: Dataset) -> Snapshot:
@@ -41,10 +41,14 @@ def updated(snapshot: Snapshot, data: Any, options: ReadOptions, sidecars: Sidec
 
     if data is None and options.catalogue is None:
         raise OptionError("Give some data or a `catalogue` to add.")
+    if data is None and not options.is_only_for_catalogue:
+        raise OptionError("Those options say how to read events, and there is only a `catalogue`.")
     erasures = sidecars.of_model(snapshot.summary).erasures()
     dataset = dataset_of(snapshot)
     erasures, shared = erasures_for(data, options, erasures | snapshot.erasures)
-    dataset = purged_dataset(replace(dataset, summary=dataset.summary.sharing(shared)), erasures)
+    dataset = purged_dataset(
+        replace(dataset, summary=dataset.summary.with_shared_records(shared)), erasures
+    )
     if data is not None:
         known = dataset.ledger.events
         reading = rows_that_count(
@@ -59,15 +63,15 @@ def updated(snapshot: Snapshot, data: Any, options: ReadOptions, sidecars: Sidec
 def _extended(dataset: Dataset, reading: Reading) -> Dataset:
     if dataset.scale and reading.events.rating is not None:
         dataset.scale.check(reading.events.rating)
-    ledger = dataset.ledger.then(Ledger.of(reading))
-    return replace(dataset, ledger=ledger, summary=dataset.summary.then(reading.summary))
+    ledger = dataset.ledger.extended(Ledger.of(reading))
+    return replace(dataset, ledger=ledger, summary=dataset.summary.extended(reading.summary))
 
 
 def with_logged(snapshot: Snapshot, rows: Sequence[Row]) -> Snapshot:
     """The model as if its data had also held these events."""
     if not rows:
         return snapshot
-    events, scale = logged_additions(snapshot, rows, snapshot.likes.histories.scale)
+    events, scale = logged_additions(snapshot, rows, snapshot.likes.scale)
     reading = Reading(events, Summary(int(events.column("count").sum())))
     return refit(snapshot, _extended(replace(dataset_of(snapshot), scale=scale), reading))
 
@@ -83,7 +87,7 @@ def logged_additions(
     if events.rating is None:
         return events, scale
     scale = scale or scale_of_most(events.rating, events.user)
-    ratings = scale.tamed(events.rating) if scale else np.full(len(events), np.nan)
+    ratings = scale.within_scale(events.rating) if scale else np.full(len(events), np.nan)
     if not snapshot.settings.takes_negative_ratings:
         ratings = np.maximum(ratings, 0)
     return events.with_column("rating", ratings), scale
