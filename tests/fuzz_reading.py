@@ -4,15 +4,17 @@ import random
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
+from typing import get_args
 
-from support import FIVE, INPUTS
+from support import EXPORTS, FIVE, INPUTS
 
 import alsoliked
-from alsoliked.options.reading import ReadOptions
+from alsoliked.options.reading import LayoutName, ReadOptions
 from alsoliked.reading.event_reader import read_events
 
-SEEDS = [path.read_bytes() for path in sorted(INPUTS.iterdir())] + [
+SEEDS = [path.read_bytes() for path in sorted([*INPUTS.iterdir(), *EXPORTS.iterdir()])] + [
     b'{"user": 1, "item": "Dune", "rating": 4.5, "time": "1 Jan 2024 3:04 pm", "x": [1]}\n' * 3,
     b"{'asin': 'Dune', 'title': 'A &amp; B', 'categories': [['x', 'y']]}\n" * 2,
     b'{"a": {"Dune": 5, "Emma": null}, "b": ["Dune"], "c": "Emma"}',
@@ -25,12 +27,17 @@ PIECES = [
     *"\u00b2\u0663\u2028\u00a0".encode().split(),
 ]
 OPTIONS = [
-    {},
-    {},
+    *[{}] * 8,
     {"skip_bad_rows": True},
     {"item_separator": " "},
     {"user_column": 2, "item_column": 1},
     {"time_format": "%d/%m/%Y"},
+    {"item_separator": ","},
+    {"header": True},
+    {"ignore_case": True},
+    {"encoding": "cp1250"},
+    {"kind_column": 1, "quantity_column": 3},
+    *({"layout": layout} for layout in get_args(LayoutName)),
 ]
 
 
@@ -46,18 +53,22 @@ def mangled(chance):
 
 def try_reading(path, chance):
     try:
-        if chance.random() < 0.25:
+        if chance.random() < 0.2:
             alsoliked.fit(FIVE, catalogue=path).popular(only=path)
         else:
-            reading = read_events(path, ReadOptions.of(chance.choice(OPTIONS)))
+            data = path if chance.random() < 0.9 else [path, *EXPORTS.glob("*-orders.csv")]
+            options = chance.choice(OPTIONS)
+            reading = read_events(data, ReadOptions.of(options))
             summary = reading.summary
             assert summary.rows == len(reading.events) + sum(summary.dropped.values())
+            alsoliked.fit(data, **options).all_recommendations(reasons=1)
     except alsoliked.Error:
         return "refused"
     return "read"
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", alsoliked.Notice)
     chance, deadline, runs = random.Random(), time.monotonic() + float(sys.argv[1]), 0
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "input"

@@ -17,6 +17,32 @@ def centred(ratings):
     return {key: 0 if rating is None else rating - mean for key, rating in ratings.items()}
 
 
+LIKES = ("like", "purchase")
+KIND_WEIGHTS = {"like": 1, "purchase": 1, "cart": 0.5, "view": 0.2, "dislike": 0}
+
+
+def kind_of(row):
+    return row.get("event", "like")
+
+
+def not_undone(rows):
+    """The rows of one pair that still count."""
+    kept = [row for row in rows if kind_of(row) in KIND_WEIGHTS]
+    for done, undo in (("cart", "remove from cart"), ("like", "unlike"), ("dislike", "like")):
+        both = [row for row in rows if kind_of(row) in (done, undo)]
+        last = max((row.get("time", 0) for row in both), default=0)
+        votes = Counter(kind_of(row) for row in both if row.get("time", 0) == last)
+        if votes[done] <= votes[undo]:
+            kept = [row for row in kept if kind_of(row) != done]
+    bought = sum(row.get("quantity", 1) for row in kept if kind_of(row) in LIKES)
+    refunded = sum(abs(row.get("quantity", 1)) or 1 for row in rows if kind_of(row) == "refund")
+    return [
+        row
+        for row in kept
+        if kind_of(row) not in LIKES or (bought > refunded and row.get("quantity", 1) > 0)
+    ]
+
+
 class Oracle:
     def __init__(self, events, **settings):
         self.settings = {"similarity": "jaccard", "neighbours": 100, "min_shared": 1} | settings
@@ -25,21 +51,31 @@ class Oracle:
             pairs[event["user"], event["item"]].append(event)
         self.seen, self.liked = defaultdict(set), defaultdict(dict)
         self.by_user, self.by_item = defaultdict(dict), defaultdict(dict)
-        self.purchases, self.ratings = {}, {}
+        self.interests = defaultdict(dict)
+        self.purchases, self.ratings, self.kinds = {}, {}, {}
+        self.kind_weights = KIND_WEIGHTS | settings.get("kinds", {})
         for (user, item), rows in pairs.items():
             rated = [(r.get("time", 0), r["rating"]) for r in rows if r.get("rating") is not None]
             rating = max(rated)[1] if rated else None
             if rating is not None:
                 self.ratings[user, item] = rating
-            if sum(row.get("quantity", 1) for row in rows) <= 0:
+            standing = not_undone(rows)
+            if not standing:
                 continue
-            bought = [row.get("time", 0) for row in rows if row.get("quantity", 1) > 0]
-            self.seen[user].add(item)
-            self.purchases[user, item] = len(bought)
-            if rating is None or rating >= settings.get("min_rating", -math.inf):
+            kinds = {kind_of(row) for row in standing}
+            kind = max(kinds, key=lambda each: (self.kind_weights[each], each == "purchase"))
+            likes = [row for row in standing if kind_of(row) in LIKES]
+            times = [row.get("time", 0) for row in likes or standing]
+            self.purchases[user, item], self.kinds[user, item] = len(likes), kind
+            is_counted = rating is None or rating >= settings.get("min_rating", -math.inf)
+            is_low = rating is not None and rating < settings.get("dislike_below", 2.5)
+            is_wanted = is_counted and not is_low and "dislike" not in kinds
+            if is_counted:
                 self.by_user[user][item] = self.by_item[item][user] = rating
-                if rating is None or rating >= settings.get("dislike_below", 2.5):
-                    self.liked[user][item] = max(bought)
+            if is_wanted:
+                (self.liked if likes else self.interests)[user][item] = max(times)
+            if likes or not is_wanted:
+                self.seen[user].add(item)
         self.by_user, self.by_item = dict(self.by_user), dict(self.by_item)
         self.item_sizes = Counter({item: len(users) for item, users in self.by_item.items()})
 
@@ -101,13 +137,14 @@ class Oracle:
 
     def popular(self):
         lately, ever = self.counts()
-        return sorted(ever, key=lambda i: (-lately[i], -ever[i], -self.item_sizes[i], i))
+        wanted = {*ever, *(item for items in self.interests.values() for item in items)}
+        return sorted(wanted, key=lambda i: (-lately[i], -ever[i], -self.item_sizes[i], i))
 
-    def weights(self, user, half_life):
-        newest = max(self.liked[user].values(), default=0)
+    def weights(self, times, half_life):
+        newest = max(times.values(), default=0)
         return {
             item: 0.5 ** ((newest - time) / 86400 / half_life) if half_life else 1
-            for item, time in self.liked[user].items()
+            for item, time in times.items()
         }
 
     def parts(self, user, method):
@@ -118,7 +155,9 @@ class Oracle:
                 for item in self.liked[other]:
                     parts[item][other] = score
         else:
-            for liked, weight in self.weights(user, self.settings.get("half_life")).items():
+            times = self.liked[user] | self.interests[user]
+            for liked, decay in self.weights(times, self.settings.get("half_life")).items():
+                weight = decay * self.kind_weights[self.kinds[user, liked]]
                 for item, score in self.similar_items(liked)[:k]:
                     parts[item][liked] = weight * score
         return parts
@@ -126,15 +165,16 @@ class Oracle:
     def recommend(self, user, method="items", repeats="exclude", allowed=None):
         scores = {item: sum(parts.values()) for item, parts in self.parts(user, method).items()}
         if repeats == "only":
-            weights = self.weights(user, self.settings.get("half_life") or 60)
+            weights = self.weights(self.liked[user], self.settings.get("half_life") or 60)
             scores = {item: self.purchases[user, item] * weights[item] for item in weights}
         lately = self.counts()[0]
         scores = {
             i: s * (1 + lately[i]) ** self.settings.get("trend", 0) for i, s in scores.items()
         }
-        picks = ranked(scores, self.item_sizes)
+        wanted = self.popular()
+        picks = [each for each in ranked(scores, self.item_sizes) if each[0] in wanted]
         if repeats != "only":
-            picks += [(item, None) for item in self.popular() if item not in dict(picks)]
+            picks += [(item, None) for item in wanted if item not in dict(picks)]
         barred = self.seen[user] - (set() if repeats == "exclude" else self.liked[user].keys())
         return [p for p in picks if p[0] not in barred and (allowed is None or p[0] in allowed)]
 

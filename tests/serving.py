@@ -65,7 +65,7 @@ class Service(httpx.Client):
         ]
 
     def tell(self, *events, **headers):
-        names = ("user", "item", "rating", "time")
+        names = ("user", "item", "rating", "time", "kind")
         return self.post(
             "/events",
             json=[dict(zip(names, each, strict=False)) for each in events],

@@ -8,11 +8,13 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
+import alsoliked
 from alsoliked.options.reading import ReadOptions
 from alsoliked.reading.event_reader import read_events
 
 ROOT = Path(__file__).parent.parent
 INPUTS = ROOT / "tests" / "inputs"
+EXPORTS = ROOT / "tests" / "exports"
 FIVE_FILE = ROOT / "examples" / "five-members.csv"
 LIBRARY = ROOT / "examples" / "library.csv"
 BOOKS = ROOT / "examples" / "books.csv"
@@ -61,6 +63,17 @@ def random_events(seed, users=14, items=12, rows=110):
     ]
 
 
+def random_kinds(seed, **sizes):
+    """The same with kinds, and with fewer ratings."""
+    chance = random.Random(seed)
+    words = ["view"] * 4 + ["purchase"] * 3 + ["cart", "like"] * 2
+    words += ["remove from cart", "refund", "unlike", "dislike"]
+    return [
+        event | {"event": chance.choice(words), "rating": event["rating"] if n % 5 == 0 else None}
+        for n, event in enumerate(random_events(seed, **sizes))
+    ]
+
+
 def frame(events):
     kinds = {"rating": pa.float64(), "title": pa.string()}
     return pa.table(
@@ -93,6 +106,11 @@ def answers(model):
 
 def read(data, **options):
     return read_events(data, ReadOptions.of(options))
+
+
+def sizes(data, **options):
+    info = alsoliked.fit(data, **options).info()
+    return info["users"], info["items"], info["likes"]
 
 
 def pairs(data, **options):

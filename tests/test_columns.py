@@ -10,7 +10,7 @@ import alsoliked
 @pytest.mark.parametrize(
     "text",
     [
-        "Asha,Dune/Ben,Emma/Student,Book/Cai,Emma",
+        "Asha,Dune/Ben,Dune/Student,Book/Cai,Emma",
         "Asha,The Da Vinci Code/Ben,Dune",
         "Asha,The Mermaid/Ben,Blind Date",
         "Asha,Blind Date/Ben,Dune",

@@ -11,7 +11,7 @@ from support import FIVE_FILE, ROOT
 SCRIPT = """
 import sys
 from alsoliked.kernels.sorting import decimal_order
-from alsoliked.likes.numbering import numbers_as_text
+from alsoliked.likes.tie_order import numbers_as_text
 print(*numbers_as_text(11))
 print(bool(decimal_order.stats.cache_misses), "numba.np.linalg" in sys.modules)
 """

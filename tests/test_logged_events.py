@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 from serving import Service, stored, wait_for
-from support import FIVE
+from support import FIVE, random_kinds, scored
 
 import alsoliked
 from alsoliked.likes.rating_scale import scale_of_most
@@ -206,3 +206,41 @@ def test_a_log_is_found_through_a_link_and_missed_when_it_is_gone(path, cli, tmp
 def test_one_stray_user_does_not_outvote_one_other(stray):
     scale = scale_of_most(np.array([1.0, 5.0, stray]), np.array([0, 0, 1]))
     assert (scale.high, scale.dislike_below) == (5, 2.5)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_posted_kinds_count_as_exported_ones_do(seed, tmp_path):
+    events, path = random_kinds(seed), tmp_path / "model"
+    for n, event in enumerate(events):
+        event |= {"time": event["time"] + n + 0.5, "rating": None, "quantity": 1, "title": None}
+    alsoliked.fit(events[:80]).save(path)
+    whole = alsoliked.fit(events)
+    with Service(path) as service:
+        posted = [
+            (each["user"], each["item"], None, each["time"], each["event"]) for each in events[80:]
+        ]
+        refusal = service.tell(*posted, ("0", "0", None, None, "sniff"))
+        assert refusal.status_code == 422 and "'sniff' is not known" in refusal.text
+        assert service.tell(*posted).json()["accepted"] == 30
+        for user in {each["user"] for each in events[80:]}:
+            again = service.ask("/recommend", user=user, repeats="only")["results"]
+            expected = whole.recommend(user, repeats="only")
+            assert {each["item"]: each["score"] for each in again} == dict(scored(expected))
+    expected = whole.all_recommendations(reasons=2)
+    assert alsoliked.load(path).all_recommendations(reasons=2) == expected
+    alsoliked.load(path).update(events[80:]).save(path)
+    assert alsoliked.load(path).all_recommendations(reasons=2) == expected
+
+
+def test_a_posted_view_is_a_reason_at_once_and_an_address_is_one_user(path):
+    with Service(path) as service:
+        service.tell(("Fay@Example.org", "Dune", None, None, "view"))
+        service.tell(("fay@example.org", "Hamlet", None, None, "add_to_cart"))
+        best = service.ask("/recommend", user="FAY@example.org")["results"][0]
+        assert [(each["item"], each["kind"]) for each in best["because"]] == [
+            ("Hamlet", "cart"),
+            ("Dune", "view"),
+        ]
+        assert alsoliked.load(path).recommend("Fay@example.org")[0].item == best["item"]
+        assert service.delete("/users", params={"user": "fAy@example.org"}).json()["found"]
+        assert b"fay@" not in stored(path.parent).lower()

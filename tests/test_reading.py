@@ -48,7 +48,9 @@ def test_awkward_files_give_the_worked_example(path, five):
 def test_lists_in_a_cell_are_split_only_when_asked():
     path = INPUTS / "option-list-in-a-cell.tsv"
     assert pairs(path, item_separator=",") == PAIRS
-    assert pairs(path)[0] == ("Asha", "Dune, Emma")
+    assert pairs(path, item_separator="none")[0] == ("Asha", "Dune, Emma")
+    with pytest.raises(alsoliked.DataError, match="`item_separator`"):
+        read(path)
 
 
 @pytest.mark.parametrize(
@@ -115,6 +117,9 @@ FORMS = {
         [["user", "item"], *PAIRS[:5]], [["User", "Item", "Note"], *PAIRS[5:]]
     ),
     "sheets with no header": workbook(PAIRS[:5], PAIRS[5:]),
+    "lists in a sheet": workbook([[user, *items] for user, items in FIVE.items()]),
+    "lists under a header": "Member,Books,,\n"
+    + "".join(f"{u},{','.join(i)}\n" for u, i in FIVE.items()),
     "JSON rows": json.dumps([["user", "item"], *PAIRS]),
     "pandas' JSON": pd.DataFrame(RECORDS).to_json(),
     "pandas' split JSON": pd.DataFrame(RECORDS).to_json(orient="split"),
@@ -219,7 +224,7 @@ def test_bad_rows_are_skipped_one_by_one_and_every_row_is_accounted_for(write):
         ("user_id,customer_id,item\n1,2,3\n", "'user_id' or 'customer_id'.*user_column"),
         ("user,sku,product_id\n1,2,3\n", "'sku' or 'product_id'.*item_column"),
         ("user,order_id\n1,2\n", "which column.*is the item"),
-        ("a,x,y\nb,y,z\n", "one like or a user's list"),
+        ("a,x,y\nb,y,z\n", "one like.*a user's list.*`layout`"),
         ("a,x,4,2\na,y,5,1\n", "more than one column could be the rating"),
         ("user,item,date\na,x,01/02/2024\n", "time_format"),
         ("user,item,date\na,x,13/02/2024\na,y,02/13/2024\n", "both day-first and month-first"),
@@ -229,8 +234,6 @@ def test_bad_rows_are_skipped_one_by_one_and_every_row_is_accounted_for(write):
         ("user,Maker ID,Title\na,1,x\nb,1,y\n", "'Maker ID' or 'Title'"),
         ("01/22/2024,Asha,Dune\n01/23/2024,Ben,Dune\n", "which column.*is the user"),
         (",0,1\n0,Asha,Dune\n1,Ben,Dune\n", "which column.*is the user"),
-        ("Member,Books,,\nAsha,Dune,Emma,\nBen,Emma,Dune,Hamlet\n", "a user's list"),
-        (workbook([[user, *items] for user, items in FIVE.items()]), "a user's list"),
         ("", "no rows"),
         (bytes(range(256)) * 4, "not a model, Parquet, xlsx, or text"),
         (zipped(CLEAN, CLEAN), "holds 2 files"),
@@ -258,6 +261,7 @@ def test_limits(content, message, write):
         read(write(content()))
 
 
+@pytest.mark.filterwarnings("ignore:Some")
 def test_mangled_files_raise_only_our_errors(write):
     from fuzz_reading import mangled, try_reading
 

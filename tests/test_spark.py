@@ -12,10 +12,22 @@ import numpy as np
 import psutil
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.json
 import pyarrow.parquet
 import pytest
 from serving import wait_for
-from support import BOOKS, FIVE_FILE, LIBRARY, SIMILARITIES, answers, frame, needs, random_events
+from support import (
+    BOOKS,
+    EXPORTS,
+    FIVE_FILE,
+    LIBRARY,
+    SIMILARITIES,
+    answers,
+    frame,
+    needs,
+    random_events,
+    random_kinds,
+)
 
 import alsoliked
 from alsoliked.spark import block_plan, commands
@@ -105,6 +117,45 @@ def test_recommendations(spark, query):
     )
     found = alsoliked.spark.recommend(spark.createDataFrame(frame(events)), **query, **settings)
     assert rows(found) == rows(alsoliked.fit(events, **settings).all_recommendations(**query))
+
+
+@pytest.mark.parametrize("method", ["items", "users"])
+def test_kinds(spark, method):
+    events, settings = (
+        frame(random_kinds(0, users=60, items=40, rows=900)),
+        {"kinds": {"view": 0.25}},
+    )
+    query = {"reasons": 2, "method": method}
+    found = alsoliked.spark.recommend(spark.createDataFrame(events), 30, **settings, **query)
+    assert rows(found) == rows(alsoliked.fit(events, **settings).all_recommendations(30, **query))
+
+
+@pytest.mark.parametrize(
+    "name", ["shopify-refunds.csv", "ga4-events.jsonl", "baskets-ragged.csv", "grid-01.csv"]
+)
+def test_exports_are_read_as_on_one_machine(name, spark, cli, tmp_path):
+    outcome = cli("fit", EXPORTS / name, "--spark", MASTER, "-o", tmp_path / "model")
+    assert outcome.status == 0, outcome.err
+    model, local = alsoliked.load(tmp_path / "model"), alsoliked.fit(EXPORTS / name)
+    assert (answers(model), model.info()) == (answers(local), local.info())
+
+
+def test_a_frame_of_nested_records(spark):
+    table = pyarrow.json.read_json(EXPORTS / "ga4-events.jsonl").drop_columns("user_id")
+    found = alsoliked.spark.similar_items(spark.createDataFrame(table))
+    assert rows(found) == rows(alsoliked.fit(table).all_similar_items())
+
+
+def test_what_needs_all_the_rows_together_is_refused_by_name(spark, cli, tmp_path):
+    def refusal(*arguments):
+        return cli.refusal("fit", *arguments, "--spark", MASTER, "-o", tmp_path / "model")
+
+    assert "--ignore-case" in refusal(LIBRARY, "--ignore-case")
+    assert "join" in refusal(*EXPORTS.glob("instacart-*"))
+    assert "baskets" in refusal(*EXPORTS.glob("baskets-*"))
+    orders = pyarrow.csv.read_csv(EXPORTS / "shopify-refunds.csv").drop_columns("Cancelled at")
+    with pytest.raises(alsoliked.DataError, match="first line"):
+        alsoliked.spark.similar_items(spark.createDataFrame(orders))
 
 
 def test_a_stranger_among_integer_users(spark):

@@ -13,7 +13,7 @@ from alsoliked.errors import FileError, OptionError
 from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.ids import Id
 from alsoliked.options.queries import Method, Repeats, query_of
-from alsoliked.options.reading import FilePath, OverlapChoice, ReadOptions
+from alsoliked.options.reading import FilePath, LayoutName, OverlapChoice
 from alsoliked.options.settings import FitOptions
 from alsoliked.options.signatures import (
     Categories,
@@ -27,6 +27,7 @@ from alsoliked.options.signatures import (
 from alsoliked.queries.bulk import recommendation_blocks, similar_item_blocks, whole_table
 from alsoliked.results.leaderboard import Tuning
 from alsoliked.results.records import Match, Recommendation, Results, SimilarItem, SimilarUser
+from alsoliked.results.wording import size_in_words
 from alsoliked.snapshot import Snapshot
 from alsoliked.store import container, files
 from alsoliked.store.sidecars import Sidecars
@@ -48,11 +49,15 @@ def fit(
     rating_column: ColumnChoice = None,
     time_column: ColumnChoice = None,
     quantity_column: ColumnChoice = None,
+    kind_column: ColumnChoice = None,
     title_column: ColumnChoice = None,
     category_column: ColumnChoice = None,
     catalogue: Data | None = None,
     catalogue_column: ColumnChoice = None,
+    layout: LayoutName | None = None,
     header: bool | None = None,
+    encoding: str | None = None,
+    ignore_case: bool = False,
     item_separator: str | None = None,
     time_format: str | None = None,
     skip_bad_rows: bool = False,
@@ -63,6 +68,7 @@ def fit(
     min_shared: int = 1,
     shrinkage: float = 0.0,
     parameters: Mapping[str, float] | None = None,
+    kinds: Mapping[str, float] | None = None,
     half_life: float | None = None,
     trend: float = 0.0,
     dislike_below: float | None = None,
@@ -128,8 +134,7 @@ class Model:
 
     def __repr__(self) -> str:
         info = self.info()
-        counts = ", ".join(f"{info[name]:,} {name}" for name in ("users", "items", "likes"))
-        return f"<alsoliked.Model: {counts}, {info['settings']['similarity']}>"
+        return f"<alsoliked.Model: {size_in_words(info)}, {info['settings']['similarity']}>"
 
     @takes_options
     def recommend(
@@ -379,28 +384,33 @@ class Model:
         rating_column: ColumnChoice = None,
         time_column: ColumnChoice = None,
         quantity_column: ColumnChoice = None,
+        kind_column: ColumnChoice = None,
         title_column: ColumnChoice = None,
         category_column: ColumnChoice = None,
         catalogue: Data | None = None,
         catalogue_column: ColumnChoice = None,
+        layout: LayoutName | None = None,
         header: bool | None = None,
+        encoding: str | None = None,
+        ignore_case: bool = False,
         item_separator: str | None = None,
         time_format: str | None = None,
         skip_bad_rows: bool = False,
         overlap: OverlapChoice | None = None,
         erasures: FilePath | None = None,
+        kinds: Mapping[str, float] | None = None,
     ) -> Model:
         """A new model with more events, a newer catalogue, or both, and with the same settings.
 
-        data: The events, in any form that `fit` takes.
+        data: The events, in any form that `fit` takes. `kinds` may weigh words that are new in it.
 
         >>> model.update({"Fay": ["Dune"]}).info()["users"]
         6
         """
-        options = ReadOptions.of(locals())
+        given = locals()
         from alsoliked.training.update import updated
 
-        return self._derived(updated(self._source.snapshot, data, options, self._sidecars))
+        return self._derived(updated(self._source.snapshot, data, given, self._sidecars))
 
     @takes_options
     def forget(

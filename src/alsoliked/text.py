@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import zip_longest
 
@@ -19,6 +20,11 @@ GUARDED = re.compile(r"^'('*\s*[=+\-@])")
 
 def printable(text: object) -> str:
     return _UNSAFE.sub(lambda found: " " if found[0] in "\t\n\r" else "\ufffd", str(text))
+
+
+def letters_of(word: str) -> str:
+    """Without its case, accents, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", word[:200]).casefold())
 
 
 def counted(count: int, noun: str) -> str:

@@ -12,8 +12,8 @@ from alsoliked.options.entry import Option
 from alsoliked.options.evaluation import CUT_OPTIONS, SECONDS, SPLIT_OPTIONS
 from alsoliked.options.kinds import Number
 from alsoliked.options.queries import QUERY_OPTIONS
-from alsoliked.options.reading import READ_OPTIONS, ReadOptions
-from alsoliked.options.settings import FIT_OPTIONS, LOG, TASK_MEMORY, THREADS, FitOptions
+from alsoliked.options.reading import READ_OPTIONS
+from alsoliked.options.settings import FIT_OPTIONS, LOG, SETTINGS, TASK_MEMORY, THREADS, FitOptions
 from alsoliked.snapshot import Snapshot
 from alsoliked.store import files
 from alsoliked.store.container import is_model
@@ -122,7 +122,7 @@ def evaluate(given: Given, data: tuple[str, ...], test: str | None, report: str 
     output.show(given, found.to_dict(), figures, found)
 
 
-@command("library.model today.csv", THREADS, *READ_OPTIONS.values())
+@command("library.model today.csv", THREADS, *READ_OPTIONS.values(), SETTINGS["kinds"])
 @_model
 @click.argument("data", type=PATH, nargs=-1)
 def update(given: Given, path: str, data: tuple[str, ...]) -> None:
@@ -134,7 +134,7 @@ def update(given: Given, path: str, data: tuple[str, ...]) -> None:
 
     with files.locked(path):
         before, _ = open_model(path, {"threads": given.get("threads")})
-        after = updated(before.snapshot, data or None, ReadOptions.of(given), before.log.sidecars)
+        after = updated(before.snapshot, data or None, given, before.log.sidecars)
         saved_model.save(after, path)
     if data:
         output.say_read(after.summary.since(before.snapshot.summary))

@@ -19,7 +19,7 @@ from alsoliked.errors import Notice, OptionError
 from alsoliked.likes.summary import Summary
 from alsoliked.results.records import Results
 from alsoliked.results.tables import results_table, with_reasons_in_words
-from alsoliked.results.wording import text_table
+from alsoliked.results.wording import kinds_in_words, size_in_words, text_table
 from alsoliked.snapshot import Snapshot
 from alsoliked.text import counted, printable
 
@@ -79,13 +79,20 @@ def bar(label: str, total: float | None) -> Iterator[progress.Advance]:
 
 def say_read(summary: Summary) -> None:
     dropped = ", ".join(f"{count:,} ({why})" for why, count in summary.dropped.items())
-    say(f"Read {counted(summary.rows, 'row')}" + (f", and dropped {dropped}." if dropped else "."))
+    text = f" of text in {summary.encoding}" if summary.encoding not in (None, "utf-8") else ""
+    read = f"Read {counted(summary.rows, 'row')}{text}"
+    say(f"{read}, and dropped {dropped}." if dropped else f"{read}.")
+    if summary.layout != "rows":
+        numbered = f", numbered up to {summary.baskets:,}" if summary.baskets else ""
+        say(f"Layout: {summary.layout}{numbered}.")
     taken = []
     for role, column in summary.columns.items():
         name = f"column {column}" if isinstance(column, int) else column
         sample = summary.samples.get(role, "").strip()
         taken.append(f"{role} = {name}" + (f" ({sample[:30]})" if sample else ""))
     say(f"Columns: {', '.join(taken)}.")
+    if summary.kinds:
+        say(f"Rows of each kind: {kinds_in_words(summary.kinds)}.")
     for note in summary.notes:
         say(note)
 
@@ -97,9 +104,8 @@ def say_fitted(snapshot: Snapshot) -> None:
 
 def say_size(snapshot: Snapshot) -> None:
     info = snapshot.info()
-    users, items, likes = (counted(info[f"{noun}s"], noun) for noun in ("user", "item", "like"))
     rated = f" Dislikes: {info['dislikes']}." if "rating" in info["columns"] else ""
-    say(f"{users}, {items}, {likes}.{rated}")
+    say(f"{size_in_words(info)}.{rated}")
 
 
 def format_of(given: Mapping[str, Any]) -> str:

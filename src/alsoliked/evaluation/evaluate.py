@@ -21,7 +21,7 @@ from alsoliked.likes.events import Events, Reading
 from alsoliked.options.checks import whole
 from alsoliked.options.evaluation import SplitKind, split_options_in
 from alsoliked.options.queries import Method, Query, Repeats, query_of
-from alsoliked.options.reading import FilePath, OverlapChoice
+from alsoliked.options.reading import FilePath, LayoutName, OverlapChoice
 from alsoliked.options.settings import FitOptions, Settings
 from alsoliked.options.signatures import ColumnChoice, Data, SimilarityName, takes_options
 from alsoliked.queries.recommender import Recommender, bulk_recommender
@@ -65,11 +65,15 @@ def evaluate(
     rating_column: ColumnChoice = None,
     time_column: ColumnChoice = None,
     quantity_column: ColumnChoice = None,
+    kind_column: ColumnChoice = None,
     title_column: ColumnChoice = None,
     category_column: ColumnChoice = None,
     catalogue: Data | None = None,
     catalogue_column: ColumnChoice = None,
+    layout: LayoutName | None = None,
     header: bool | None = None,
+    encoding: str | None = None,
+    ignore_case: bool = False,
     item_separator: str | None = None,
     time_format: str | None = None,
     skip_bad_rows: bool = False,
@@ -80,6 +84,7 @@ def evaluate(
     min_shared: int = 1,
     shrinkage: float = 0.0,
     parameters: Mapping[str, float] | None = None,
+    kinds: Mapping[str, float] | None = None,
     half_life: float | None = None,
     trend: float = 0.0,
     dislike_below: float | None = None,
@@ -109,7 +114,9 @@ def report_on(data: Any, test: Any, given: Mapping[str, Any]) -> Report:
         )
     else:
         later, _ = read_new_rows(test, options.reading, options.threads, erasures, reading.summary)
-        sides = [("the test data", reading, later.events)]
+        known_ids = reading.events.users, reading.events.items
+        held = later.events.spelled_as(known_ids, options.reading.ignore_case)
+        sides = [("the test data", reading, held)]
     rounds = []
     for label, train, held in sides:
         snapshot = trained(train, options)

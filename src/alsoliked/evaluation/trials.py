@@ -53,7 +53,7 @@ def held_out(snapshot: Snapshot, test: Events, repeats: str) -> tuple[Truth, Tru
     person, user = test.user[wanted], user[wanted]
     first = changes(person)
     truth = Truth(user[first], person[first], Rows(np.append(first, len(user)), item[wanted]))
-    known = (truth.users >= 0) & (seen.sizes(truth.users) > 0)
+    known = (truth.users >= 0) & likes.histories.are_known(truth.users)
     if not known.any():
         raise DataError(
             "No user has likes on both sides of the split, so there is nothing to measure. With "

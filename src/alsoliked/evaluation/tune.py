@@ -21,7 +21,7 @@ from alsoliked.likes.erasures import Erasures
 from alsoliked.model import Model
 from alsoliked.options.evaluation import SECONDS, SplitKind, split_options_in
 from alsoliked.options.queries import Repeats
-from alsoliked.options.reading import FilePath, OverlapChoice, ReadOptions
+from alsoliked.options.reading import FilePath, LayoutName, OverlapChoice, ReadOptions
 from alsoliked.options.settings import SETTINGS, FitOptions, Settings
 from alsoliked.options.signatures import ColumnChoice, Data, SimilarityName, takes_options
 from alsoliked.queries.recommender import Recommender
@@ -53,11 +53,15 @@ def tune(
     rating_column: ColumnChoice = None,
     time_column: ColumnChoice = None,
     quantity_column: ColumnChoice = None,
+    kind_column: ColumnChoice = None,
     title_column: ColumnChoice = None,
     category_column: ColumnChoice = None,
     catalogue: Data | None = None,
     catalogue_column: ColumnChoice = None,
+    layout: LayoutName | None = None,
     header: bool | None = None,
+    encoding: str | None = None,
+    ignore_case: bool = False,
     item_separator: str | None = None,
     time_format: str | None = None,
     skip_bad_rows: bool = False,
@@ -68,6 +72,7 @@ def tune(
     min_shared: int | Searched = ...,
     shrinkage: float | Searched = ...,
     parameters: Mapping[str, float] | Searched | None = ...,
+    kinds: Mapping[str, float] | None = None,
     half_life: float | Searched | None = ...,
     trend: float | Searched = ...,
     dislike_below: float | None = None,

@@ -19,8 +19,8 @@ def explain(
 
     unnamed: marks on the sources that are never a reason; empty if there are none.
     rest: zeros, one per pick, to which the other parts are added.
-    out: starts (picks + 1), then sources and float32 parts, with room for min(most, the user's
-    sources) per pick. Returns the length of `out`.
+    out: starts (picks + 1), then places in `sources` and float32 parts, with room for
+    min(most, the user's sources) per pick. Returns the length of `out`.
     """
     pick_start, pick_item, pick_score = picks
     source_start, source, weights = sources
@@ -58,7 +58,7 @@ def explain(
                 while slot > top and out_part[slot - 1] < np.float32(part):
                     out_part[slot], out_source[slot] = out_part[slot - 1], out_source[slot - 1]
                     slot -= 1
-                out_part[slot], out_source[slot] = part, row
+                out_part[slot], out_source[slot] = part, link
         top = written
         for pick in range(pick_start[r], pick_start[r + 1]):
             sums[pick_item[pick]] = 0

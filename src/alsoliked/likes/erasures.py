@@ -11,10 +11,14 @@ import numpy as np
 from alsoliked.arrays import Array
 from alsoliked.likes.events import Events
 from alsoliked.likes.ids import without_point
+from alsoliked.likes.spellings import folded, is_address
 from alsoliked.likes.summary import Summary
 
 # A time with no zone is read as UTC, and clocks in the furthest east are this far ahead of it.
 ZONE_LEAD = 14 * 3600.0
+_ANY_CASE = (
+    "any_case_"  # Under a salt that starts with this, ids are folded before they are hashed.
+)
 
 
 @dataclass(frozen=True)
@@ -26,13 +30,17 @@ class Erasures:
     def __len__(self) -> int:
         return sum(map(len, self.by_salt.values()))
 
-    def adding(self, kind: str, times: Mapping[str, float]) -> Erasures:
-        if not times:
-            return self
-        salt = next(iter(self.by_salt), None) or os.urandom(16).hex()
-        return self | Erasures(
-            {salt: dict(zip(_hashes(salt, kind, times), times.values(), strict=True))}
-        )
+    def adding(self, kind: str, times: Mapping[str, float], ignore_case: bool = False) -> Erasures:
+        """An e-mail address is erased in every spelling. With `ignore_case`, any id is."""
+        both = self
+        for in_any_case in (False, True):
+            ids = [each for each in times if (ignore_case or is_address(each)) == in_any_case]
+            if ids:
+                salts = (each for each in self.by_salt if each.startswith(_ANY_CASE) == in_any_case)
+                salt = next(salts, (_ANY_CASE if in_any_case else "") + os.urandom(16).hex())
+                marks = zip(_hashes(salt, kind, ids), (times[each] for each in ids), strict=True)
+                both |= Erasures({salt: dict(marks)})
+        return both
 
     def __or__(self, other: Erasures) -> Erasures:
         both = {salt: dict(times) for salt, times in self.by_salt.items()}
@@ -101,6 +109,7 @@ def _hashes(salt: str, kind: str, ids: Iterable[str]) -> list[str]:
     from hashlib import blake2b
 
     prefix = f"{salt}{kind}:"
+    ids = map(folded, ids) if salt.startswith(_ANY_CASE) else ids
     return [
         blake2b((prefix + each).encode(errors="replace"), digest_size=16).hexdigest()
         for each in ids

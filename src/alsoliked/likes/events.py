@@ -7,7 +7,9 @@ from dataclasses import dataclass, field, replace
 import pyarrow as pa
 
 from alsoliked.arrays import Array, pair_keys, pick
+from alsoliked.likes.event_kinds import Kinds
 from alsoliked.likes.fields import Values, column_or_default
+from alsoliked.likes.spellings import respelled
 from alsoliked.likes.summary import Summary
 
 
@@ -39,6 +41,13 @@ class Events:
         others = {other: each for other, each in self.values.items() if other != name}
         return replace(self, values=others if column is None else others | {name: column})
 
+    def spelled_as(self, known: tuple[pa.Array, pa.Array] | None, ignore_case: bool) -> Events:
+        """With one spelling for each id. `known` are the users and the items of a model."""
+        known_users, known_items = known or (None, None)
+        users, user = respelled(self.users, self.user, known_users, ignore_case)
+        items, item = respelled(self.items, self.item, known_items, ignore_case)
+        return Events(users, items, user, item, self.values)
+
     def pair_keys(self) -> Array:
         return pair_keys(self.user, self.item)
 
@@ -61,6 +70,12 @@ class Reading:
     def take(self, rows: Array) -> Reading:
         title, export = pick(self.title, rows), pick(self.export, rows)
         return replace(self, events=self.events.take(rows), title=title, export=export)
+
+    def with_kinds_counted(self, kinds: Kinds) -> Reading:
+        bits = self.events.values.get("kind")
+        if bits is None:
+            return self
+        return replace(self, summary=replace(self.summary, kinds=kinds.counts(bits)))
 
     def without(self, reason: str, rows: Array) -> Reading:
         """With the marked rows dropped and counted."""

@@ -11,55 +11,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from alsoliked.arrays import Array, run_sizes
+from alsoliked.arrays import Array
+from alsoliked.likes.event_kinds import CANCEL, LIKE, LIKES, VOID
+from alsoliked.likes.merge_rules import NO_TIME, Groups, last_purchase, latest_rating, total
 
 Values = dict[str, Array]  # Columns of equal length, by the name of their field.
 
 DAY = 86400.0
-NO_TIME = float("-inf")
 # Quantities are whole millionths, so that purchases and returns cancel exactly in any order.
 UNIT = 1_000_000
-
-
-class Groups:
-    """Rows that are sorted by (user, item) pair. `first` has the place where each pair starts."""
-
-    def __init__(self, values: Values, first: Array, rows: int) -> None:
-        self.values, self.first, self.rows = values, first, rows
-        self._merged: Values = {}
-
-    def column(self, name: str) -> Array:
-        return column_or_default(self.values, name, self.rows)
-
-    def merged(self, name: str) -> Array:
-        """A field's value for each pair."""
-        merge = FIELDS[name].merge
-        if name not in self._merged and merge is not None:
-            self._merged[name] = merge(self, self.column(name))
-        return self._merged[name]
-
-
-def total(groups: Groups, values: Array) -> Array:
-    return np.add.reduceat(values, groups.first)
-
-
-def _last_purchase(groups: Groups, times: Array) -> Array:
-    if "quantity" in groups.values or "count" in groups.values:
-        times = np.where(groups.column("count") > 0, times, NO_TIME)  # A return is no purchase.
-    return np.maximum.reduceat(times, groups.first)
-
-
-def _last_rated(groups: Groups, times: Array) -> Array:
-    unrated = np.isnan(groups.column("rating"))
-    return np.maximum.reduceat(np.where(unrated, NO_TIME, times), groups.first)
-
-
-def _latest_rating(groups: Groups, ratings: Array) -> Array:
-    """Among ratings of the same time, or of none, the highest."""
-    if "time" in groups.values:
-        latest = np.repeat(groups.merged("rated_at"), run_sizes(groups.first, groups.rows))
-        ratings = np.where(groups.column("rated_at") == latest, ratings, np.nan)
-    return np.fmax.reduceat(ratings, groups.first)
 
 
 def _unless_empty(values: Array) -> Array | None:
@@ -81,13 +41,18 @@ def _in_milliseconds(times: Array) -> Array:
     return (np.floor(times * 1e3 + 1e-3) + 0.0).view(np.int64)
 
 
+def _as_one_event(kinds: Array) -> Array:
+    """An export with no kinds has its purchases as plain likes."""
+    return np.where(kinds & LIKES, LIKE, np.where(kinds == CANCEL, VOID, kinds))
+
+
 @dataclass(frozen=True)
 class Field:
     name: str
     dtype: type
     # What a row has where the data lacks this field, given the fields that it does have.
     default: Callable[[Values], Any]
-    # How the rows of one pair become one. Merging in stages must give the same as all at once.
+    # How the rows of one pair become one.
     merge: Callable[[Groups, Array], Array] | None
     logged: bool = False  # Whether the service's log has a column for it.
 
@@ -101,7 +66,7 @@ class InputField(Field):
     # words that stand in braces.
     headers: tuple[str, ...]
     # 1,200 is taken for 1.2 as a score, and for 1200 as an amount.
-    parser: Literal["score", "amount", "time"]
+    parser: Literal["score", "amount", "time", "kind"]
     largest: float = 1e15
     # From the parsed numbers, which are NaN where blank, to the column. None leaves it out.
     stored: Callable[[Array], Array | None] = _unless_empty
@@ -121,7 +86,7 @@ _FIELDS = (
         "rating",
         np.float64,
         default=lambda values: np.nan,
-        merge=_latest_rating,
+        merge=latest_rating,
         logged=True,
         help="Ratings",
         headers=(
@@ -134,12 +99,12 @@ _FIELDS = (
         "time",  # Seconds since 1970.
         np.float64,
         default=lambda values: NO_TIME,
-        merge=_last_purchase,
+        merge=last_purchase,
         logged=True,
         help="Dates or times",
         headers=(
             "(unix|epoch)(review)?(time|timestamp)?|timestamp(ms|utc)?",
-            "{event}{when}|(date|time)(of)?{event}|date|time|datetime|ts|when|datum|fecha",
+            "{event}{when}|(date|time)(of)?{event}|date|time|datetime|ts|when|datum|fecha|tdat",
             "(?!.*({other_date})).*(date|timestamp|datetime)",
             "(bestell?|kauf|rechnungs|auftrags|ausleih|order|factuur)datum"
             "|date(de)?(commande|achat)|fecha(de)?(pedido|compra)",
@@ -162,18 +127,33 @@ _FIELDS = (
         stored=_in_units,
         compared=np.asarray,
     ),
+    InputField(
+        "kind",
+        np.int64,
+        default=lambda values: LIKE,
+        merge=lambda groups, kinds: groups.kinds,
+        logged=True,
+        help="What happened, such as a view or a refund, or an order's status",
+        headers=(
+            "(event|action|behaviou?r|interaction)(type|name|kind)?|(activity|feedback)type|aktion",
+            "(financial|order)status",
+        ),
+        parser="kind",
+        stored=np.asarray,
+        compared=_as_one_event,
+    ),
     DerivedField(
-        "count",  # The purchases that a row stands for.
+        "count",  # The events that a row stands for.
         np.int64,
         default=lambda values: values.get("quantity", 1) > 0,
-        merge=total,
+        merge=lambda groups, counts: total(groups, groups.counts),
         logged=True,
     ),
     DerivedField(
         "rated_at",  # The time of the rating, which need not be that of the last purchase.
         np.float64,
         default=lambda values: values.get("time", NO_TIME),
-        merge=_last_rated,
+        merge=lambda groups, times: groups.rated_at,
         logged=True,
         needs=("rating", "time"),
     ),

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from alsoliked.arrays import Array, Rows, pick, spans
+from alsoliked.likes.event_kinds import DISLIKE, Kinds
 from alsoliked.likes.fields import DAY, Values
 from alsoliked.likes.rating_scale import Scale
 
@@ -22,29 +23,37 @@ class LikeRules:
     scale: Scale | None = None
     half_life: float | None = None
     rated: bool = False  # Whether the similarity uses the ratings.
+    kinds: Kinds = field(default_factory=Kinds)
 
 
 @dataclass(frozen=True)
 class RowMarks:
-    """Marks on ledger rows, each within the one before; None marks all of them."""
+    """Marks on ledger rows, named as in `Histories`. None marks all of them."""
 
     seen: Array | None
     counted: Array | None
+    sources: Array | None
     liked: Array | None
 
 
 def row_marks(values: Values, rules: LikeRules) -> RowMarks:
-    scale = rules.scale
-
     def also(marks: Array | None, threshold: float | None) -> Array | None:
         if threshold is None or "rating" not in values:
             return marks
         high_enough = ~(values["rating"] < threshold)
         return high_enough if marks is None else marks & high_enough
 
-    seen = values["quantity"] > 0 if "quantity" in values else None
-    counted = also(seen, scale.min_rating if scale else None)
-    return RowMarks(seen, counted, also(counted, scale.dislike_below if scale else None))
+    kinds, scale = values.get("kind"), rules.scale
+    standing = values["quantity"] > 0 if "quantity" in values else None
+    if kinds is not None:
+        standing = kinds != 0
+    counted = also(standing, scale.min_rating if scale else None)
+    sources = also(counted, scale.dislike_below if scale else None)
+    if kinds is None:
+        return RowMarks(standing, counted, sources, sources)
+    sources = sources & (kinds & DISLIKE == 0)
+    liked = sources & (kinds & rules.kinds.likes != 0)
+    return RowMarks(standing & (liked | ~sources), counted, sources, liked)
 
 
 @dataclass(frozen=True)
@@ -53,25 +62,47 @@ class Histories:
 
     pairs: Rows  # Every ledger row, with `values` beside them.
     values: Values
-    seen: Rows  # Not wholly returned.
-    # And not under `min_rating`. This is the matrix; it has ratings if the similarity uses them.
+    seen: Rows  # Neither wholly undone, nor a mere interest such as a view.
+    # Not wholly undone, and not under `min_rating`. This is the matrix; it has ratings if the
+    # similarity uses them.
     counted: Rows
-    liked: Rows  # And not disliked. Has weights if there is a half-life.
+    sources: Rows  # Of those, the likes and interests: what scores start from, with any weights.
+    liked: Rows  # Of those, the likes.
     rules: LikeRules
+    source_kinds: Array | None = None  # Beside `sources`: the place of each one's strongest kind.
 
     @staticmethod
     def of(pairs: Rows, values: Values, rules: LikeRules) -> Histories:
         marks = row_marks(values, rules)
         seen = _marked(pairs, marks.seen)
         counted = seen if marks.counted is marks.seen else _marked(pairs, marks.counted)
-        liked = counted if marks.liked is marks.counted else _marked(pairs, marks.liked)
+        sources = counted if marks.sources is marks.counted else _marked(pairs, marks.sources)
+        liked = sources if marks.liked is marks.sources else _marked(pairs, marks.liked)
         if rules.rated:
             ratings = values.get("rating", np.full(len(pairs.indices), np.nan))
             counted = counted._replace(value=_among(ratings, marks.counted))
+        kinds, weights = None, None
+        if "kind" in values:
+            kinds = rules.kinds.strongest(_among(values["kind"], marks.sources))
+            weights = rules.kinds.weights[kinds]
         if rules.half_life and "time" in values:
-            times = _among(values["time"], marks.liked)
-            liked = liked._replace(value=_decay(liked, times, rules.half_life))
-        return Histories(pairs, values, seen, counted, liked, rules)
+            decay = _decay(sources, _among(values["time"], marks.sources), rules.half_life)
+            weights = decay if weights is None else weights * decay
+        sources = sources._replace(value=weights)
+        return Histories(pairs, values, seen, counted, sources, liked, rules, kinds)
+
+    def are_known(self, users: Array | None = None) -> Array:
+        """Marks the users who have seen anything, or shown interest in it."""
+        return (self.seen.sizes(users) > 0) | (self.sources.sizes(users) > 0)
+
+    def pair_counts(self) -> dict[str, int]:
+        """The pairs that count in similarities, by their strongest kind."""
+        sources = len(self.sources.indices)
+        counts = {"like": sources}
+        if self.source_kinds is not None:
+            counts = self.rules.kinds.counts(1 << self.source_kinds.astype(np.int64))
+        counts["dislike"] = len(self.counted.indices) - sources
+        return {name: count for name, count in counts.items() if count}
 
     def of_users(self, users: Array) -> Histories:
         """The same for some users only; -1 is a user with no rows."""

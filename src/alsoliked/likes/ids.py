@@ -78,7 +78,11 @@ class Ids(PickledByFields):
         index = self._search_text(text)
         if index < 0 and (other := other_spelling(text)):
             return self._search_text(other)
-        return index
+        return index if index >= 0 else self.find_respelled(text)
+
+    def find_respelled(self, text: str) -> int:
+        """Bare ids have one spelling each. An `Index` knows of more."""
+        return -1
 
     def _search_text(self, text: str) -> int:
         if self.values.offsets is not None:

@@ -9,10 +9,11 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from alsoliked.arrays import Array
+from alsoliked.arrays import Array, marks_at
 from alsoliked.buffers import arrow, from_list, numbers
-from alsoliked.likes.ids import Column, Ids, id_text
+from alsoliked.likes.ids import Column, Ids, id_text, other_spelling
 from alsoliked.likes.popularity import Ranking
+from alsoliked.likes.spellings import is_address, key_of, keys_of
 from alsoliked.likes.titles import Catalogue
 
 _FEW_TITLES = 20
@@ -22,8 +23,36 @@ _MOST_WORDS = 10
 @dataclass(frozen=True)
 class Index(Ids):
     kind: str  # "user" or "item".
-    active: int  # How many have a like. They come first.
+    active: int  # How many have a pair that counts in similarities. They come first.
     titles: Column | None
+    ignore_case: bool
+
+    def find_respelled(self, text: str) -> int:
+        """The index of an id that is the same but for its spelling, or -1."""
+        if not (self.ignore_case or is_address(text)):
+            return -1
+        key = key_of(text, self.ignore_case)
+        if (index := self._search_text(key)) >= 0:
+            return index
+        keys, indices = self._by_key
+        place = keys.find(key)
+        return int(indices[place]) if place >= 0 else -1
+
+    @cached_property
+    def _by_key(self) -> tuple[Ids, Array]:
+        """The keys of the ids that are not their own key, and the index of each."""
+        import pyarrow.compute as pc
+
+        keys = keys_of(self.values.arrow, self.ignore_case)
+        indices = np.flatnonzero(pc.not_equal(keys, self.values.arrow).to_numpy(False))
+        keys = keys.take(indices)
+        return Ids(Column.of(keys), np.array(pc.sort_indices(keys), np.int64)), indices
+
+    def spellings(self, given: object) -> list[str]:
+        """Each way in which a log may have spelled an id."""
+        text, found = id_text(given), self.find(given)
+        ways = [text, other_spelling(text), key_of(text, self.ignore_case)]
+        return list(filter(None, [*ways, str(self.values.at(found)) if found >= 0 else None]))
 
     @cached_property
     def title_at(self) -> Callable[[int], str | None]:
@@ -86,14 +115,26 @@ class ItemIndex(Index):
     def ranking(self, recent: bool) -> Ranking:
         return self.recent if recent else self.all_time
 
+    @cached_property
+    def is_wanted(self) -> Array:
+        """Marks the items that somebody likes or shows interest in."""
+        return marks_at(self.all_time.order, len(self))
+
     def boost(self, trend: float) -> Array:
-        """What `trend` multiplies each item's score by; empty without a trend."""
-        return (1.0 + self.recent.users) ** trend if trend else np.zeros(0)
+        """What each item's score is multiplied by; empty if that is 1 for all.
+
+        It is 0 for an item that everyone who had it disliked.
+        """
+        if not trend and len(self.all_time.order) == self.active:
+            return np.zeros(0)
+        factors = (1.0 + self.recent.users) ** trend
+        factors[: self.active] *= self.is_wanted[: self.active]
+        return factors
 
 
 def user_index(ids: Ids, start: Array) -> Index:
     """`start` is where each user's likes start, and where the last one's end."""
-    return Index(ids.values, ids.ascending, "user", _filled_rows(start), None)
+    return Index(ids.values, ids.ascending, "user", _filled_rows(start), None, False)
 
 
 def item_index(
@@ -105,7 +146,9 @@ def item_index(
     recent: Ranking,
 ) -> ItemIndex:
     active = _filled_rows(start)
-    return ItemIndex(ids.values, ids.ascending, "item", active, titles, catalogue, all_time, recent)
+    return ItemIndex(
+        ids.values, ids.ascending, "item", active, titles, False, catalogue, all_time, recent
+    )
 
 
 def _filled_rows(start: Array) -> int:

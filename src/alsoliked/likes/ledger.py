@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from alsoliked.arrays import INDEX, Array, pair_keys
 from alsoliked.errors import DataError
+from alsoliked.likes.event_kinds import LIKE, all_bits
 from alsoliked.likes.events import Events, Reading
 from alsoliked.likes.id_codes import are_integers, united_ids
 from alsoliked.likes.ids import Column
@@ -85,6 +86,14 @@ class Ledger:
             np.flatnonzero(~items[self.catalogue.item])
         )
         return Ledger(events.take(~rows), title_counts, catalogue)
+
+    @property
+    def kinds(self) -> int:
+        """The bits of all the kinds that its rows have."""
+        if "kind" not in self.events.values:
+            return LIKE
+        undone = all_bits(self.repeats.values["kind"]) if self.repeats else 0
+        return all_bits(self.events.values["kind"]) | undone
 
     def titles_by(self, index: Array) -> tuple[Column | None, Catalogue | None]:
         """Each item's title and the catalogue, where `index` has the new number of each item."""

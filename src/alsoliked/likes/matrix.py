@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -40,6 +40,10 @@ class Likes(PickledByFields):
     @property
     def total(self) -> int:
         return len(self.by_item.indices)
+
+    def ignoring_case(self) -> Likes:
+        users, items = replace(self.users, ignore_case=True), replace(self.items, ignore_case=True)
+        return replace(self, users=users, items=items)
 
     @cached_property
     def repeat_spans(self) -> tuple[Array, Array]:

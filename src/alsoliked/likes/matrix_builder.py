@@ -82,18 +82,22 @@ def from_rows(
 
 
 def _popularity(histories: Histories, sizes: Array) -> tuple[Ranking, Ranking]:
+    def users_of(rows: Rows) -> Array:
+        is_all = len(rows.indices) == len(histories.counted.indices)
+        return sizes if is_all else sparse_rows.key_counts(rows.indices, len(sizes))
+
     liked, times = histories.liked.indices, histories.of_liked("time")
-    if len(liked) < len(histories.counted.indices):
-        sizes = sparse_rows.key_counts(liked, len(sizes))
+    ever = users_of(histories.liked)
+    wanted = ever if histories.source_kinds is None else users_of(histories.sources)
     if times is None or not len(times):
-        return rankings(sizes, None)
+        return rankings(wanted, ever, None)
     # The newest of a sample set a floor, so that few times need be copied and ordered.
     recent = recent_likes(len(times))
     floor = np.quantile(times[::_SAMPLED], max(1 - 1.2 * recent / len(times), 0), method="lower")
     newest = times[times >= floor]
     newest = newest if len(newest) >= recent else times
     lately = liked[times >= np.partition(newest, -recent)[-recent]]
-    return rankings(sizes, sparse_rows.key_counts(lately, len(sizes)))
+    return rankings(wanted, ever, sparse_rows.key_counts(lately, len(sizes)))
 
 
 def ledger_of(likes: Likes) -> Ledger:

@@ -8,20 +8,22 @@ import numpy as np
 import pyarrow as pa
 
 from alsoliked.arrays import INDEX, Array, changes
+from alsoliked.likes.event_kinds import UNDOS
 from alsoliked.likes.events import Events
-from alsoliked.likes.fields import Groups, Values, merged_names
+from alsoliked.likes.fields import FIELDS, Values, merged_names
 from alsoliked.likes.id_codes import united_ids
+from alsoliked.likes.merge_rules import Groups
 from alsoliked.likes.sparse_rows import by_pair, key_counts
 from alsoliked.machine import in_order, threads_for
 
 
 def merged_pairs(events: Events, threads: int | None = None) -> Events:
-    """One row per pair, by user and then item. Merging in stages gives the same as all at once."""
+    """One row per pair, by user and then item."""
     return _merged_runs(_by_pair(events, threads))
 
 
 def merged_and_repeats(events: Events, threads: int | None = None) -> tuple[Events, Events | None]:
-    """Also returns the rows that merging loses: all but those of pairs with one plain purchase."""
+    """Also returns the rows that merging loses: all but those of pairs with one plain event."""
     events = _by_pair(events, threads)
     pairs = _merged_runs(events)
     if pairs is events:
@@ -30,6 +32,8 @@ def merged_and_repeats(events: Events, threads: int | None = None) -> tuple[Even
     lost = events.column("count") != 1
     lost[1:] |= same
     lost[:-1] |= same
+    if "kind" in events.values:
+        lost |= events.values["kind"] & UNDOS != 0
     if "summed" in events.values:
         lost |= events.values["summed"] > 0
     return pairs, events.take(np.flatnonzero(lost))
@@ -38,12 +42,16 @@ def merged_and_repeats(events: Events, threads: int | None = None) -> tuple[Even
 def _merged_runs(events: Events) -> Events:
     """The events are in the order of their pairs."""
     user, item = events.user, events.item
-    plain = not events.values.keys() & {"quantity", "count"}
+    plain = not events.values.keys() & {"quantity", "count", "kind"}
     if plain and ((item[1:] != item[:-1]) | (user[1:] != user[:-1])).all():
         return events
     first = changes(user, item)
-    groups = Groups(events.values, first, len(events))
-    values = {name: groups.merged(name) for name in merged_names(events.values)}
+    groups = Groups(set(events.values), events.column, first, len(events))
+    values = {
+        name: merge(groups, events.column(name))
+        for name in merged_names(events.values)
+        if (merge := FIELDS[name].merge)
+    }
     return Events(events.users, events.items, user[first], item[first], values)
 
 

@@ -13,7 +13,7 @@ _LEAST_RECENT = 1000
 
 @dataclass(frozen=True)
 class Ranking:
-    order: Array  # The items that somebody likes, the most popular first.
+    order: Array  # The items that somebody likes or shows interest in, the most liked first.
     users: Array  # For every item, the count that it is ranked by.
 
 
@@ -22,9 +22,9 @@ def recent_likes(likes: int) -> int:
     return min(likes, max(_LEAST_RECENT, -(-likes // 10)))
 
 
-def rankings(ever: Array, lately: Array | None) -> tuple[Ranking, Ranking]:
-    """The all-time and the recent ranking, from each item's users. Ties go by index."""
-    order = np.flatnonzero(ever).astype(INDEX)
+def rankings(wanted: Array, ever: Array, lately: Array | None) -> tuple[Ranking, Ranking]:
+    """The all-time and the recent ranking of the `wanted` items, by their likes and then index."""
+    order = np.flatnonzero(wanted).astype(INDEX)
     if (ever[1:] > ever[:-1]).any():
         order = order[np.argsort(-ever[order].astype(np.int64), kind="stable")]
     all_time = Ranking(order, ever)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -22,6 +23,11 @@ class Summary:
     local_times: bool = False  # Whether any time was written with no zone.
     # The first table's width and each role's position, for later tables that have no header.
     positions: dict[str, int] = field(default_factory=dict)
+    kinds: dict[str, int] = field(default_factory=dict)  # The rows used of each kind of event.
+    ignore_case: bool = False
+    layout: str = "rows"  # Of the first table.
+    encoding: str | None = None  # Of the text that was read last.
+    baskets: int = 0  # How many rows have been given a number in place of a user.
     notes: tuple[str, ...] = ()  # What was left unread. Never saved: they name files.
 
     def has_numbers_for(self, kind: str) -> bool:
@@ -42,19 +48,28 @@ class Summary:
 
     def since(self, earlier: Summary) -> Summary:
         """The summary of the rows that came after an earlier one."""
-        dropped = {why: rows - earlier.dropped.get(why, 0) for why, rows in self.dropped.items()}
-        dropped = {why: rows for why, rows in dropped.items() if rows}
-        return replace(self, rows=self.rows - earlier.rows, dropped=dropped)
+        dropped = dict(Counter(self.dropped) - Counter(earlier.dropped))
+        kinds = dict(Counter(self.kinds) - Counter(earlier.kinds))
+        return replace(self, rows=self.rows - earlier.rows, dropped=dropped, kinds=kinds)
 
     def extended(self, later: Summary) -> Summary:
         """The summary of these rows and some later ones."""
+        evidence = {
+            **later.evidence,
+            **self.evidence,
+        }  # Ids and dates stay as they were first read.
+        if "kind" in later.evidence:
+            evidence["kind"] = sorted({*evidence["kind"], *later.evidence["kind"]})
         both = replace(
             self,
             rows=self.rows + later.rows,
             columns={**later.columns, **self.columns},
             samples=later.samples,
             notes=later.notes,
-            evidence={**later.evidence, **self.evidence},
+            encoding=later.encoding,
+            evidence=evidence,
+            kinds=dict(Counter(self.kinds) + Counter(later.kinds)),
+            baskets=max(self.baskets, later.baskets),
             local_times=self.local_times or later.local_times,
         )
         for reason, rows in later.dropped.items():

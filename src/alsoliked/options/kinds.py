@@ -47,6 +47,15 @@ class Text(Kind):
         return value
 
 
+class Encoding(Text):
+    def checked(self, name: str, value: Any) -> str:
+        try:
+            "a".encode(super().checked(name, value))
+        except (LookupError, ValueError):
+            raise OptionError(f"`{name}` is a name such as cp1250, not {value!r}.") from None
+        return value
+
+
 class ColumnName(Kind):
     def checked(self, name: str, value: Any) -> str | int:
         if isinstance(value, bool) or not isinstance(value, str | int):

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 from alsoliked.errors import OptionError
+from alsoliked.likes.event_kinds import Kinds
 from alsoliked.likes.fields import INPUT_FIELDS
 from alsoliked.options.entry import Option, by_name, checked_values, declared, option
-from alsoliked.options.kinds import Choice, ColumnName, Flag, Kind, Several, Text
+from alsoliked.options.kinds import Choice, ColumnName, Encoding, Flag, Kind, Several, Text
 
 FilePath = str | os.PathLike[str]
 OverlapChoice = Literal["skip", "keep"]
+LayoutName = Literal["rows", "lists", "baskets", "users-by-items", "items-by-users"]
 
 UNREAD = "none"
 _COLUMNS = {
@@ -33,11 +35,21 @@ _COLUMN_OPTIONS = by_name(
 class ReadOptions:
     # The columns that the caller named with the options ROLE_column, by role.
     columns: Mapping[str, str | int] = field(default_factory=dict)
+    kinds: Kinds = field(default_factory=Kinds)  # As the setting of that name has them.
     catalogue: Any = option(None, Several("FILE"), "A table of titles and categories.")
+    layout: str | None = option(
+        None, Choice(get_args(LayoutName)), "How a table is laid out, where that is in doubt."
+    )
     header: bool | None = option(
         None, Flag(), "Whether the first row is a header, where that is in doubt."
     )
-    item_separator: str | None = option(None, Text(), "What separates several items in one cell.")
+    encoding: str | None = option(None, Encoding("NAME"), "The text's encoding, such as cp1250.")
+    ignore_case: bool = option(
+        False, Flag(), "Ids that differ only in case, width or a trailing stop are one."
+    )
+    item_separator: str | None = option(
+        None, Text(), f'What separates several items in one cell; "{UNREAD}" if nothing does.'
+    )
     time_format: str | None = option(
         None, Text(), "day-first, month-first, seconds, milliseconds, or a pattern like %d/%m/%Y."
     )
@@ -52,7 +64,7 @@ class ReadOptions:
     )
 
     @staticmethod
-    def of(given: Mapping[str, Any]) -> ReadOptions:
+    def of(given: Mapping[str, Any], kinds: Kinds | None = None) -> ReadOptions:
         columns = {
             name.removesuffix("_column"): column
             for name, column in checked_values(_COLUMN_OPTIONS, given).items()
@@ -63,12 +75,19 @@ class ReadOptions:
                 raise OptionError(
                     f"`{role}_column` names a column of the `catalogue`, and there is none."
                 )
-        return ReadOptions(columns, **checked_values(_OTHER_OPTIONS, given))
+        others = checked_values(_OTHER_OPTIONS, given) | {
+            "catalogue": listed(given.get("catalogue"))
+        }
+        return ReadOptions(columns, kinds or Kinds(), **others)
+
+    @property
+    def separator_of_items(self) -> str | None:
+        return None if self.item_separator == UNREAD else self.item_separator
 
     @property
     def is_only_for_catalogue(self) -> bool:
         for_events = self.columns.keys() - {"title", "category", "catalogue"}
-        given = self.header, self.item_separator, self.time_format, self.overlap
+        given = self.layout, self.header, self.item_separator, self.time_format, self.overlap
         return not for_events and all(each is None for each in given)
 
     @property
@@ -78,3 +97,12 @@ class ReadOptions:
 
 _OTHER_OPTIONS = declared(ReadOptions)
 READ_OPTIONS = _COLUMN_OPTIONS | _OTHER_OPTIONS
+
+
+def listed(data: Any) -> Any:
+    """A cursor or a generator as data that can be read more than once. Other data stays."""
+    if getattr(data, "description", None) is not None and hasattr(data, "fetchall"):
+        rows = list(map(tuple, data.fetchall()))
+        return {"columns": [each[0] for each in data.description], "data": rows}
+    is_iterator = isinstance(data, Iterator) and not hasattr(data, "__arrow_c_stream__")
+    return list(data) if is_iterator and not hasattr(data, "readline") else data

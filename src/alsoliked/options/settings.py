@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from alsoliked.errors import OptionError
+from alsoliked.likes.event_kinds import Kinds
 from alsoliked.likes.histories import LikeRules
 from alsoliked.likes.rating_scale import Scale
 from alsoliked.options.checks import number, refuse_unknown
@@ -19,6 +20,7 @@ from alsoliked.similarity.learned import LEARNED
 from alsoliked.similarity.source import USUAL_DEPTH, Definition, ScoreSource
 
 SIMILARITIES = {**FORMULAS, "learned": LEARNED}
+_MOST_WEIGHT = 1000
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,12 @@ class Settings:
     shrinkage: float = option(0.0, Number(0, 1e9), "Lowers scores that rest on few users.")
     parameters: Mapping[str, float] = option(
         None, NamedNumbers("NAME=VALUE"), "The similarity's own numbers.", flags=("--parameter",)
+    )
+    kinds: Mapping[str, float] | None = option(
+        None,
+        NamedNumbers("KIND=WEIGHT"),
+        "The weight of a kind of event: 1 for a like, less for an interest, 0 to leave it out.",
+        flags=("--kind",),
     )
     half_life: float | None = option(
         None, Number(1e-6), "The days in which a like loses half its weight."
@@ -55,6 +63,12 @@ class Settings:
         if fault := self.source.fault_in(parameters):
             raise OptionError(fault)
         object.__setattr__(self, "parameters", parameters)
+        weights = {
+            str(word): number("kinds", weight, 0, _MOST_WEIGHT)
+            for word, weight in (self.kinds or {}).items()
+        }
+        object.__setattr__(self, "kinds", weights or None)
+        Kinds.of(weights)  # It refuses weights that contradict each other.
 
     @property
     def definition(self) -> Definition:
@@ -74,8 +88,13 @@ class Settings:
         left_out = self.min_rating is not None and self.min_rating >= 0
         return self.definition.takes_negative_ratings or left_out
 
-    def like_rules(self, scale: Scale | None) -> LikeRules:
-        return LikeRules(scale, self.half_life, self.rated)
+    @property
+    def event_kinds(self) -> Kinds:
+        return Kinds.of(self.kinds or {})
+
+    def like_rules(self, scale: Scale | None, present: int) -> LikeRules:
+        """For data with this scale, whose rows have these bits of kinds."""
+        return LikeRules(scale, self.half_life, self.rated, self.event_kinds.for_data(present))
 
     @property
     def score_similarity(self) -> Similarity:
@@ -105,8 +124,8 @@ class FitOptions(NamedTuple):
 
     @staticmethod
     def of(given: Mapping[str, Any]) -> FitOptions:
-        settings = {name: given[name] for name in SETTINGS if name in given}
-        return FitOptions(ReadOptions.of(given), Settings(**settings), threads_in(given))
+        settings = Settings(**{name: given[name] for name in SETTINGS if name in given})
+        return FitOptions(ReadOptions.of(given, settings.event_kinds), settings, threads_in(given))
 
 
 def threads_in(given: Mapping[str, Any]) -> int | None:

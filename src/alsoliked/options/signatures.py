@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from textwrap import indent
 from typing import Any, Literal, ParamSpec, Protocol, TypeVar
@@ -50,7 +50,7 @@ class SparseMatrix(Protocol):
     def tocsr(self) -> Any: ...
 
 
-Data = FilePath | Frame | LazyFrame | SparseMatrix | Mapping[Any, Any] | Sequence[Any]
+Data = FilePath | Frame | LazyFrame | SparseMatrix | Mapping[Any, Any] | Iterable[Any]
 
 ALL_OPTIONS = (
     FIT_OPTIONS | QUERY_OPTIONS | SPLIT_OPTIONS | CUT_OPTIONS | by_name(SECONDS, LOG, TASK_MEMORY)

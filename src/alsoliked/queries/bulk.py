@@ -68,7 +68,7 @@ def similar_item_blocks(engine: Engine, items: Any, query: Query) -> Blocks:
 
 
 def user_costs(snapshot: Snapshot, users: Array, query: Query) -> Array:
-    sources = snapshot.likes.histories.liked.sizes(users)
+    sources = snapshot.likes.histories.sources.sizes(users)
     if query.method == "users":
         sources = sources * 10 + min(
             snapshot.settings.neighbours or 10**9, len(snapshot.likes.users)
@@ -82,13 +82,13 @@ def user_costs(snapshot: Snapshot, users: Array, query: Query) -> Array:
 
 
 def recommendation_blocks(engine: Engine, users: Any, query: Query) -> Blocks:
-    """For some users or, by default, all who have seen anything."""
+    """For some users or, by default, all who have a history."""
     from alsoliked.queries.recommender import bulk_recommender  # It loads Numba.
 
     snapshot, plan = engine.snapshot, engine.item_planner.plan(query, fill_by_default=True)
     likes = snapshot.likes
     if users is None:
-        rows = _in_id_order(likes.users, likes.histories.seen.sizes() > 0)
+        rows = _in_id_order(likes.users, likes.histories.are_known())
         names, labels = Names.of(likes.users), rows
     else:
         users = as_list(users)

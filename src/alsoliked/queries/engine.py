@@ -167,8 +167,11 @@ class Engine:
 
     def search_users(self, text: str, query: Query) -> Results[UserMatch]:
         likes, plan = self.snapshot.likes, self.user_planner.plan(query)
+        liked = likes.histories.liked
         records = [
-            UserMatch(likes.users.values.at(user), len(likes.by_user.row(user)))
+            UserMatch(
+                likes.users.values.at(user), len(liked.row(user)), len(likes.by_user.row(user))
+            )
             for user in list_in_order(likes.users.search(text), None, plan).rows.indices.tolist()
         ]
         return Results(UserMatch, records, [], query.offset + 1)

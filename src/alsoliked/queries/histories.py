@@ -19,6 +19,7 @@ from alsoliked.queries.lookup import Lookup
 from alsoliked.text import quoted
 
 _MOST_WEIGHT = 1e6
+_PLAIN_RULES = LikeRules()
 
 
 @dataclass(slots=True)
@@ -70,7 +71,7 @@ def guest_history(weights: dict[int, float], rated: bool) -> History:
     liked = [item for item in items if weights[item]]
     seen, sources = one_row(items), one_row(liked, [weights[item] for item in liked])
     counted = one_row(liked, [np.nan] * len(liked) if rated else None)
-    return History(_BasketHistories(seen, {}, seen, counted, sources, LikeRules()), 0, -1)
+    return History(_BasketHistories(seen, {}, seen, counted, sources, sources, _PLAIN_RULES), 0, -1)
 
 
 def basket_weights(basket: Any, items: Lookup) -> tuple[dict[int, float], list[str]]:

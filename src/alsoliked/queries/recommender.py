@@ -37,7 +37,7 @@ def sums_for(
         own_row = Rows(np.arange(count + 1), np.arange(count, dtype=INDEX))
         return Sums.of(own_row, seen, as_table(histories.buy_again()), False, boost)
     if query.source == "items":
-        return Sums.of(histories.liked, seen, *table_for(histories.liked.indices), boost)
+        return Sums.by_items(histories, seen, *table_for(histories.sources.indices), boost)
     users, likes = similar_users()
     return Sums.of(users, seen, as_table(likes), False, boost)
 
@@ -82,8 +82,8 @@ class Recommender:
         table, stored = self._scores.table, self._stored
         if table is None:
             return None
-        return Sums.of(
-            stored.liked, stored.seen, table, self._scores.is_neighbour_table, self.snapshot.boost
+        return Sums.by_items(
+            stored, stored.seen, table, self._scores.is_neighbour_table, self.snapshot.boost
         )
 
     def _table_for(self, items: Array) -> tuple[Table, bool]:

@@ -42,7 +42,8 @@ class Rule:
         if few is None:
             order = items.ranking(recent).order
             return order[~self.blocked[order]]
-        all_time, lately = rankings(items.all_time.users[few], items.recent.users[few])
+        counts = items.is_wanted, items.all_time.users, items.recent.users
+        all_time, lately = rankings(*(each[few] for each in counts))
         return few[(lately if recent else all_time).order].astype(INDEX)
 
 

@@ -11,6 +11,7 @@ from alsoliked.kernels.formula import Table
 from alsoliked.kernels.keys import key_space
 from alsoliked.kernels.reasons import explain
 from alsoliked.kernels.scores import best_scores, fill_up
+from alsoliked.likes.histories import Histories
 from alsoliked.queries.plan import Plan
 from alsoliked.results.lists import Lists
 
@@ -27,6 +28,8 @@ class Sums(NamedTuple):
     table: Table
     is_best_first: bool  # Whether each row is in that order, is positive, and lacks its own item.
     boost: Array
+    # Beside the sources, the place of each one's kind; and the name at each place.
+    kinds: tuple[Array, list[str]] | None = None
 
     @staticmethod
     def of(sources: Rows, seen: Rows, table: Table, is_best_first: bool, boost: Array) -> Sums:
@@ -34,6 +37,15 @@ class Sums(NamedTuple):
         return Sums(
             (sources.start, sources.indices, weights), seen[:2], table, is_best_first, boost
         )
+
+    @staticmethod
+    def by_items(
+        histories: Histories, seen: Rows, table: Table, is_best_first: bool, boost: Array
+    ) -> Sums:
+        sums = Sums.of(histories.sources, seen, table, is_best_first, boost)
+        if histories.source_kinds is None:
+            return sums
+        return sums._replace(kinds=(histories.source_kinds, histories.rules.kinds.names))
 
 
 def _room(rows: int, entries: int) -> tuple[Array, Array, Array]:
@@ -63,7 +75,7 @@ class Scorer:
             totals, keys = np.zeros(width), np.empty(key_space(width + 1), np.int64)
         depth, count = query.depth if query.depth < width else width, len(users)
         if depth:
-            sources, seen, table, is_best_first, boost = sums
+            sources, seen, table, is_best_first, boost, _ = sums
             out = _room(count, count * depth)
             size = best_scores(
                 users, sources, seen, table, is_best_first, boost, plan.fillers, plan.blocked,
@@ -73,15 +85,14 @@ class Scorer:
         else:
             lists = Lists(empty_rows(count), query.source)
         if query.reasons != 0:
-            lists.because, lists.rest = _reasons(sums, users, lists.rows, plan, totals)
+            _add_reasons(lists, sums, users, plan, totals)
         self._spare.append((totals, keys))
         return lists
 
 
-def _reasons(
-    sums: Sums, users: Array, picks: Rows, plan: Plan, totals: Array
-) -> tuple[Rows, Array]:
-    """A row of reasons for each pick, and what they leave of its score."""
+def _add_reasons(lists: Lists, sums: Sums, users: Array, plan: Plan, totals: Array) -> None:
+    """A row of reasons for each pick, their kinds, and what they leave of its score."""
+    picks = lists.rows
     query, sources, size = plan.query, Rows(*sums.sources), len(picks.indices)
     most = len(sources.indices) if query.reasons is None else query.reasons
     room = most * size
@@ -92,10 +103,14 @@ def _reasons(
     written = explain(
         users, tuple(picks), sums.sources, sums.table, sums.boost, unnamed, most, totals, rest, out
     )
-    because = _used(out, written)
+    lists.because = because = _used(out, written)
+    lists.rest, places = rest, because.indices
+    if sums.kinds is not None:
+        lists.kinds = sums.kinds[0][places], sums.kinds[1]
     if query.source == "repeat":  # An item is its own reason.
         because.indices[:] = picks.indices[because.owners()]
-    return because, rest
+    else:
+        because.indices[:] = sources.indices[places]
 
 
 def fill(rows: Rows, unwanted: Rows, plan: Plan) -> Rows:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from alsoliked.arrays import starts
 from alsoliked.errors import DataError
 from alsoliked.likes.summary import Summary
 from alsoliked.options.reading import UNREAD, ReadOptions
@@ -43,7 +44,9 @@ def read_catalogue(options: ReadOptions, summary: Summary) -> Listing:
     chooser = Chooser(given, {"item": item} if isinstance(item, str) else {}, catalogue=True)
     raw_columns, notes = RawColumns(), list[str]()
     for _, part in parts_of(
-        options.catalogue, chooser, ReadOptions(skip_bad_rows=options.skip_bad_rows)
+        options.catalogue,
+        chooser,
+        ReadOptions(skip_bad_rows=options.skip_bad_rows, encoding=options.encoding),
     ):
         chosen = chooser.choose(part)
         notes += part.notes
@@ -59,7 +62,10 @@ def read_catalogue(options: ReadOptions, summary: Summary) -> Listing:
                 item_ids, *texts = block.columns
                 columns = {"item": item_ids}
                 if "title" in chosen:
-                    columns["title"] = _joined(texts.pop(0))
+                    title = texts.pop(
+                        0
+                    )  # If the ids are in a list of records, so may the titles be.
+                    columns["title"] = title if is_list(item_ids) else _joined(title)
                 if texts:
                     columns["category"] = pc.binary_join_element_wise(*map(_joined, texts), _bar())
                 block = replace(block, columns=list(columns.values()))
@@ -92,7 +98,11 @@ def _bar() -> pa.Scalar:
 def _joined(column: pa.Array) -> pa.Array:
     """Text, with the members of a list joined by "|"."""
     if is_list(column):
-        column = pc.binary_join(column.cast(pa.large_list(pa.large_string())), _bar())
+        column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+        sizes = np.array(pc.list_value_length(column).fill_null(0))
+        column = pc.binary_join(
+            pa.LargeListArray.from_arrays(starts(sizes), _joined(column.flatten())), _bar()
+        )
     return to_text(column).cast(pa.large_string()).fill_null("")
 
 

@@ -13,21 +13,24 @@ import pyarrow.compute as pc
 from alsoliked import progress
 from alsoliked.arrays import INDEX, Array, pick
 from alsoliked.errors import DataError
+from alsoliked.likes.event_kinds import LEFT_OUT
 from alsoliked.likes.events import Events, Reading
 from alsoliked.likes.fields import INPUT_FIELDS
 from alsoliked.likes.summary import Summary
-from alsoliked.machine import ahead, in_order
+from alsoliked.machine import in_order
 from alsoliked.options.reading import UNREAD, ReadOptions
-from alsoliked.reading.columns.chooser import Chooser, labels
-from alsoliked.reading.formats.sources import parts_of
-from alsoliked.reading.formats.streams import reported_as_damage
+from alsoliked.reading.columns.chooser import Chooser
+from alsoliked.reading.order_lines import filled_from_orders
 from alsoliked.reading.parts import cell_text
 from alsoliked.reading.raw_columns import RawColumns
-from alsoliked.reading.values import numbers, texts, times
+from alsoliked.reading.table_reader import TableReader, mixed_baskets
+from alsoliked.reading.values import kinds, numbers, texts, times
 from alsoliked.reading.values.arrow_columns import Parsed
 from alsoliked.text import quoted
 
 Evidence = Mapping[str, list[str]]
+
+_DOUBTS = {"time": times.doubt, "score": numbers.doubt, "amount": numbers.doubt}
 
 
 def read_events(
@@ -39,43 +42,25 @@ def read_events(
             options,
             item_separator=options.item_separator or earlier.item_separator,
             time_format=options.time_format or earlier.time_format,
+            ignore_case=options.ignore_case or earlier.ignore_case,
         )
-    chooser = Chooser.for_events(options, earlier)
-    raw_columns = RawColumns(options.item_separator, threads)
-    name, notes = "the data", list[str]()
-    for export, part in parts_of(data, chooser, options):
-        chosen = chooser.choose(part)
-        notes += part.notes
-        if not chooser.positions and not part.roles:
-            chooser = replace(chooser, positions={"width": part.width, **chosen})
-        raw_columns.labels = labels(part, chosen) | raw_columns.labels
-        with reported_as_damage(part.name):
-            for block in ahead(part.blocks(list(chosen.values())), threads):
-                raw_columns.add(list(chosen), block, part.name, part.unit, export)
-        name = export.name
-    if not raw_columns.rows:
-        which = " that are well formed" if raw_columns.skipped else ""
-        raise DataError(f"There are no rows of data{which} in {name}.")
+    table_reader = TableReader(Chooser.for_events(options, earlier), options, threads)
+    raw_columns = table_reader.read(data)
     with progress.task("Reading values"):
         reading = convert(raw_columns, options, earlier.evidence if earlier else {}, threads)
     pa.default_memory_pool().release_unused()  # Arrow would keep what the texts took.
     check_evidence(reading.summary)
-    summary = replace(
-        reading.summary,
-        columns=chooser.kept(raw_columns.labels),
-        positions=chooser.positions,
-        notes=tuple(notes),
-    )
+    summary = table_reader.described(reading.summary)
+    if earlier and earlier.rows and (summary.baskets > earlier.baskets) != (earlier.baskets > 0):
+        raise mixed_baskets()
     return replace(reading, summary=summary)
 
 
 def check_evidence(summary: Summary) -> None:
     """Refuse a column that, seen whole, can still be read in two ways."""
     for role, evidence in summary.evidence.items():
-        doubt_in = texts.doubt
-        if role in INPUT_FIELDS:
-            doubt_in = times.doubt if INPUT_FIELDS[role].parser == "time" else numbers.doubt
-        if doubt := doubt_in(set(evidence)):
+        doubt_in = _DOUBTS.get(INPUT_FIELDS[role].parser) if role in INPUT_FIELDS else texts.doubt
+        if doubt_in and (doubt := doubt_in(set(evidence))):
             raise DataError(f"The {role} column {quoted(summary.columns[role])} {doubt}.")
 
 
@@ -85,6 +70,9 @@ def convert(
     """Turn raw columns into events."""
     roles = raw_columns.roles
     columns = dict(zip(roles, in_order(raw_columns.pop, roles, threads), strict=True))
+    used = ~raw_columns.lacking("item")  # A file of orders has no events of its own.
+    if "order" in columns:
+        columns = filled_from_orders(columns, raw_columns)
 
     def read(role: str) -> Any:
         column, seen = columns[role], set(known.get(role, ()))
@@ -96,6 +84,8 @@ def convert(
             return times.read_times(
                 column, str(raw_columns.labels[role]), options.time_format, seen
             )
+        if INPUT_FIELDS[role].parser == "kind":
+            return kinds.read_kinds(column, options.kinds, seen, raw_columns.labels)
         return numbers.read_numbers(column, INPUT_FIELDS[role], seen)
 
     found = dict(zip(columns, in_order(read, columns, threads), strict=True))
@@ -104,15 +94,15 @@ def convert(
     parsed: dict[str, Parsed] = {name: found[name] for name in INPUT_FIELDS if name in found}
     evidence |= {role: each.evidence for role, each in parsed.items()}
     summary = Summary(
-        raw_columns.rows + raw_columns.skipped,
+        int(np.count_nonzero(used)) + raw_columns.skipped,
         columns=raw_columns.labels,
         evidence={role: sorted(seen) for role, seen in evidence.items() if seen},
         item_separator=options.item_separator,
         time_format=options.time_format,
+        ignore_case=options.ignore_case,
         local_times="time" in parsed and parsed["time"].local,
     ).without("malformed", raw_columns.skipped)
 
-    used = np.ones(raw_columns.rows, bool)
     for reason, rows in (
         ("no user", user < 0),
         ("no item", item < 0),
@@ -124,6 +114,16 @@ def convert(
     ):
         summary = summary.without(reason, int(np.count_nonzero(rows & used)))
         used &= ~rows
+    if kind := parsed.get("kind"):
+        if (unknown := kind.bad & used).any():
+            raise kinds.unknown_kinds(columns["kind"], unknown, raw_columns.labels["kind"])
+        is_left_out = (kind.values == LEFT_OUT) & used
+        summary = summary.without("kind left out", int(np.count_nonzero(is_left_out)))
+        used &= ~is_left_out
+        if amounts := parsed.get("quantity"):
+            parsed["quantity"] = replace(
+                amounts, values=kinds.quantities_for(kind.values, amounts.values)
+            )
     for role, each in parsed.items():
         if (bad := each.bad & used).any():
             if not options.skip_bad_rows:

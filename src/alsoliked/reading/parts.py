@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from alsoliked.arrays import Array
 from alsoliked.errors import DataError
+from alsoliked.reading.values.arrow_columns import is_list
+from alsoliked.reading.values.python_values import NESTED, as_text, leaves
 from alsoliked.text import counted
 
 SAMPLE_ROWS = 200
+_SAMPLED_MEMBERS = 4
 SKIP_HINT = "Mend it, or pass `skip_bad_rows` to skip and count such rows."
 
 
@@ -40,6 +45,14 @@ class Part:
     # Where the layout itself says what each column is, the roles in order.
     roles: tuple[str, ...] | None = None
     notes: tuple[str, ...] = ()  # What of the file was left unread, for the summary.
+    layout: str = "rows"
+    is_numbered: bool = False  # Whether its rows are given numbers in place of users.
+    named: tuple[
+        str, ...
+    ] = ()  # With `roles`: those whose column the caller may name all the same.
+    # For each column that lies inside a record, the path of the list that it is in, or "".
+    nested: Mapping[int, str] = field(default_factory=dict)
+    encodings: Sequence[str] = ()  # Of text. The last is the one found, once the blocks are read.
 
     @property
     def width(self) -> int:
@@ -49,6 +62,26 @@ class Part:
         """The sampled values of a column that are not empty."""
         cells = (row[position].strip() for row in self.sample if position < len(row))
         return [cell for cell in cells if cell]
+
+
+def columns_part(columns: list[pa.Array], roles: tuple[str, ...], name: str) -> Part:
+    """A table whose layout says what each column is."""
+
+    def blocks(wanted: list[int]) -> Iterator[Block]:
+        yield Block([columns[place] for place in wanted], range(1, len(columns[0]) + 1))
+
+    return Part(name, None, [], blocks, "entry", roles)
+
+
+class RowNumbers:
+    """Gives a number to each row that has no user, such as a basket, from part to part."""
+
+    def __init__(self, last: int = 0) -> None:
+        self.last = last
+
+    def take(self, count: int) -> pa.Array:
+        self.last += count
+        return pa.array(np.arange(self.last - count + 1, self.last + 1))
 
 
 def malformed(name: str, unit: str, line: int, problem: str) -> DataError:
@@ -70,8 +103,38 @@ def titles_passed(name: str, lines: int) -> tuple[str, ...]:
 
 
 def sample_of(table: pa.Table | pa.RecordBatch) -> list[list[str]]:
-    columns = [_as_texts(column) for column in table.slice(0, SAMPLE_ROWS).columns]
-    return [list(row) for row in zip(*columns, strict=True)]
+    """A record with lists gives a row for each of their first few members."""
+    head = table.slice(0, SAMPLE_ROWS).columns
+    rows: list[list[Any]] = [list(row) for row in zip(*map(_as_texts, head), strict=True)]
+    lists = {place: column for place, column in enumerate(head) if is_list(column)}
+    for place, column in lists.items():
+        for row, members in zip(rows, _as_lists(column), strict=True):
+            row[place] = members
+    return spread_lists(rows) if lists else rows
+
+
+def _as_lists(column: Any) -> list[Any]:
+    try:
+        return column.to_pylist()
+    except (ValueError, OverflowError):  # Python has no type for its members.
+        return [[] for _ in column]
+
+
+def spread_lists(rows: Iterable[Iterable[Any]]) -> list[list[str]]:
+    """Values as a sample, in which a row with lists is a row for each of their first members."""
+    sample = []
+    for row in rows:
+        cells = [
+            list(islice(leaves(value), _SAMPLED_MEMBERS)) if isinstance(value, NESTED) else value
+            for value in row
+        ]
+        depth = max((len(cell) for cell in cells if isinstance(cell, list)), default=1)
+        for at in range(max(depth, 1)):
+            members = (
+                cell[at : at + 1] or [None] if isinstance(cell, list) else [cell] for cell in cells
+            )
+            sample.append([as_text(member)[:200] for (member,) in members])
+    return sample
 
 
 def cell_text(column: Any, row: int) -> str:

@@ -28,6 +28,7 @@ class _Origin:
     unit: str
     export: Export | None
     lines: range | Array
+    roles: frozenset[str]
 
 
 @dataclass
@@ -42,34 +43,31 @@ class RawColumns:
     _origins: list[_Origin] = field(default_factory=list)
 
     def add(
-        self, roles: list[str], block: Block, name: str, unit: str, export: Export | None = None
+        self,
+        roles: list[str],
+        block: Block,
+        name: str,
+        unit: str,
+        export: Export | None = None,
     ) -> None:
         columns = {role: _plain(column) for role, column in zip(roles, block.columns, strict=True)}
-        lines, items = block.lines, columns["item"]
-        if self.item_separator and is_text(items):
-            items = pc.split_pattern(items, self.item_separator)
-        if is_list(items):  # A row becomes one for each item, or one with no item.
-            items = items.combine_chunks() if isinstance(items, pa.ChunkedArray) else items
-            sizes = np.array(pc.list_value_length(items).fill_null(0))
-            rows = np.repeat(np.arange(len(sizes)), np.maximum(sizes, 1))
-            columns = {role: each.take(rows) for role, each in columns.items() if role != "item"}
-            present = sizes[rows] > 0
-            places = pa.array(np.cumsum(present) - 1, mask=~present)
-            columns["item"], lines = (
-                _plain(pc.list_flatten(items)).take(places),
-                np.array(lines)[rows],
-            )
+        lines = block.lines
+        while "item" in columns and is_list(columns["item"]):
+            columns, lines = _one_row_each(columns, lines, name)
+        if self.item_separator and "item" in columns and is_text(columns["item"]):
+            columns["item"] = _split(columns["item"], self.item_separator)
+            columns, lines = _one_row_each(columns, lines, name)
         for role, column in columns.items():
             if pa.types.is_nested(column.type):
                 raise DataError(f"In {name}, the {role} column holds lists or records, not values.")
-            if role in ("user", "item") and pa.types.is_floating(column.type):
+            if role in ("user", "item", "order") and pa.types.is_floating(column.type):
                 columns[role] = ids_from_floats(column, role)
         if self.rows > _FEW_ROWS:
             coded = [role for role in _CODED if role in columns and is_text(columns[role])]
             jobs = [partial(self._coder(role).codes, columns[role]) for role in coded]
             columns.update(zip(coded, at_once(jobs, self.threads), strict=True))
         self._blocks.append(columns)
-        self._origins.append(_Origin(name, unit, export, lines))
+        self._origins.append(_Origin(name, unit, export, lines, frozenset(columns)))
         self.rows += len(lines)
         self.skipped += block.skipped
         if self.rows > MAX_ROWS:
@@ -121,8 +119,46 @@ class RawColumns:
         if len(exports) < 2:
             return names, None
         places = {export: place for place, export in enumerate(exports)}
-        each = np.array([places[origin.export] for origin in self._origins], np.int32)
-        return names, np.repeat(each, [len(origin.lines) for origin in self._origins])
+        return names, self._by_row([places[origin.export] for origin in self._origins])
+
+    def lacking(self, role: str) -> Array:
+        """Marks the rows of the tables that have no column for a role."""
+        return self._by_row([role not in origin.roles for origin in self._origins]).astype(bool)
+
+    def _by_row(self, of_blocks: list[Any]) -> Array:
+        sizes = [len(origin.lines) for origin in self._origins]
+        return np.repeat(np.array(of_blocks, np.int32), sizes)
+
+
+def _split(cells: Any, separator: str) -> Any:
+    """A list may be written as Python or JSON would write it."""
+    if pc.any(pc.starts_with(cells, "[")).as_py():
+        is_bracketed = pc.match_substring_regex(cells, r"^\[.*\]$")
+        marks = rf"""^\[\s*['"]?|['"]?\s*\]$|['"]?(\Q{separator}\E)\s*['"]?"""
+        cells = pc.if_else(is_bracketed, pc.replace_substring_regex(cells, marks, r"\1"), cells)
+    return pc.split_pattern(cells, separator)
+
+
+def _one_row_each(
+    columns: dict[str, Any], lines: range | Array, name: str
+) -> tuple[dict[str, Any], Array]:
+    """A row becomes one for each item in its list, or one with no item. Other lists go along."""
+    sizes = np.array(pc.list_value_length(columns["item"]).fill_null(0))
+    rows = np.repeat(np.arange(len(sizes)), np.maximum(sizes, 1))
+    present = sizes[rows] > 0
+    places = pa.array(np.cumsum(present) - 1, mask=~present)
+    spread = {}
+    for role, column in columns.items():
+        if not is_list(column):
+            spread[role] = column.take(rows)
+        elif np.array_equal(pc.list_value_length(column).fill_null(0), sizes):
+            spread[role] = _plain(pc.list_flatten(column)).take(places)
+        else:
+            raise DataError(
+                f"In {name}, the {role} column holds lists that do not go with those of the items. "
+                f"Choose another with `{role}_column`."
+            )
+    return spread, np.array(lines)[rows]
 
 
 def _plain(column: Any) -> Any:

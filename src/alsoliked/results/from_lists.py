@@ -8,7 +8,6 @@ from itertools import chain, pairwise, repeat
 from math import isnan
 from typing import Any
 
-from alsoliked.arrays import Rows
 from alsoliked.likes.index import Index
 from alsoliked.results.lists import Lists
 from alsoliked.results.records import (
@@ -22,6 +21,7 @@ from alsoliked.results.records import (
 # A named tuple's own constructor is written in Python, and would double the time of a query.
 _new = tuple.__new__
 _NO_TITLES, _NO_REASONS, _RECOMMENDATION = repeat(None), repeat(()), repeat(Recommendation)
+_PLAIN_LIKES = repeat("like")
 
 
 def recommendations(lists: Lists, users: Index, items: Index) -> list[Recommendation]:
@@ -35,20 +35,23 @@ def recommendations(lists: Lists, users: Index, items: Index) -> list[Recommenda
         sources = chain(repeat(lists.source, first_filler), repeat("popular"))
     reasons: Iterable[tuple[Any, ...]] = _NO_REASONS
     if lists.because is not None:
-        reasons = _reasons(lists.because, users if lists.source == "users" else items)
+        reasons = _reasons(lists, users if lists.source == "users" else items)
     titles = _NO_TITLES if items.titles is None else map(items.title_at, indices)
     columns = zip(map(items.values.at, indices), titles, scores, sources, reasons, rests)  # noqa: B905
     return list(map(_new, _RECOMMENDATION, columns))
 
 
-def _reasons(because: Rows, index: Index) -> list[tuple[Any, ...]]:
-    assert because.value is not None
-    kind = LikeMindedUser if index.kind == "user" else LikedItem
+def _reasons(lists: Lists, index: Index) -> list[tuple[Any, ...]]:
+    because = lists.because
+    assert because is not None and because.value is not None
+    record = LikeMindedUser if index.kind == "user" else LikedItem
     indices, parts = because.indices.tolist(), because.value.tolist()
     names = {each: (index.values.at(each), index.title_at(each)) for each in set(indices)}
-    reasons = tuple(
-        [_new(kind, (*names[each], part)) for each, part in zip(indices, parts, strict=True)]
-    )
+    kinds: Iterable[str] = _PLAIN_LIKES
+    if lists.kinds is not None:
+        kinds = [lists.kinds[1][place] for place in lists.kinds[0].tolist()]
+    rows = zip(indices, parts, kinds)  # noqa: B905
+    reasons = tuple([_new(record, (*names[each], part, kind)) for each, part, kind in rows])
     return [reasons[first:last] for first, last in pairwise(because.start.tolist())]
 
 

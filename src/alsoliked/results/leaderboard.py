@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
+from shlex import quote
 from typing import Any
 
 from alsoliked import text
@@ -58,8 +59,9 @@ class Tuning:
 def as_flags(options: dict[str, Any]) -> str:
     flags = []
     for name, value in options.items():
-        if name == "parameters":
-            flags += [f"--parameter {key}={each:g}" for key, each in value.items()]
+        if isinstance(value, dict):
+            flag = "--" + name.removesuffix("s")
+            flags += [f"{flag} {quote(f'{key}={each:g}')}" for key, each in value.items()]
         else:
             shown = "all" if value is None else value if isinstance(value, str) else f"{value:g}"
             flags.append(f"--{name.replace('_', '-')} {shown}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from alsoliked.arrays import Array, Rows, pick
+from alsoliked.arrays import Array, Rows, pick, spans
 
 
 @dataclass(slots=True)
@@ -16,6 +16,8 @@ class Lists:
     shared: Array | None = None  # Beside the entries: the counts in common.
     because: Rows | None = None  # A row for each entry: its reasons, with their parts of the score.
     rest: Array | None = None  # Beside the entries: what the reasons leave of the score.
+    # Beside the reasons, the place of each one's kind; and the names. None if all are plain likes.
+    kinds: tuple[Array, list[str]] | None = None
 
     @property
     def scores(self) -> Array:
@@ -25,6 +27,10 @@ class Lists:
     def after(self, offset: int) -> Lists:
         """Without the first entries of each row."""
         start, places = self.rows.cut(offset, None)
-        because = self.because.take(places) if self.because else None
+        because, kinds = None, None
+        if self.because:
+            reasons = spans(self.because.start[places], self.because.sizes(places))
+            because = self.because.at(*reasons)
+            kinds = self.kinds and (self.kinds[0][reasons[1]], self.kinds[1])
         shared, rest = pick(self.shared, places), pick(self.rest, places)
-        return Lists(self.rows.at(start, places), self.source, shared, because, rest)
+        return Lists(self.rows.at(start, places), self.source, shared, because, rest, kinds)

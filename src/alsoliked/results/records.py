@@ -10,11 +10,12 @@ from alsoliked.results.wording import in_words, text_table
 
 
 class LikedItem(NamedTuple):
-    """A liked item behind a recommendation, with its part of the score."""
+    """An item behind a recommendation, with its part of the score and what the user did with it."""
 
     item: Id
     title: str | None
     score: float
+    kind: str = "like"
 
 
 class LikeMindedUser(NamedTuple):
@@ -23,6 +24,7 @@ class LikeMindedUser(NamedTuple):
     user: Id
     title: None
     score: float
+    kind: str = "like"
 
 
 class Recommendation(NamedTuple):
@@ -37,7 +39,7 @@ class Recommendation(NamedTuple):
 
 
 class SimilarItem(NamedTuple):
-    """`shared` users liked both items, and `union` liked either. A filler has no numbers."""
+    """`shared` users had both items, and `union` had either. A filler has no numbers."""
 
     item: Id
     title: str | None
@@ -48,7 +50,7 @@ class SimilarItem(NamedTuple):
 
 
 class SimilarUser(NamedTuple):
-    """`shared` items were liked by both users, and `union` by either."""
+    """Both users had `shared` items, and one or the other had `union`."""
 
     user: Id
     title: None
@@ -67,10 +69,11 @@ class Match(NamedTuple):
 
 
 class UserMatch(NamedTuple):
-    """A user found by their id, with the number of their likes."""
+    """A user found by their id. `items` counts their dislikes and interests too."""
 
     user: Id
     likes: int
+    items: int
 
 
 class Prediction(NamedTuple):
@@ -147,7 +150,12 @@ def as_dict(record: Any) -> dict[str, Any]:
     values[names[0]] = str(record[0])
     if "because" in values:
         values["because"] = [
-            {reason._fields[0]: str(reason[0]), "title": reason.title, "score": reason.score}
+            {
+                reason._fields[0]: str(reason[0]),
+                "title": reason.title,
+                "score": reason.score,
+                "kind": reason.kind,
+            }
             for reason in record.because
         ]
     return values
@@ -156,4 +164,5 @@ def as_dict(record: Any) -> dict[str, Any]:
 def _plain(record: Any, name: str) -> Any:
     if name != "because":
         return getattr(record, name)
-    return in_words(record.source, [title or str(each) for each, title, _ in record.because])
+    names = [reason.title or str(reason[0]) for reason in record.because]
+    return in_words(record.source, names, [reason.kind for reason in record.because])

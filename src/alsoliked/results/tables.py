@@ -21,6 +21,7 @@ from alsoliked.results.wording import in_words
 _TYPES = {
     "title": str,
     "source": str,
+    "kind": str,
     "score": np.float32,
     "rest": np.float32,
     "rating": np.float64,
@@ -102,7 +103,9 @@ def recommendation_table(
         assert parts is not None
         names, kind = (users, "user") if lists.source == "users" else (items, "item")
         reasons = {kind: names.id_column(behind), **names.title_columns(behind)}
-        columns["because"] = _lists_of_records(start, reasons | {"score": arrow(parts)})
+        places, kinds = lists.kinds or (np.zeros(len(parts), np.uint8), ["like"])
+        reasons |= {"score": arrow(parts), "kind": from_list(kinds, str).take(arrow(places))}
+        columns["because"] = _lists_of_records(start, reasons)
         columns["rest"] = arrow(lists.rest.astype(np.float32), fillers)
     return pa.table(columns)
 
@@ -142,9 +145,12 @@ def with_reasons_in_words(table: pa.Table) -> pa.Table:
     import pyarrow.compute as pc
 
     lists = table["because"].combine_chunks()
-    ids, *titles, _ = lists.values.flatten()
+    ids, *titles, _, kind = lists.values.flatten()
     names = pc.coalesce(*titles, ids.cast(pa.string())).to_pylist()
     cuts = pairwise(numbers(lists.offsets, np.int64).tolist())
-    sources = table["source"].cast(pa.string()).to_pylist()
-    words = [in_words(source, names[a:b]) for source, (a, b) in zip(sources, cuts, strict=True)]
+    sources, kinds = table["source"].cast(pa.string()).to_pylist(), kind.to_pylist()
+    words = [
+        in_words(source, names[a:b], kinds[a:b])
+        for source, (a, b) in zip(sources, cuts, strict=True)
+    ]
     return table.drop_columns(["because", "rest"]).append_column("because", from_list(words, str))

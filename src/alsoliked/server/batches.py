@@ -107,9 +107,13 @@ def _form(text: str) -> str:
 def _row(event: dict[str, Any], when: float, clock: str, now: float) -> Row:
     refuse_unknown(event, ("user", "item", *POSTED), "field")
     user, item = (checked_id(kind, event.get(kind)) for kind in ("user", "item"))
-    values = {"time": when, "rated_at": when, "count": 1}
+    values: dict[str, Any] = {"time": when, "rated_at": when, "count": 1}
     for name in POSTED:
-        if name not in values and event.get(name) is not None:
+        if name in values or event.get(name) is None:
+            continue
+        if INPUT_FIELDS[name].parser == "kind":
+            values[name] = checked_id(name, event[name])
+        else:
             largest = INPUT_FIELDS[name].largest
             values[name] = number(name, event[name], -largest, largest)
     if not np.isfinite(when):

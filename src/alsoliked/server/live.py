@@ -18,6 +18,7 @@ import numpy as np
 from alsoliked.errors import DataError, Error, FileError
 from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.ids import other_spelling
+from alsoliked.likes.kind_words import Vocabulary
 from alsoliked.likes.matrix_builder import rows_of
 from alsoliked.queries.engine import Engine
 from alsoliked.reading.values.texts import is_gap
@@ -80,6 +81,7 @@ class Live:
         with self.log.lock:
             rows = _as_logged(self.recent, batch.rows)
             _check_ratings(self.recent.base, rows)
+            _check_kinds(self.recent.base, rows)
             rows, number = self.log.append(rows, batch.key, batch.content)
             if number is not None:
                 by_user: dict[str, list[Row]] = {}
@@ -118,10 +120,13 @@ class Live:
         with self.log.lock:
             recent, likes = self.recent, self.recent.likes
             user, index = recent.user_id(given), np.array([likes.users.find(given)])
-            logged = [row.value("time") for row in self.log.rows(self.log.last_number(), user)]
+            rows = self.log.rows(self.log.last_number(), likes.users.spellings(given))
+            logged = [row.value("time") for row in rows]
             dated = erasure_times(rows_of(likes, index[index >= 0]), "user", index)
             name, known = erased_name(likes.users, user), self.log.erasures()
-            self.log.erase(known.adding("user", {name: float(max([*dated, *logged]))}))
+            self.log.erase(
+                known.adding("user", {name: float(max([*dated, *logged]))}, likes.users.ignore_case)
+            )
             self._erased_at[user] = time.monotonic()
             self._serve(self.recent.with_erased(user), self.hidden)
         try:
@@ -253,3 +258,14 @@ def _check_ratings(base: Snapshot, rows: list[Row]) -> None:
     if base.likes.scale:
         base.likes.scale.check(ratings)
     check_scale(base.settings, np.fmin.reduce(ratings, initial=0))
+
+
+def _check_kinds(base: Snapshot, rows: list[Row]) -> None:
+    vocabulary = Vocabulary.for_posted(base.likes.histories.rules.kinds, base.summary)
+    words = [row.value("kind") or "" for row in rows]
+    for word in dict.fromkeys(words):
+        if vocabulary.bit(word) is None:
+            problem = (
+                f"The kind {quoted(word)} is not known. Give the model its weight with `kinds`."
+            )
+            raise rejection(words.index(word), DataError(problem))

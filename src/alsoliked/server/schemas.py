@@ -51,7 +51,7 @@ def results(record: Any) -> Schema:
 
 def _posted_event() -> Schema:
     values = {
-        name: str | float | None if INPUT_FIELDS[name].parser == "time" else float | None
+        name: str | float | None if INPUT_FIELDS[name].parser in ("time", "kind") else float | None
         for name in POSTED
     }
     event = _object(user=str | float, item=str | float, **values)
@@ -59,7 +59,17 @@ def _posted_event() -> Schema:
 
 
 HIDDEN = _object(results=_array(_object(item=str)), notices=list[str])
-INFO = _object(rows=int, users=int, items=int, likes=int, dropped=int, columns=dict, settings=dict)
+INFO = _object(
+    rows=int,
+    users=int,
+    items=int,
+    likes=int,
+    pairs=dict,
+    kinds=dict,
+    dropped=int,
+    columns=dict,
+    settings=dict,
+)
 HEALTH = _object(status=str, pending=int)
 HIDING = _object(item=str, hidden=bool, found=bool)
 ERASURE = _object(user=str, found=bool)

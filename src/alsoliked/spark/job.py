@@ -44,6 +44,8 @@ def read(
             f"`similarity` {settings.similarity} does not run on Spark. Try rp3beta, or one "
             "machine."
         )
+    if reading.ignore_case:
+        raise OptionError("`ignore_case` does not run on Spark. Put the ids in one case first.")
     if threads:
         raise OptionError("`threads` does not apply on Spark, where each task takes one core.")
     if spark is None and (not isinstance(data, DataFrame) or is_remote()):

@@ -18,6 +18,7 @@ from pyspark.sql.types import BooleanType, StructField, StructType
 from alsoliked.arrays import INDEX
 from alsoliked.errors import DataError, Error
 from alsoliked.likes.erasures import Erasures
+from alsoliked.likes.event_kinds import CANCEL, LIKE, all_bits
 from alsoliked.likes.events import Events, Reading
 from alsoliked.likes.fields import FIELDS, merged_names
 from alsoliked.likes.histories import LikeRules, row_marks
@@ -35,7 +36,9 @@ from alsoliked.store import overlap
 from alsoliked.training.fit import check_suits
 from alsoliked.training.new_rows import without_erased_rows
 
+_MARKS = ("counted", "sources", "liked")
 _SPARK_TYPES = {
+    **dict.fromkeys(_MARKS, "boolean"),
     "export": "long",
     **{name: "double" if field.dtype is np.float64 else "long" for name, field in FIELDS.items()},
 }
@@ -44,7 +47,7 @@ _BYTES_PER_EVENT = 400
 
 @dataclass(frozen=True)
 class ClusterLedger:
-    """`pairs` has user, item, the ledger's columns, and the marks `counted` and `liked`."""
+    """`pairs` has user, item, the ledger's columns, and the `_MARKS` of its rows."""
 
     events: DataFrame  # The rows that count, before they are merged.
     pairs: DataFrame
@@ -101,9 +104,9 @@ class _Reader:
 
     def readings(self, batches: Batches) -> Iterator[Reading]:
         for raw_columns in self.gather(batches):
-            yield without_erased_rows(
-                convert(raw_columns, self.options, self.known, 1), self.erasures
-            )
+            reading = convert(raw_columns, self.options, self.known, 1)
+            reading = without_erased_rows(reading, self.erasures)
+            yield replace(reading, events=reading.events.spelled_as(None, ignore_case=False))
 
 
 def _surveyed(frame: DataFrame, reader: _Reader) -> _Survey:
@@ -167,10 +170,11 @@ def cluster_ledger(
         np.array(list(each), float) for each in (survey.ratings, survey.ratings.values())
     )
     scale = settle_scale(ratings, settings.dislike_below, settings.min_rating, rows)
-    rules = settings.like_rules(scale)
     summary = replace(
         survey.summary,
         evidence=evidence,
+        layout=raw.layout,
+        encoding=raw.encoding,
         columns=Chooser.for_events(options).kept(survey.summary.columns),
     )
     kinds = {kind: "string" if kind in survey.textual else "long" for kind in ("user", "item")}
@@ -206,7 +210,14 @@ def cluster_ledger(
         )
         summary = summary.without(overlap.ALREADY_READ, skipped)
     events = events.drop("export")
-    merged = merged_names(measures)
+    if raw.is_numbered:
+        summary = replace(summary, baskets=events.agg(f.max("user")).head()[0])
+    merged, present = merged_names(measures), LIKE
+    if "kind" in measures:
+        counts = events.groupBy("kind").count().toArrow()
+        bits, rows = np.array(counts["kind"]), np.array(counts["count"])
+        summary, present = replace(summary, kinds=options.kinds.counts(bits, rows)), all_bits(bits)
+    rules = settings.like_rules(scale, present)
 
     def merge(batches: Batches) -> Batches:
         if table := one_table(batches):
@@ -215,14 +226,12 @@ def cluster_ledger(
             marks, everything = row_marks(values, rules), np.ones(len(pairs), bool)
             flags = {
                 name: everything if (each := getattr(marks, name)) is None else each
-                for name in ("counted", "liked")
+                for name in _MARKS
             }
             yield pa.record_batch(_id_columns(pairs, kinds) | values | flags)
 
     by_user = events.drop("title").repartition(partitions, "user")
-    pairs = by_user.mapInArrow(
-        merge, _ddl(kinds, merged) + ", counted boolean, liked boolean"
-    ).persist()
+    pairs = by_user.mapInArrow(merge, _ddl(kinds, [*merged, *_MARKS])).persist()
     titles = (
         events.where(f.col("title").isNotNull()).select("user", "item", "title") if titled else None
     )
@@ -243,14 +252,20 @@ def without_overlap(
     events: DataFrame, grains: dict[str, float], local: bool, choice: str | None
 ) -> tuple[DataFrame, int]:
     """Drop the rows that an earlier export has, and count them. No user spans two partitions."""
-    added = ["skipped", "purchases", "doubt_if_likes", "doubt_if_purchases"]
+    added = ["skipped", "cancels", "purchases", "doubt_if_likes", "doubt_if_purchases"]
 
     def mark(batches: Batches) -> Batches:
         if table := one_table(batches):
             rows, export = events_of(table), np.array(table["export"])
             found = overlap.find_overlap(rows, export, np.array(list(grains.values())), local)
             purchases = np.full(len(rows), overlap.is_log_of_purchases(rows, export))
-            marks = found.skipped(), purchases, found.in_doubt(False), found.in_doubt(True)
+            marks = (
+                found.skipped(),
+                found.cancels,
+                purchases,
+                found.in_doubt(False),
+                found.in_doubt(True),
+            )
             for name, column in zip(added, marks, strict=True):
                 table = table.append_column(name, pa.array(column))
             yield from table.to_batches()
@@ -262,6 +277,8 @@ def without_overlap(
     if choice is None and (row := in_doubt.head()):
         name = list(grains)[row.export]
         raise overlap.refusal(name, in_doubt.count(), (row.user, row.item), summed=False)
+    if "kind" in marked.columns:
+        marked = marked.withColumn("kind", f.when(marked.cancels, CANCEL).otherwise(marked.kind))
     return marked.where(~f.col("skipped")).drop(*added), skipped
 
 

@@ -83,7 +83,7 @@ def recommendations(
     asked: DataFrame | None,
     query: Query,
 ) -> DataFrame:
-    """For the users in `asked`, or for all who have seen anything. `users` makes it user-based."""
+    """For the users in `asked`, or for all who have a history. `users` makes it user-based."""
     settings, pairs, item_names = items.settings, cluster.pairs, Names.of(items.index)
     assert isinstance(items.index, ItemIndex)
     depth = settings.neighbours or len(items.index)
@@ -109,7 +109,7 @@ def recommendations(
     if query.repeats == "only":
         needed = mine.select("group").limit(0)
     elif users is None:
-        wanted = grouped(pairs if asked is None else pairs.join(asked, "user")).where("liked")
+        wanted = grouped(pairs if asked is None else pairs.join(asked, "user")).where("sources")
         wanted = wanted.select("group", f.col("item").alias("key")).distinct()
         needed = wanted.join(neighbour_rows(cluster, items), "key").drop("key", "shared")
     else:
@@ -155,7 +155,7 @@ def _scored(rows: pa.Table, needed: pa.Table, shared: _Shared, keeps_strangers: 
     item = places_in(shared.items.ids, events.items)[events.item]
     pairs, order = sparse_rows.by_pair(events.user, len(people), item, width)
     histories = Histories.of(pairs, events.take(order).values, shared.rules)
-    users = np.flatnonzero((histories.seen.sizes() > 0) | keeps_strangers)
+    users = np.flatnonzero(histories.are_known() | keeps_strangers)
     names, labels = Names(people), users
     if shared.users is not None:
         ids, places = united(shared.users.ids, people)

@@ -11,13 +11,13 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as f
 
 from alsoliked.arrays import INDEX, Array, starts
-from alsoliked.errors import DataError
 from alsoliked.likes.events import Events
-from alsoliked.likes.fields import DAY, NO_TIME
+from alsoliked.likes.fields import DAY
 from alsoliked.likes.id_codes import united_with_repeats
 from alsoliked.likes.ids import Column
 from alsoliked.likes.index import Index, item_index, user_index
 from alsoliked.likes.ledger import Ledger
+from alsoliked.likes.merge_rules import NO_TIME
 from alsoliked.likes.popularity import rankings, recent_likes
 from alsoliked.likes.tie_order import Numbering
 from alsoliked.likes.titles import TitleCounts
@@ -25,7 +25,7 @@ from alsoliked.options.settings import Settings
 from alsoliked.reading.values.arrow_columns import distinct
 from alsoliked.similarity.formulas import Stats, Totals
 from alsoliked.spark.ledger import ClusterLedger, as_kept
-from alsoliked.training.fit import Dataset, check_scale, with_catalogue
+from alsoliked.training.fit import Dataset, check_scale, no_likes, with_catalogue
 
 OTHER = {"item": "user", "user": "item"}
 
@@ -61,14 +61,14 @@ def cluster_side(cluster: ClusterLedger, kind: str) -> ClusterSide:
     order = numbering.order
     stats = Stats(column("size", np.int64)[order])
     if not stats.size.any():
-        raise DataError("The data has no likes: none is left after returns and `min_rating`.")
+        raise no_likes(cluster.summary)
     if settings.rated:
         check_scale(settings, column("least", float).min())
         stats = Stats(stats.size, column("mean", float)[order], column("extent", float)[order])
     start = starts(stats.size)
     index = user_index(numbering.ids, start)
     if ledger:
-        popular = rankings(column("ever", INDEX)[order], column("lately", INDEX)[order])
+        popular = rankings(*(column(name, INDEX)[order] for name in ("wanted", "ever", "lately")))
         index = item_index(numbering.ids, start, *ledger.titles_by(numbering.index), *popular)
     others = 0
     if settings.similarity == "lift":  # No other formula uses this count, which takes a shuffle.
@@ -92,6 +92,7 @@ def _facts(cluster: ClusterLedger, kind: str, settings: Settings) -> pa.Table:
         recent &= f.col("time") >= _recent_from(pairs.where("liked"))
     facts = {
         "size": f.count_if("counted"),
+        "wanted": f.count_if("sources"),
         "ever": f.count_if("liked"),
         "lately": f.count_if(recent),
     }

@@ -6,7 +6,9 @@ import io
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain, groupby
 from typing import Any
 from urllib.parse import unquote
@@ -17,15 +19,18 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as f
 
 from alsoliked.arrays import changes, cut_evenly, starts
-from alsoliked.errors import DataError
+from alsoliked.errors import DataError, OptionError
 from alsoliked.options.reading import ReadOptions
 from alsoliked.reading.columns.chooser import Chooser, labels
 from alsoliked.reading.formats import folders, streams
 from alsoliked.reading.formats.frames import batches_part
 from alsoliked.reading.formats.json_records import as_json
+from alsoliked.reading.formats.nested import column_at, fields_of_schema
 from alsoliked.reading.formats.parquet import parquet_part
 from alsoliked.reading.formats.sources import parts_of, text_part, with_partition
 from alsoliked.reading.formats.text_layout import find_layout
+from alsoliked.reading.layouts.reshape import laid_out
+from alsoliked.reading.layouts.shape import GRIDS
 from alsoliked.reading.parts import SAMPLE_ROWS, Block, Export, NoRowsError, Part, no_rows
 from alsoliked.reading.raw_columns import RawColumns
 from alsoliked.reading.values.arrow_columns import distinct
@@ -41,6 +46,9 @@ class Raw:
     frame: DataFrame
     gather: Callable[[Batches], Iterator[RawColumns]]  # A partition's rows, an export at a time.
     exports: list[str] = field(default_factory=list)  # In the order given, where that is known.
+    layout: str = "rows"  # Of the first file, as is the next.
+    encoding: str | None = None
+    is_numbered: bool = False
 
 
 def _is_address(path: str) -> bool:
@@ -54,12 +62,50 @@ def from_files(spark: SparkSession, paths: list[str], options: ReadOptions) -> R
     files = [os.path.abspath(file) for path in paths for file in folders.files_of(path)]
     files = list(dict.fromkeys(files))
     row_groups = list(map(_row_groups, files))
-    if any(groups is not None for groups in row_groups):
-        raw = _from_parquet(spark, files, row_groups, options)
+    first, is_read_whole = _first_table(files, options)
+    if is_read_whole:
+        raw = _from_own_readers(spark, files, [None] * len(files), options)
+    elif any(groups is not None for groups in row_groups):
+        raw = _from_own_readers(spark, files, row_groups, options)
     else:  # Spark takes every path for a pattern.
         literal = [re.sub(r"[][{}*?\\]", r"\\\g<0>", file.replace(os.sep, "/")) for file in files]
         raw = _from_text(spark.read.text(literal), options)
-    return replace(raw, exports=list(map(folders.export_name, files)))
+    raw = replace(raw, exports=list(map(folders.export_name, files)))
+    if first is None:
+        return raw
+    encoding = first.encodings[-1] if first.encodings else None
+    return replace(raw, layout=first.layout, encoding=encoding, is_numbered=first.is_numbered)
+
+
+def _first_table(files: list[str], options: ReadOptions) -> tuple[Part | None, bool]:
+    """Also says whether, going by that table, a piece of a file makes no sense without the rest."""
+    chooser = Chooser.for_events(options)
+    with suppress(NoRowsError), closing(parts_of(files[0], chooser, options)) as parts:
+        _, part = next(parts)
+        if part.is_numbered and len(files) > 1:
+            raise OptionError("Spark cannot number the baskets of several files. Join the files.")
+        try:
+            chosen = chooser.choose(part)
+        except (DataError, OptionError):
+            if len(files) > 1 and chooser.choose_half(part):
+                raise DataError("On Spark, join the orders and their lines first.") from None
+            raise
+        is_plain = not (part.is_numbered or part.layout in GRIDS) and set(part.encodings) <= {
+            "utf-8"
+        }
+        return part, bool(options.encoding) or not is_plain or "order" in chosen
+    return None, False
+
+
+def _refuse_unless_plain(part: Part, chosen: dict[str, int]) -> None:
+    """For a piece of a file or a frame."""
+    if "order" in chosen:
+        raise DataError(
+            f"In {part.name}, only an order's first line has its customer or status, and Spark "
+            "would part the lines. Fill them in, or read it as a local file."
+        )
+    if part.is_numbered or part.layout in GRIDS:
+        raise OptionError(f"Spark reads the `layout` {part.layout} only from one local file.")
 
 
 def _from_remote(spark: Any, paths: list[str], options: ReadOptions) -> Raw:
@@ -95,24 +141,30 @@ def from_frame(frame: DataFrame, options: ReadOptions, file: Any = None) -> Raw:
     frame = frame.select("*", f.lit("the data") if file is None else file)
     frame = frame.toDF(*map(str, range(len(names))), "file")  # A name may hold a dot.
     head = frame.drop("file").limit(SAMPLE_ROWS).toArrow()
-    part = batches_part(names, iter(head.combine_chunks().to_batches()), "the data")
-    chosen = Chooser.for_events(options).choose(part)
+    head, chooser = head.rename_columns(names).combine_chunks(), Chooser.for_events(options)
+    part = batches_part(head.schema, iter(head.to_batches()), "the data")
+    if (layout := laid_out(part, chooser).layout) != "rows":
+        raise OptionError(f"Spark reads the `layout` {layout} only from a local file.")
+    chosen = chooser.choose(part)
+    _refuse_unless_plain(part, chosen)
     taken, roles = labels(part, chosen), list(chosen)
+    paths = fields_of_schema(head.schema).paths
+    tops = [place if not part.nested else names.index(paths[place][0]) for place in chosen.values()]
+    steps = [paths[place][1:] for place in chosen.values()]
 
     def gather(batches: Batches) -> Iterator[RawColumns]:
         for table in _bundles(batches):
             firsts = changes(distinct(table["file"])[1]).tolist()
             for first, last in zip(firsts, [*firsts[1:], len(table)], strict=True):
-                raw_columns, piece = (
-                    RawColumns(options.item_separator, labels=taken),
-                    table[first:last],
-                )
+                raw_columns = RawColumns(options.separator_of_items, labels=taken)
+                piece = table[first:last]
                 path = _path_of(piece["file"][0].as_py())
-                block = Block(piece.select(roles).columns, range(len(piece)))
+                outer = (piece[role].combine_chunks() for role in roles)
+                block = Block(list(map(column_at, outer, steps)), range(len(piece)))
                 raw_columns.add(roles, block, path, "", Export(folders.export_name(path)))
                 yield raw_columns
 
-    columns = [f.col(str(place)).alias(role) for role, place in chosen.items()]
+    columns = [f.col(str(place)).alias(role) for role, place in zip(roles, tops, strict=True)]
     return Raw(frame.select(*columns, "file"), gather)
 
 
@@ -127,13 +179,23 @@ def _bundles(batches: Batches) -> Iterator[pa.Table]:
         yield pa.Table.from_batches(waiting)
 
 
-def _raw_columns(part: Part, export: str, options: ReadOptions) -> Iterator[RawColumns]:
-    chosen = Chooser.for_events(options).choose(part)
+def _raw_columns(
+    part: Part, name: str, options: ReadOptions, is_whole: bool = False
+) -> Iterator[RawColumns]:
+    """A block at a time, unless the lines of orders lean on one another."""
+    chosen, export = Chooser.for_events(options).choose(part), Export(name)
+    if not is_whole:
+        _refuse_unless_plain(part, chosen)
+    empty = partial(RawColumns, options.separator_of_items, labels=labels(part, chosen))
+    raw_columns = empty()
     with streams.reported_as_damage(part.name):
         for block in part.blocks(list(chosen.values())):
-            raw_columns = RawColumns(options.item_separator, labels=labels(part, chosen))
-            raw_columns.add(list(chosen), block, part.name, part.unit, Export(export))
-            yield raw_columns
+            raw_columns.add(list(chosen), block, part.name, part.unit, export)
+            if "order" not in chosen:
+                yield raw_columns
+                raw_columns = empty()
+    if raw_columns.rows:
+        yield raw_columns
 
 
 def _row_groups(file: str) -> list[int] | None:
@@ -147,10 +209,10 @@ def _row_groups(file: str) -> list[int] | None:
     return [facts.row_group(group).num_rows for group in range(facts.num_row_groups)]
 
 
-def _from_parquet(
+def _from_own_readers(
     spark: SparkSession, files: list[str], row_groups: list[list[int] | None], options: ReadOptions
 ) -> Raw:
-    """A task is a run of row groups, or a whole file of another format that lies among them.
+    """A task is a run of row groups, or a whole file, where there are none to go by.
 
     Spark's own reader lacks some of Parquet's types, such as UUIDs and nanoseconds.
     """
@@ -168,11 +230,12 @@ def _from_parquet(
             file, groups = tasks[number]
             if groups is None:
                 for export, part in parts_of(file, chooser, options):
-                    yield from _raw_columns(part, export.name, options)
+                    yield from _raw_columns(part, export.name, options, is_whole=True)
                 continue
             name = f"{file} (counting from row group {groups[0]})" if groups[0] else file
             with streams.opened(file) as stream:
-                part = with_partition(parquet_part(stream, name, groups), file, chooser)
+                part = laid_out(parquet_part(stream, name, groups), chooser)
+                part = with_partition(part, file, chooser)
                 yield from _raw_columns(part, folders.export_name(file), options)
 
     partitions = min(max(len(tasks), 1), 4 * spark.sparkContext.defaultParallelism)
@@ -193,12 +256,8 @@ def _from_text(text: DataFrame, options: ReadOptions) -> Raw:
     for (file,) in first_pieces.where("split").select("file").distinct().collect():
         head = first_pieces.where(f.col("file") == file).limit(_HEAD_LINES).collect()
         top = [bytes(row.value) + b"\n" for row in head]
-        content = b"".join(streams.utf8_chunks(io.BytesIO(b"".join(top)), file))
-        skip = (
-            0
-            if as_json(content)
-            else find_layout(content, file, chooser, options.item_separator).skip
-        )
+        content = b"".join(streams.utf8_chunks(io.BytesIO(b"".join(top)), file, (), []))
+        skip = 0 if as_json(content) else find_layout(content, file, chooser).skip
         tops[file] = b"".join(top[:skip])
 
     def gather(batches: Batches) -> Iterator[RawColumns]:

@@ -20,7 +20,6 @@ import numpy as np
 from alsoliked.errors import Error, FileError
 from alsoliked.likes.erasures import ZONE_LEAD, Erasures
 from alsoliked.likes.fields import DAY
-from alsoliked.likes.ids import other_spelling
 from alsoliked.options.reading import FilePath
 from alsoliked.store import files
 from alsoliked.store.logged_rows import LOGGED, MOST_AHEAD, Row
@@ -219,11 +218,11 @@ class Log:
         with self._using() as db:
             return db.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence").fetchone()[0]
 
-    def rows(self, last: int, user: str | None = None) -> list[Row]:
-        """The events up to a number: all of them, or one user's."""
-        wanted, values = "number <= ?", list[object]([last])
-        if user is not None:
-            wanted, values = f"{wanted} AND user IN (?, ?)", [last, user, other_spelling(user)]
+    def rows(self, last: int, spellings: Sequence[str] = ()) -> list[Row]:
+        """The events up to a number: all of them, or those of the user with these spellings."""
+        wanted, values = "number <= ?", [last, *spellings]
+        if spellings:
+            wanted += f" AND user IN ({', '.join('?' for _ in spellings)})"
         with self._using() as db:
             missing = self._missing_columns()
             columns = ", ".join("NULL" if name in missing else name for name in _COLUMNS)

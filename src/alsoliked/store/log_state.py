@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
 
 from alsoliked.errors import Notice, OptionError
 from alsoliked.likes.erasures import Erasures
-from alsoliked.likes.ids import without_point
 from alsoliked.store.log import Log
 from alsoliked.store.logged_rows import MOST_AHEAD, Row, as_events
 from alsoliked.store.sidecars import Sidecars
@@ -46,25 +46,25 @@ class LogState:
     @cached_property
     def _users(self) -> frozenset[str]:
         with Log.reading(self.log or "") as log:
-            return frozenset(map(without_point, log.ids("user")))
+            return frozenset(log.ids("user"))
 
-    def _may_have(self, user: str) -> bool:
+    def _may_have(self, spellings: Sequence[str]) -> bool:
         """A command asks about a user or two. A program that asks about many gets them listed."""
         self._asked += 1
-        return self._asked <= _FEW_USERS or without_point(user) in self._users
+        return self._asked <= _FEW_USERS or not self._users.isdisjoint(spellings)
 
-    def rows(self, erasures: Erasures, user: str | None = None) -> list[Row]:
-        """The events that no erasure bars: all of them, or one user's."""
+    def rows(self, erasures: Erasures, spellings: Sequence[str] = ()) -> list[Row]:
+        """The events that no erasure bars: all, or those of the user with these spellings."""
         if not (self.log and self.last):
             return []
         if not os.path.isfile(self.log):
             message = f"The event log {self.log} is gone, so answers lack its events."
             warnings.warn(message, Notice, stacklevel=2)
             return []
-        if user is not None and not self._may_have(user):
+        if spellings and not self._may_have(spellings):
             return []
         with Log.reading(self.log) as log:
-            rows = log.rows(self.last, user)
+            rows = log.rows(self.last, spellings)
         if not rows or not (new := erasures - self.erasures):
             return rows
         return list(compress(rows, ~new.erased_in(as_events(rows), MOST_AHEAD)[0]))

@@ -9,8 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from alsoliked.arrays import INDEX
+from alsoliked.likes.event_kinds import LEFT_OUT
 from alsoliked.likes.events import Events
 from alsoliked.likes.fields import DAY, FIELDS, INPUT_FIELDS, Values, merged_names
+from alsoliked.likes.kind_words import Vocabulary
 
 MOST_AHEAD = DAY  # How far in the future a posted event may be dated.
 LOGGED = tuple(name for name, field in FIELDS.items() if field.logged)
@@ -22,7 +24,7 @@ class Row(NamedTuple):
 
     user: str
     item: str
-    values: tuple[Any, ...]  # One for each of LOGGED; None where it was not stated.
+    values: tuple[Any, ...]  # One for each of LOGGED; None where not stated. A kind is a word.
     # The rest tell a later export of the same purchase from another purchase. First, whose clock
     # the time is by: "ours" if the event stated none, "utc", or "local" if it stated no zone.
     clock: str | None = None
@@ -34,12 +36,17 @@ class Row(NamedTuple):
         return self.values[LOGGED.index(name)]
 
 
-def as_events(rows: Sequence[Row]) -> Events:
+def as_events(rows: Sequence[Row], vocabulary: Vocabulary | None = None) -> Events:
+    """Kinds are read only with a vocabulary. One that it does not know is `LEFT_OUT`."""
     user, item, each_row, *_ = zip(*rows, strict=True)
     users, items = (pa.array(ids, pa.large_string()).dictionary_encode() for ids in (user, item))
     logged = dict(zip(LOGGED, zip(*each_row, strict=True), strict=True))
     values: Values = {}
-    for name in POSTED:
+    words = logged.pop("kind")
+    if vocabulary and any(words):
+        bits = {word: vocabulary.bit(word or "") or LEFT_OUT for word in set(words)}
+        values["kind"] = np.array([bits[word] for word in words], np.int64)
+    for name in logged.keys() & POSTED:
         stated = np.array(logged.pop(name), np.float64)
         if not np.isnan(stated).all() and (column := INPUT_FIELDS[name].stored(stated)) is not None:
             values[name] = column

@@ -14,6 +14,7 @@ from typing import Any
 from alsoliked.arrays import Array, Rows
 from alsoliked.errors import FileError
 from alsoliked.likes.erasures import Erasures
+from alsoliked.likes.event_kinds import LIKE
 from alsoliked.likes.histories import Histories
 from alsoliked.likes.ids import Column, Ids
 from alsoliked.likes.index import item_index, user_index
@@ -40,7 +41,14 @@ _MEMBERS: dict[Any, dict[str, Any]] = {
     Catalogue: {"item": None, "titles": Column, "categories": Column},
     Neighbours: {"rows": Rows, "shared": None},
 }
-_OF_HISTORIES = {"pairs": Rows, "seen": Rows, "counted": Rows, "liked": Rows}
+_OF_HISTORIES = {
+    "pairs": Rows,
+    "seen": Rows,
+    "counted": Rows,
+    "sources": Rows,
+    "liked": Rows,
+    "source_kinds": None,
+}
 _OF_ITEMS = {"all_time": Ranking, "recent": Ranking, "titles": Column, "catalogue": Catalogue}
 _OF_LIKES = {"users": Ids, "items": Ids, "by_item": Rows, "title_counts": TitleCounts}
 _OF_TABLES = {"neighbours": Neighbours, "weights": Rows}
@@ -82,6 +90,7 @@ def write(path: FilePath, snapshot: Snapshot) -> int:
         "settings": asdict(snapshot.settings),
         "account": asdict(summary),
         "scale": likes.scale and asdict(likes.scale),
+        "promoted": histories.rules.kinds.promoted,
         "folder": _folder_of(path) if summary.shared_records else None,
         "erasures": snapshot.erasures.by_salt,
     }
@@ -100,9 +109,13 @@ def read(path: FilePath, threads: int | None, mapped: bool = False) -> tuple[Sna
     """What the file holds, and its checksum."""
     facts, arrays, _, checksum = migrated(container.read(path, mapped))
     settings, erasures = Settings(**facts["settings"]), Erasures(facts["erasures"])
-    rules = settings.like_rules(facts["scale"] and Scale(**facts["scale"]))
+    rules = settings.like_rules(
+        facts["scale"] and Scale(**facts["scale"]), facts.get("promoted") or LIKE
+    )
     values = _group(arrays, "ledger.")
-    histories = Histories(values=values, rules=rules, **_rebuilt(arrays, _OF_HISTORIES))
+    parts = _rebuilt(arrays, _OF_HISTORIES)
+    parts["sources"] = parts["sources"] or parts["liked"]  # Format 1 knew only likes.
+    histories = Histories(values=values, rules=rules, **parts)
     parts = _rebuilt(arrays, _OF_LIKES)
     parts["users"] = user_index(parts["users"], histories.counted.start)
     parts["items"] = item_index(
@@ -111,6 +124,7 @@ def read(path: FilePath, threads: int | None, mapped: bool = False) -> tuple[Sna
     likes = Likes(histories=histories, repeats=_group(arrays, "repeats."), **parts)
     summary = Summary(**facts["account"] | {"shared_records": _shared_records(facts, path)})
     tables = Tables(**_rebuilt(arrays, _OF_TABLES))
+    likes = likes.ignoring_case() if summary.ignore_case else likes
     return Snapshot(settings, likes, summary, erasures, threads, tables), checksum
 
 

@@ -6,6 +6,7 @@ export are separate events, so a row counts as often as the export that has it m
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,10 @@ from alsoliked.arrays import Array, changes, run_sizes
 from alsoliked.buffers import arrow
 from alsoliked.errors import DataError
 from alsoliked.kernels.texts import scrambled
+from alsoliked.likes.event_kinds import CANCEL, LIKE, VOID
 from alsoliked.likes.events import Events, Reading
-from alsoliked.likes.fields import DAY, INPUT_FIELDS, NO_TIME
+from alsoliked.likes.fields import DAY, INPUT_FIELDS
+from alsoliked.likes.merge_rules import NO_TIME
 from alsoliked.likes.pairs import joined_events
 from alsoliked.text import counted, quoted
 
@@ -31,6 +34,7 @@ class Overlap(NamedTuple):
     untimed: Array  # It has one too, but this row has no time to tell them apart by.
     roughly: Array  # It has one but for the time, which one of the two has more roughly or lacks.
     summed: Array  # The row may be in a total of a format 1 model.
+    cancels: Array  # The row is a void order, which an earlier export has as a purchase.
 
     def skipped(self) -> Array:
         return self.repeated | self.untimed | self.roughly | self.summed
@@ -60,6 +64,9 @@ def without_overlap(
         name = reading.exports[0 if reading.export is None else reading.export[row]]
         example = new.users[new.user[row]], new.items[new.item[row]]
         raise refusal(name, int(in_doubt.sum()), example, bool(found.summed[row]))
+    if found.cancels.any():
+        kinds = np.where(found.cancels, CANCEL, reading.events.column("kind"))
+        reading = replace(reading, events=reading.events.with_column("kind", kinds))
     return reading.without(ALREADY_READ, found.skipped())
 
 
@@ -97,7 +104,7 @@ def is_log_of_purchases(events: Events, export: Array) -> bool:
 def find_overlap(events: Events, export: Array, grains: Array, local: bool) -> Overlap:
     """`export` is each row's, the earliest being 0. `local` times are written as dates."""
     summed = events.column("summed") > 0
-    again, unsure = np.zeros((2, len(events)), bool)
+    again, unsure, cancels = np.zeros((3, len(events)), bool)
     rows = np.flatnonzero(_of_shared_users(events, export) & ~summed)
     if events.time is not None and not np.isinf(grains).any():
         rows = rows[_in_shared_spans(events.time[rows], export[rows], len(grains))]
@@ -105,9 +112,13 @@ def find_overlap(events: Events, export: Array, grains: Array, local: bool) -> O
         some, of_some = events.take(rows), export[rows]
         again[rows] = exactly = _in_earlier_export(some, of_some)
         unsure[rows] = _roughly_in_earlier_export(some, of_some, exactly, grains, local)
+        if (void := some.column("kind") == VOID).any():
+            as_paid = some.with_column("kind", np.where(void, LIKE, some.column("kind")))
+            cancels[rows] = void & ~exactly & ~unsure[rows] & _in_earlier_export(as_paid, of_some)
     has_time = events.column("time") > NO_TIME
     within_totals = _within_totals(events, summed) & (export > 0) & ~again & ~unsure
-    return Overlap(again & has_time, (again | unsure) & ~has_time, unsure & has_time, within_totals)
+    untimed = (again | unsure) & ~has_time
+    return Overlap(again & has_time, untimed, unsure & has_time, within_totals, cancels & has_time)
 
 
 def _of_shared_users(events: Events, export: Array) -> Array:

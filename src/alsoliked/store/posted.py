@@ -10,10 +10,13 @@ import numpy as np
 
 from alsoliked.arrays import Array, pair_keys, places_in_runs
 from alsoliked.likes.erasures import ZONE_LEAD
+from alsoliked.likes.event_kinds import CANCEL, LEFT_OUT, REFUND
 from alsoliked.likes.events import Events
-from alsoliked.likes.fields import DAY, NO_TIME
+from alsoliked.likes.fields import DAY, INPUT_FIELDS
+from alsoliked.likes.kind_words import Vocabulary
 from alsoliked.likes.matrix import Likes
 from alsoliked.likes.matrix_builder import rows_of
+from alsoliked.likes.merge_rules import NO_TIME
 from alsoliked.likes.summary import Summary
 from alsoliked.store.logged_rows import Row, as_events
 
@@ -42,25 +45,36 @@ def known_of_pair(likes: Likes, user: int, item: int) -> tuple[float, int]:
     place = bisect_left(pairs.indices.data, item, int(pairs.start[user]), end)
     if place == end or pairs.indices[place] != item:
         return NO_TIME, 0
+    if "kind" in values and not values["kind"][place] & likes.histories.rules.kinds.likes:
+        return NO_TIME, 0
     time = float(values["time"][place]) if "time" in values else NO_TIME
     return time, int(values["count"][place]) if "count" in values else 1
 
 
 def additions(rows: Sequence[Row], likes: Likes, summary: Summary) -> Events:
-    """The events, with a count of 0 for each that an exported purchase accounts for."""
-    events = as_events(rows)
+    """The events that count, with a count of 0 for each that an exported one accounts for."""
+    events = as_events(rows, Vocabulary.for_posted(likes.histories.rules.kinds, summary))
     user = likes.users.find_all(events.users.to_pylist())[events.user]
     item = likes.items.find_all(events.items.to_pylist())[events.item]
     pair = np.where((user >= 0) & (item >= 0), pair_keys(user, item), -1)
-    users = np.unique(user[pair >= 0])
-    if not len(users):
-        return events
-    bought = rows_of(likes, users)
-    bought = bought.take(np.isin(bought.pair_keys(), pair) & (bought.column("count") > 0))
-    if not len(bought):
-        return events
-    exported = _exported(rows, pair, bought, _time_step(likes, summary), summary.local_times)
-    return events.with_column("count", events.column("count") - exported)
+    known = rows_of(likes, np.unique(user[pair >= 0]))
+    known = known.take(np.isin(known.pair_keys(), pair))
+    kinds, known_kinds = _kinds_to_match(events), _kinds_to_match(known)
+    exported, step = np.zeros(len(rows), bool), _time_step(likes, summary)
+    for kind in np.intersect1d(kinds, known_kinds):
+        some, alike = np.flatnonzero(kinds == kind), known.take(known_kinds == kind)
+        own_rows = [rows[place] for place in some.tolist()]
+        exported[some] = _exported(own_rows, pair[some], alike, step, summary.local_times)
+    events = events.with_column("count", events.column("count") - exported)
+    return events.take(events.column("kind") != LEFT_OUT)
+
+
+def _kinds_to_match(events: Events) -> Array:
+    """An export may write a refund as a negative quantity, or as its order's new status."""
+    kinds, quantities = events.column("kind"), events.column("quantity")
+    is_refund = (quantities < 0) | (kinds == CANCEL)
+    alike = np.where(quantities == 0, LEFT_OUT, INPUT_FIELDS["kind"].compared(kinds))
+    return np.where(is_refund, REFUND, alike)
 
 
 def _exported(rows: Sequence[Row], pair: Array, bought: Events, step: float, local: bool) -> Array:

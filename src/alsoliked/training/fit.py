@@ -16,6 +16,7 @@ from alsoliked.likes.histories import LikeRules
 from alsoliked.likes.ledger import Ledger
 from alsoliked.likes.matrix_builder import from_ledger, from_rows
 from alsoliked.likes.rating_scale import Scale, settle_scale
+from alsoliked.likes.spellings import respelled
 from alsoliked.likes.summary import Summary
 from alsoliked.options.reading import ReadOptions
 from alsoliked.options.settings import FitOptions, Settings
@@ -37,8 +38,8 @@ def snapshot_from_data(data: Any, options: FitOptions, erasures: Erasures) -> Sn
     """Read and arrange data, without working out any tables."""
     settings, threads = options.settings, options.threads
     if is_matrix(data) and options.reading.are_defaults and not erasures:
-        rows, negative = entries_of(data)
-        if negative is None:
+        rows, values = entries_of(data)
+        if values.min(initial=0) >= 0:
             check_suits(settings, ())
             likes = from_rows(rows, data.shape[1], LikeRules(), threads)
             summary = Summary(len(rows.indices), columns={"user": "user", "item": "item"})
@@ -64,7 +65,9 @@ def with_catalogue(dataset: Dataset, options: ReadOptions) -> Dataset:
     from alsoliked.reading.catalogue import read_catalogue
 
     listing = read_catalogue(options, dataset.summary)
-    ledger = dataset.ledger.with_catalogue(listing.items, listing.titles, listing.categories)
+    known, rows = dataset.ledger.events.items, np.arange(len(listing.items))
+    ids, codes = respelled(listing.items, rows, known, dataset.summary.ignore_case)
+    ledger = dataset.ledger.with_catalogue(ids.take(codes), listing.titles, listing.categories)
     if dataset.erasures:
         _, erased = dataset.erasures.erased_in(ledger.events, 0)
         erased[ledger.events.item] = False  # Liked again since.
@@ -87,6 +90,7 @@ def check_suits(settings: Settings, present: Collection[str]) -> None:
         ("`min_rating`", settings.min_rating is not None, "rating"),
         ("`dislike_below`", settings.dislike_below is not None, "rating"),
         ("`half_life`", settings.half_life is not None, "time"),
+        ("`kinds`", settings.kinds is not None, "kind"),
     ):
         if is_used and role not in present:
             raise OptionError(f"{name} needs {role}s, and the data has none. Pass `{role}_column`.")
@@ -109,19 +113,28 @@ def merged_dataset(dataset: Dataset, settings: Settings, threads: int | None) ->
 
 
 def snapshot_of(merged: Dataset, settings: Settings, threads: int | None) -> Snapshot:
+    rules = settings.like_rules(merged.scale, merged.ledger.kinds)
     with progress.task("Arranging likes"):
-        likes = from_ledger(merged.ledger, settings.like_rules(merged.scale), threads)
+        likes = from_ledger(merged.ledger, rules, threads)
+    if merged.summary.ignore_case:
+        likes = likes.ignoring_case()
     if likes.by_user.value is not None:
         check_scale(settings, np.fmin.reduce(likes.by_user.value, initial=0))
     return Snapshot(settings, likes, merged.summary, merged.erasures, threads)
 
 
 def _unless_empty(snapshot: Snapshot) -> Snapshot:
-    summary = snapshot.summary
     if not snapshot.likes.total:
-        dropped = "".join(f", {count:,} {why}" for why, count in summary.dropped.items())
-        raise DataError(
-            f"The data has no likes ({summary.rows:,} rows read{dropped}). A like needs a "
-            "user and an item, and must not be wholly returned or rated under `min_rating`."
-        )
+        raise no_likes(snapshot.summary)
     return snapshot
+
+
+def no_likes(summary: Summary) -> DataError:
+    dropped = "".join(f", {count:,} {why}" for why, count in summary.dropped.items())
+    taken = ", ".join(f"{role} = {column}" for role, column in summary.columns.items())
+    return DataError(
+        f"The data has no likes ({summary.rows:,} rows read{dropped}). The columns taken were "
+        f"{taken}; `user_column`, `item_column` and the like choose others. A like needs a user, "
+        "or an order in place of one, and an item. It must not be undone, wholly returned or rated "
+        "under `min_rating`."
+    )

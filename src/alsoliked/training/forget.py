@@ -79,7 +79,9 @@ def _without(snapshot: Snapshot, dataset: Dataset, ids: dict[str, list[str]]) ->
         marked[index.kind] = marks_at(found, len(index))
         names = (erased_name(index, each) for each in ids[index.kind])
         times = erasure_times(events, index.kind, found).tolist()
-        erasures = erasures.adding(index.kind, dict(zip(names, times, strict=True)))
+        erasures = erasures.adding(
+            index.kind, dict(zip(names, times, strict=True)), index.ignore_case
+        )
     rows = marked["user"][events.user] | marked["item"][events.item]
     return replace(dataset, ledger=dataset.ledger.without(rows, marked["item"]), erasures=erasures)
 

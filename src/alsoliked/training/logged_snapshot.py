@@ -37,7 +37,8 @@ class LoggedSnapshot(PickledByFields):
         if not self.log.last:
             return self.engine
         names = [id_text(user) for user in users if user is not None]
-        logged = {name: self.log.rows(self.snapshot.erasures, name) for name in names}
+        spellings, erasures = self.snapshot.likes.users.spellings, self.snapshot.erasures
+        logged = {name: self.log.rows(erasures, spellings(name)) for name in names if name}
         if not any(logged.values()):
             return self.engine
         ratings = (row.value("rating") for rows in logged.values() for row in rows)
@@ -46,7 +47,7 @@ class LoggedSnapshot(PickledByFields):
         from alsoliked.training.recent_histories import RecentHistories
 
         histories = RecentHistories(self.snapshot, self.snapshot)
-        for name in {histories.user_id(name): name for name in names if logged[name]}.values():
+        for name in {histories.user_id(name): name for name in logged if logged[name]}.values():
             histories.add(name, logged[name])
         return self.engine.with_histories(histories)
 

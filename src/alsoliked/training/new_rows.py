@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from alsoliked.arrays import INDEX, pair_keys
+from alsoliked.errors import Notice
 from alsoliked.likes.erasures import Erasures, zone_lead
 from alsoliked.likes.events import Events, Reading
-from alsoliked.likes.id_codes import bare_twins
+from alsoliked.likes.id_codes import bare_twins, united
+from alsoliked.likes.pairs import without_unused_ids
+from alsoliked.likes.spellings import near_twins
 from alsoliked.likes.summary import Summary
-from alsoliked.options.reading import ReadOptions
+from alsoliked.options.reading import ReadOptions, listed
 from alsoliked.reading.event_reader import read_events
 from alsoliked.reading.formats import folders
 from alsoliked.reading.formats.sources import sources_in
 from alsoliked.store.erasure_file import read_record
 from alsoliked.store.overlap import without_overlap
 from alsoliked.store.sidecars import Sidecars, checked_record
+from alsoliked.text import quoted
 
 
 def read_new_rows(
@@ -29,6 +34,7 @@ def read_new_rows(
     earlier: Summary | None = None,
 ) -> tuple[Reading, Erasures]:
     """The rows, and all the erasures that were honoured."""
+    data = listed(data)
     erasures, shared = erasures_for(data, options, erasures)
     reading = rows_that_count(data, options, threads, erasures, earlier)
     return replace(reading, summary=reading.summary.with_shared_records(shared)), erasures
@@ -44,8 +50,38 @@ def rows_that_count(
 ) -> Reading:
     """For a caller who has all the erasures already. `known` are a model's own rows."""
     reading = with_one_spelling(read_events(data, options, earlier, threads))
-    reading = without_erased_rows(reading, erasures)
-    return without_overlap(reading, options.overlap, known, bool(earlier and earlier.local_times))
+    reading = without_erased_rows(reading, erasures)  # First, as an erasure may name one spelling.
+    known_ids = None if known is None else (known.users, known.items)
+    reading = replace(
+        reading, events=reading.events.spelled_as(known_ids, reading.summary.ignore_case)
+    )
+    if not reading.summary.ignore_case:
+        _warn_of_twins(reading.events, known, bool(erasures))
+    local = bool(earlier and earlier.local_times)
+    reading = without_overlap(reading, options.overlap, known, local)
+    return reading.with_kinds_counted(options.kinds)
+
+
+def _warn_of_twins(events: Events, known: Events | None, may_name_erased: bool) -> None:
+    """Of new ids that differ from another only in case, width or a trailing stop."""
+    if may_name_erased:
+        events = without_unused_ids(events)[0]
+    for kind in ("users", "items"):
+        ids, old = getattr(events, kind), getattr(known, kind, None)
+        if old is not None:
+            twins = near_twins(united(old, ids)[0])
+            twins = twins[len(near_twins(old)) :] if twins else twins
+        else:
+            twins = near_twins(ids)
+        if twins:
+            shown = "; ".join(f"{quoted(one)} and {quoted(other)}" for one, other in twins[:3])
+            cure = "pass `ignore_case`" if old is None else "fit again with `ignore_case`"
+            warnings.warn(
+                f"Some {kind} differ only in case, width or a trailing stop, and are kept apart "
+                f"({len(twins):,} in all): {shown}. If each pair is one, {cure}.",
+                Notice,
+                stacklevel=2,
+            )
 
 
 def erasures_for(data: Any, options: ReadOptions, known: Erasures) -> tuple[Erasures, str | None]:

@@ -13,7 +13,9 @@ from alsoliked.likes.events import Events
 from alsoliked.likes.histories import Histories
 from alsoliked.likes.ids import id_text, other_spelling, shown_id, without_point
 from alsoliked.likes.index import Index
+from alsoliked.likes.matrix_builder import rows_of
 from alsoliked.likes.pairs import merged_pairs, stacked_events
+from alsoliked.likes.spellings import key_of
 from alsoliked.queries.histories import History, StoredHistories
 from alsoliked.queries.lookup import refuse_title
 from alsoliked.snapshot import Snapshot
@@ -91,21 +93,22 @@ class RecentHistories(StoredHistories):
         """A new id is read as it would be in an update: among numbers, 7.0 is 7."""
         if (found := index.find(given)) >= 0:
             return str(index.values.at(found))
-        text = id_text(given)
+        text = key_of(id_text(given), index.ignore_case)
         return without_point(text) if self.snapshot.summary.has_numbers_for(index.kind) else text
 
     def _overlaid(self, user: int, rows: list[Row]) -> Histories:
-        """One user's stored row, merged with some events."""
-        old = self.likes.histories.of_users(np.array([user]))
-        new, scale = logged_additions(self.base, rows, old.rules.scale)
+        """One user's stored rows, merged with some events."""
+        rules = self.likes.histories.rules
+        old = rows_of(self.likes, np.array([user] if user >= 0 else [], np.int64))
+        new, scale = logged_additions(self.base, rows, rules.scale)
         # An item that is new to the snapshot has no neighbours until the next refresh.
         item = self.likes.items.find_all(new.items.to_pylist())[new.item]
-        new, size = new.take(item >= 0), len(old.pairs.indices)
-        if not len(new):
-            return old
-        items, codes = np.unique(np.append(old.pairs.indices, item[item >= 0]), return_inverse=True)
-        ids, codes = (new.users[:1], arrow(items)), codes.astype(INDEX)
-        before = Events(*ids, np.zeros(size, INDEX), codes[:size], old.values)
-        after = Events(*ids, np.zeros(len(new), INDEX), codes[size:], new.values)
-        values = merged_pairs(stacked_events(before, after)).values
-        return Histories.of(one_row(items), values, replace(old.rules, scale=scale))
+        both = stacked_events(old, replace(new, item=item.astype(INDEX)).take(item >= 0))
+        if len(both) == len(old):
+            return self.likes.histories.of_users(np.array([user]))
+        items, codes = np.unique(both.item, return_inverse=True)
+        nobody = np.zeros(len(both), INDEX)
+        events = Events(new.users[:1], arrow(items), nobody, codes.astype(INDEX), both.values)
+        return Histories.of(
+            one_row(items), merged_pairs(events).values, replace(rules, scale=scale)
+        )

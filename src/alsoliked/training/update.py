@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,12 +10,14 @@ import numpy as np
 
 from alsoliked.errors import OptionError
 from alsoliked.likes.erasures import Erasures, zone_lead
+from alsoliked.likes.event_kinds import usual_kind
 from alsoliked.likes.events import Events, Reading
 from alsoliked.likes.ledger import Ledger
 from alsoliked.likes.matrix_builder import ledger_of
 from alsoliked.likes.rating_scale import Scale, scale_of_most
 from alsoliked.likes.summary import Summary
-from alsoliked.options.reading import ReadOptions
+from alsoliked.options.reading import ReadOptions, listed
+from alsoliked.options.settings import Settings
 from alsoliked.snapshot import Snapshot
 from alsoliked.store import posted
 from alsoliked.store.logged_rows import Row
@@ -35,20 +37,25 @@ def refit(snapshot: Snapshot, dataset: Dataset) -> Snapshot:
     return refitted.with_tables() if snapshot.tables else refitted
 
 
-def updated(snapshot: Snapshot, data: Any, options: ReadOptions, sidecars: Sidecars) -> Snapshot:
+def updated(
+    snapshot: Snapshot, data: Any, given: Mapping[str, Any], sidecars: Sidecars
+) -> Snapshot:
     """With more data or a catalogue, and without what has been erased since it was fitted."""
     from alsoliked.training.new_rows import erasures_for, rows_that_count  # It loads the readers.
 
+    snapshot = replace(snapshot, settings=_with_new_kinds(snapshot, given.get("kinds")))
+    data, options = listed(data), ReadOptions.of(given, snapshot.settings.event_kinds)
     if data is None and options.catalogue is None:
         raise OptionError("Give some data or a `catalogue` to add.")
     if data is None and not options.is_only_for_catalogue:
         raise OptionError("Those options say how to read events, and there is only a `catalogue`.")
+    if options.ignore_case and not snapshot.summary.ignore_case:
+        raise OptionError("The model was fitted without `ignore_case`. To change that, fit again.")
     erasures = sidecars.of_model(snapshot.summary).erasures()
     dataset = dataset_of(snapshot)
     erasures, shared = erasures_for(data, options, erasures | snapshot.erasures)
-    dataset = purged_dataset(
-        replace(dataset, summary=dataset.summary.with_shared_records(shared)), erasures
-    )
+    summary = dataset.summary.with_shared_records(shared)
+    dataset = purged_dataset(replace(dataset, summary=summary), erasures)
     if data is not None:
         known = dataset.ledger.events
         reading = rows_that_count(
@@ -58,6 +65,18 @@ def updated(snapshot: Snapshot, data: Any, options: ReadOptions, sidecars: Sidec
         if reading.events.rating is not None:
             dataset = replace(dataset, scale=None)  # All the ratings settle it, as in a fresh fit.
     return refit(snapshot, with_catalogue(dataset, options))
+
+
+def _with_new_kinds(snapshot: Snapshot, given: Any) -> Settings:
+    """Words that are new may be given weights. The rows that were read keep theirs."""
+    settings, new = snapshot.settings, Settings(kinds=given).kinds or {}
+    old = settings.kinds or {}
+    for word, weight in new.items():
+        usual = usual_kind(word)
+        was_read = usual is not None and usual.name in snapshot.summary.kinds
+        if old.get(word) != weight and (word in old or was_read):
+            raise OptionError(f"The model has a weight for {word!r}. To change `kinds`, fit again.")
+    return replace(settings, kinds={**old, **new})
 
 
 def _extended(dataset: Dataset, reading: Reading) -> Dataset:
@@ -72,7 +91,10 @@ def with_logged(snapshot: Snapshot, rows: Sequence[Row]) -> Snapshot:
     if not rows:
         return snapshot
     events, scale = logged_additions(snapshot, rows, snapshot.likes.scale)
+    known = snapshot.likes.users.values.arrow, snapshot.likes.items.values.arrow
+    events = events.spelled_as(known, snapshot.summary.ignore_case)
     reading = Reading(events, Summary(int(events.column("count").sum())))
+    reading = reading.with_kinds_counted(snapshot.settings.event_kinds)
     return refit(snapshot, _extended(replace(dataset_of(snapshot), scale=scale), reading))
 
 

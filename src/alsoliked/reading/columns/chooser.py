@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from alsoliked.errors import DataError, OptionError
 from alsoliked.likes.fields import INPUT_FIELDS
 from alsoliked.likes.summary import Summary
 from alsoliked.options.reading import UNREAD, ReadOptions
-from alsoliked.reading.columns import usual_names, value_shapes
-from alsoliked.reading.parts import Part
+from alsoliked.reading.columns import by_values, orders, usual_names, value_shapes
+from alsoliked.reading.columns.by_names import Chosen, Naming
+from alsoliked.reading.columns.by_position import choose_by_position
+from alsoliked.reading.parts import Part, RowNumbers
 from alsoliked.text import quoted
 
 _EVENT_ROLES = ("user", "item", *INPUT_FIELDS, "title")
+VALUES = "value"  # What the cells of a grid or a matrix are called, as if they were a column.
 
 
 @dataclass(frozen=True)
@@ -27,14 +31,30 @@ class Chooser:
     ids_only: bool = False  # A list of ids, which may well be one column with commas in it.
     header: bool | None = None
     positions: dict[str, int] = field(default_factory=dict)  # As in a `Summary`.
+    layout: str | None = None
+    earlier_layout: str | None = None
+    item_separator: str | None = None
+    splits_lists: bool = False  # Whether that is the separator of the text's own cells.
+    may_hold_lists: bool = True  # Whether to look for lists in the cells of the items.
+    row_numbers: RowNumbers = field(default_factory=RowNumbers)
 
     @staticmethod
     def for_events(options: ReadOptions, earlier: Summary | None = None) -> Chooser:
         given = {role: column for role, column in options.columns.items() if role in _EVENT_ROLES}
         if options.catalogue is not None:
             given.pop("title", None)  # It names the catalogue's column.
-        earlier = earlier or Summary()
-        return Chooser(given, earlier.columns, header=options.header, positions=earlier.positions)
+        before = earlier or Summary()
+        return Chooser(
+            given,
+            {role: column for role, column in before.columns.items() if role in _EVENT_ROLES},
+            header=options.header,
+            positions=before.positions,
+            layout=options.layout,
+            earlier_layout=before.layout,
+            item_separator=options.separator_of_items,
+            may_hold_lists=earlier is None and options.item_separator is None,
+            row_numbers=RowNumbers(before.baskets),
+        )
 
     @property
     def roles(self) -> tuple[str, ...]:
@@ -83,6 +103,32 @@ class Chooser:
             any(value_shapes.look_like_times([cell]) for cell in cells)
         )
 
+    def role_of_values(self) -> str | None:
+        """What the cells of a grid or a matrix were asked to be read as, now or at the fit."""
+        for role in ("quantity", "rating"):
+            column = self.given.get(role)
+            if column is not None and str(column).lower() not in (
+                UNREAD,
+                VALUES,
+                f"{VALUES}s",
+                role,
+                "3",
+            ):
+                raise OptionError(
+                    "A grid or a matrix has no columns to name. For its cells, pass "
+                    f'`{role}_column` "{VALUES}".'
+                )
+            if column not in (None, UNREAD):
+                return role
+        asked = (role for role in ("quantity", "rating") if self.settled.get(role) == VALUES)
+        return next((role for role in asked if role not in self.given), None)
+
+    def user_among(self, header: Sequence[str]) -> int | None:
+        """The user's column among those that come before a list of items."""
+        if "user" in self.given:
+            return self._given(Part("The data", list(header), [], lambda wanted: iter([])), "user")
+        return next((tier[0] for tier in usual_names.candidates("user", header) if tier), None)
+
     def choose(self, part: Part) -> dict[str, int]:
         """The position of each role's column."""
         if part.roles:
@@ -91,37 +137,86 @@ class Chooser:
                 for place, role in enumerate(part.roles)
                 if role in self.roles and self.given.get(role) != UNREAD
             }
-        chosen: dict[str, int | None] = {}
-        for role, column in self.given.items():
-            chosen[role] = _position(part, column)
-            if chosen[role] is None and (role in self.required or column != UNREAD):
-                raise OptionError(
-                    f"{part.name} has no column {quoted(column)} ({self.option(role)}). "
-                    f"{listing(part)}"
-                )
-        self._take_settled(part, chosen)
-        if part.header is None:
-            self._by_position(part, chosen)
-        else:
-            self._by_name(part, part.header, chosen)
-        taken = {role: place for role, place in chosen.items() if place is not None}
+        taken = self._taken(part, {role: self._given(part, role) for role in self.given})
         if missing := [role for role in self.required if role not in taken]:
-            options = " and ".join(map(self.option, missing))
-            raise DataError(
-                f"Cannot tell which column of {part.name} is the {' and which the '.join(missing)}."
-                f" {listing(part)} Choose with {options}."
-            )
-        if not self.catalogue and "item" not in self.given:
-            _refuse_spread_items(part, taken)
+            raise self._none_found(part, missing)
         if taken.get("user") == taken["item"]:
             raise OptionError("`user_column` and `item_column` name the same column.")
-        return {role: taken[role] for role in (*self.roles, "category") if role in taken}
+        if not self.catalogue:
+            self._refuse_lists(part, taken["item"])
+            order = orders.order_column(part)
+            if order is not None and orders.says_things_once(part, order, taken):
+                taken["order"] = order
+        return taken
+
+    def choose_half(self, part: Part) -> dict[str, int] | None:
+        """For a table of orders without their items, or of their lines without the user."""
+        order = None if part.roles else orders.order_column(part)
+        if order is None:
+            return None
+        found = {role: _position(part, column) for role, column in self.given.items()}
+        given = {
+            role: at for role, at in found.items() if at is not None or self.given[role] == UNREAD
+        }
+        absent = dict.fromkeys(found.keys() - given.keys())
+        taken = replace(self, settled={})._taken(part, given | absent)  # noqa: SLF001
+        return {**taken, "order": order} if ("user" in taken) != ("item" in taken) else None
+
+    def _given(self, part: Part, role: str) -> int | None:
+        column = self.given[role]
+        place = _position(part, column)
+        if place is None and (role in self.required or column != UNREAD):
+            raise OptionError(
+                f"{part.name} has no column {quoted(column)} ({self.option(role)}). {listing(part)}"
+            )
+        return place
+
+    def _taken(self, part: Part, chosen: Chosen) -> dict[str, int]:
+        self._take_settled(part, chosen)
+        in_doubt = partial(self._in_doubt, part)
+        if part.header is not None:
+            Naming(part, chosen, self.catalogue, in_doubt).choose(self.roles, bool(self.header))
+        elif self.catalogue:
+            free = [place for place in range(part.width) if place not in chosen.values()]
+            chosen |= zip([role for role in self.roles if role not in chosen], free, strict=False)
+        else:
+            choose_by_position(part, chosen, self.given, in_doubt)
+        roles = (*self.roles, "category")
+        return {role: place for role in roles if (place := chosen.get(role)) is not None}
+
+    def _in_doubt(self, part: Part, role: str, places: list[int]) -> DataError:
+        none = "" if role in self.required else f' ("{UNREAD}" reads no {role})'
+        problem = f"{part.name} has no header, and more than one column could be the {role}"
+        if part.header:
+            either = " or ".join(quoted(part.header[place]) for place in places)
+            problem = f"In {part.name} the {role} could be {either}"
+        return DataError(f"{problem}. {listing(part)} Choose with {self.option(role)}{none}.")
+
+    def _none_found(self, part: Part, missing: list[str]) -> DataError:
+        cure = f"Choose with {' and '.join(map(self.option, missing))}."
+        if missing == ["user"] and part.header and (order := orders.order_column(part)) is not None:
+            cure += (
+                f" If there is no customer, `user_column` {quoted(part.header[order])} takes each "
+                "order for a user. If another file has the orders' customers, give both files."
+            )
+        return DataError(
+            f"Cannot tell which column of {part.name} is the {' and which the '.join(missing)}. "
+            f"{listing(part)} {cure}"
+        )
+
+    def _refuse_lists(self, part: Part, item: int) -> None:
+        if self.may_hold_lists and (separator := by_values.list_separator(part, item)):
+            example = next(cell for cell in part.values(item) if separator in cell)
+            raise DataError(
+                f"The items of {part.name} seem to be lists, such as {quoted(example)}. Pass "
+                f'`item_separator` "{separator}" to split them, or "{UNREAD}" if each is one item.'
+            )
 
     def kept(self, taken: dict[str, str | int]) -> dict[str, str | int]:
         """The columns to read later data by: those taken, and those set to go unread."""
         return taken | {role: UNREAD for role in self.given if role not in taken}
 
-    def _take_settled(self, part: Part, chosen: dict[str, int | None]) -> None:
+    def _take_settled(self, part: Part, chosen: Chosen) -> None:
         if part.header is None and self.positions.get("width") == part.width:
             for role in self.positions.keys() - {"width", *chosen}:
                 if self.positions[role] not in chosen.values():
@@ -130,7 +225,8 @@ class Chooser:
             if role in chosen or isinstance(column, int) or not (part.header or column == UNREAD):
                 continue
             place = _position(part, column)
-            if column == UNREAD or (place is not None and place not in chosen.values()):
+            is_free = place not in chosen.values() or role == "title"
+            if column == UNREAD or (place is not None and is_free):
                 chosen[role] = place
             elif role == "user" and not usual_names.is_usual(role, str(column)):
                 # Taking customers in place of, say, invoices would mix two meanings of "user".
@@ -139,101 +235,10 @@ class Chooser:
                     f"no such column. {listing(part)} Choose with `user_column`."
                 )
 
-    def _by_name(self, part: Part, header: list[str], chosen: dict[str, int | None]) -> None:
-        def settle(role: str, tiers: list[list[int]]) -> None:
-            for tier in tiers:
-                free = [place for place in tier if place not in chosen.values()]
-                if role == "time":
-                    free = [p for p in free if not value_shapes.are_clock_times(part.values(p))]
-                if len(free) > 1 and role != "title":
-                    either = " or ".join(quoted(header[place]) for place in free)
-                    none = "" if role in self.required else f' ("{UNREAD}" reads no {role})'
-                    raise DataError(
-                        f"In {part.name} the {role} could be {either}. {listing(part)} "
-                        f"Choose with {self.option(role)}{none}."
-                    )
-                if free:
-                    chosen[role] = free[0]
-                    return
-
-        for role in self.roles:
-            if role not in chosen:
-                settle(role, usual_names.candidates(role, header, self.catalogue))
-            if role == "item" and role not in chosen and (self.catalogue or "user" in chosen):
-                ids = [place for place, name in enumerate(header) if usual_names.like_an_id(name)]
-                titles = usual_names.candidates("title", header, self.catalogue)[:3]
-                ids = [place for place in ids if place not in chosen.values()]
-                # An id that does not go with the title is some other thing's, such as its author's.
-                title = next((tier[0] for tier in titles if tier), None)
-                if (
-                    len(ids) == 1
-                    and title is not None
-                    and not value_shapes.go_together(part.sample, ids[0], title)
-                ):
-                    ids.append(title)
-                settle(role, [ids, *titles])
-        if "rating" not in chosen and not self.catalogue:
-            votes = [place for place, name in enumerate(header) if usual_names.is_yes_no(name)]
-            settle(
-                "rating",
-                [[place for place in votes if value_shapes.are_yes_no(part.values(place))]],
-            )
-        named = [place for place, name in enumerate(header) if name.strip()]
-        if len(named) == 2 and not chosen and usual_names.plain(header[named[0]]) == "name":
-            chosen["user"] = named[0]
-        if len(named) == 2 and ("user" in chosen) != ("item" in chosen) and not self.catalogue:
-            role = "item" if "user" in chosen else "user"
-            settle(
-                role, [[place for place in named if not usual_names.names_no_item(header[place])]]
-            )
-
-    def _by_position(self, part: Part, chosen: dict[str, int | None]) -> None:
-        order = list(range(part.width))
-        if not self.catalogue and value_shapes.is_item_first(part.values(0), part.values(1)):
-            order[:2] = 1, 0
-        free = [place for place in order if place not in chosen.values()]
-        for role in self.roles[:2]:
-            if role not in chosen and free:
-                chosen[role] = free.pop(0)
-        if self.catalogue:
-            return
-        for role, fits in (("time", value_shapes.are_times), ("rating", value_shapes.are_ratings)):
-            fitting = [place for place in free if fits(part.values(place))]
-            if role not in chosen and len(fitting) > 1:
-                raise DataError(
-                    f"{part.name} has no header, and more than one column could be the {role}. "
-                    f'{listing(part)} Choose with `{role}_column` ("{UNREAD}" reads no {role}).'
-                )
-            if fitting:
-                chosen.setdefault(role, fitting[0])
-        numbered = part.width > 2 and value_shapes.are_row_numbers(part.values(0))
-        numbered &= 2 not in (chosen.get("rating"), chosen.get("time"))
-        for role in {"user", "item"} - self.given.keys():
-            place = chosen.get(role)
-            if place is not None and (numbered or value_shapes.are_dates(part.values(place))):
-                del chosen[role]  # A date or a row number stands where an id should.
-
-
-def _refuse_spread_items(part: Part, taken: dict[str, int]) -> None:
-    """Unnamed columns that hold the same values as the item column go on with a user's list."""
-    spare = [
-        place
-        for place in range(taken["item"] + 1, part.width)
-        if place not in taken.values() and not (part.header and part.header[place].strip())
-    ]
-    users = part.values(taken["user"])
-    values = [set(part.values(place)) for place in (taken["item"], *spare)]
-    if len(set(users)) == len(users) and len(set().union(*values)) < sum(map(len, values)):
-        raise DataError(
-            f"Each row of {part.name} could be one like or a user's list of items. For the first, "
-            f"pass `item_column` {taken['item'] + 1}. For the second, save it as CSV and pass "
-            "its separator as `item_separator`."
-        )
-
 
 def labels(part: Part, chosen: dict[str, int]) -> dict[str, str | int]:
     """Each chosen column's name, or failing that its position from 1."""
-    header = part.roles or part.header
+    header = part.header or part.roles
     return {role: (header and header[place]) or place + 1 for role, place in chosen.items()}
 
 
@@ -257,7 +262,8 @@ def _position(part: Part, column: str | int) -> int | None:
 def listing(part: Part) -> str:
     """The columns with a value of each, for a message."""
     shown = []
-    for place in range(min(part.width, 30)):
+    places = sorted(sorted(range(part.width), key=lambda place: not part.values(place))[:30])
+    for place in places:
         name = part.header[place].strip()[:40] if part.header else ""
         value = "".join(f" ({quoted(value, 24)})" for value in part.values(place)[:1])
         shown.append(f"{name or place + 1}{value}")

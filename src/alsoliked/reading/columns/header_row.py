@@ -24,7 +24,7 @@ def find_header(rows: Table, chooser: Chooser, name: str) -> int | None:
     for number, place in enumerate(wide[:MOST_TITLE_ROWS]):
         if chooser.is_header(rows[place]):
             above = [rows[each] for each in wide[:number] if filled[each] >= filled[place]]
-            if not any(_recurs(row, rows[place + 1 :]) for row in above):
+            if not any(_recurs(row, rows) for row in above):
                 return place
             break
     first, rest = rows[wide[0]], [rows[place] for place in wide[1:]]
@@ -47,13 +47,12 @@ def find_header(rows: Table, chooser: Chooser, name: str) -> int | None:
 
 
 def _stands_apart(first: Sequence[str], rest: Table) -> bool:
-    """Whether a row of words, none of which recurs, lies above rows that nearly all recur."""
+    """Whether a row of words, none of which recurs, lies above more than a couple of likes."""
     if any(map(str.isdigit, "".join(first))):
         return False
     distinct = {tuple(row[:2]) for row in rest}
     uses = Counter(pair for row in distinct for pair in enumerate(row))
-    lonely = sum(all(uses[pair] == 1 for pair in enumerate(row)) for row in distinct)
-    return len(distinct) > 3 and lonely < len(distinct) / 5
+    return len(distinct) > 2 or max(uses.values(), default=0) > 1
 
 
 def _recurs(row: Sequence[str], others: Table) -> bool:

@@ -6,10 +6,11 @@ Each role has tiers of names, the surest first. Two columns in a role's best tie
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 from alsoliked.likes.fields import INPUT_FIELDS
+from alsoliked.text import letters_of
 
 _ID = "(id|ids|no|nr|num|number|code|key|ref|uuid|idx|index|barcode)"
 _USER = (
@@ -19,13 +20,14 @@ _USER = (
 )
 _ITEM = (
     "(item|product|prod|book|movie|film|artist|track|song|album|article|game|stock|video|show"
-    "|anime|business|venue|course|recipe|lineitem"
+    "|anime|business|venue|course|recipe|lineitem|listing"
     "|artikel|produkt|produit|producto|ware|buch|boek|livre|libro|articulo)"
 )
 _EVENT = (
     "(order|invoice|purchase|loan|review|event|transaction|created?|rating|rated|checkout|borrow"
     "|borrowed|issue|issued|sale|visit|liked?|purchased|ordered|played|watched|viewed)"
 )
+_ORDER = "(order|invoice|receipt|basket|bestell(ung)?|commande|pedido)"
 _WHEN = "(date|time|datetime|timestamp|ts|at|on)(utc|ms)?"
 _OTHER_DATE = (
     "due|return|ship|birth|releas|publi|expir|deliver|update|modif|join|signup|regist|end|renew"
@@ -36,7 +38,7 @@ _OTHER_ID = (
     "|receipt|manufacturer|category|seller|vendor|supplier|zip|post|postal|country|phone|serial"
     "|currency|payment|location|discount|coupon|promo|tax|author|publisher|status|staff|employee"
     "|order(item|line)|bestell(ung|ing)?|auftrags?|rechnungs?|factuur|commande|facture|pedido"
-    "|factura)"
+    "|factura|message|request|device|click|discount|fulfil+ment|refund|customerreference)"
 )
 
 _TITLE = "title|titel|titre|titulo"
@@ -47,13 +49,22 @@ _EVENT_TIERS = {
     "user": [
         f"{_USER}{_ID}|uid|id{_USER}",
         f"{_USER}s?",
-        f"{_USER}(name|email)|email(address)?|(library)?card(no|number)",
+        f"({_USER}|billing|contact)?email(address)?|(library)?card(no|number)|{_USER}userid",
+        f"{_USER}(user)?name",
+        "userpseudoid|anonymousid",
     ],
     "item": [
-        "parentasin",
+        # A work, and not one of its copies or variants.
+        "parent(asin|sku)|(biblio|bib|bibrecord|work|title)(id|no|num|number)",
         f"{_ITEM}({_ID}|sku)|id{_ITEM}|iid|sku(id|code)?|asin|isbn|isbn13",
         "isbn10|upc|ean|gtin|barcode",
         f"{_ITEM}s?",
+        f"{_ITEM}s(id|code)",
+    ],
+    "order": [
+        f"{_ORDER}id",
+        f"{_ORDER}({_ID}|name)?|(bestell|auftrags|rechnungs)(nr|nummer)",
+        f"transaction{_ID}?",
     ],
     **{
         name: [pattern.format(**_WORDS) for pattern in field.headers]
@@ -73,33 +84,73 @@ _CATALOGUE_TIERS = {
     "category": [f"({_ITEM}|main|sub)?(categor(y|ies)|genres?|department|subjects?|section)"],
 }
 _OTHER_NAMES = "name|like[sd]|favou?rites?|borrowed|bought|purchases"
+_YES_NO = (
+    "(is|has|was)?(liked?|recommended|label|target|click(ed)?|purchased?|bought|buy|watched|read"
+    "|interact(ion|ed)|positive|response|feedback|favou?rited?)"
+)
 _REVIEW_TEXT = "text|body|review|review(text|body)"
 
 
+@lru_cache(4096)
 def plain(name: str) -> str:
-    """A name without its case, accents, punctuation or a unit in brackets."""
+    """A name without its case, accents, punctuation, a unit in brackets or a type after a colon."""
     name = re.sub(r"(?<=\w)\s*[(\[][^(\[]*[)\]]\s*$", "", name[:200])
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", name).casefold())
+    return letters_of(re.sub(r":(token|float)(_seq)?$", "", name))
 
 
 def _matching(pattern: str, header: Sequence[str]) -> list[int]:
     return [place for place, name in enumerate(header) if re.fullmatch(pattern, plain(name))]
 
 
-def candidates(role: str, header: Sequence[str], catalogue: bool = False) -> list[list[int]]:
-    """The columns that could have a role, tier by tier."""
-    tiers = (_CATALOGUE_TIERS if catalogue else _EVENT_TIERS).get(role, [])
+def candidates(
+    role: str, header: Sequence[str], catalogue: bool = False, most: int | None = None
+) -> list[list[int]]:
+    """The columns that could have a role, by the first `most` of its tiers or by all."""
+    tiers = (_CATALOGUE_TIERS if catalogue else _EVENT_TIERS).get(role, [])[:most]
     if role == "title" and not catalogue and _matching(_REVIEW_TEXT, header):
         tiers = [tier for tier in tiers if tier != _TITLE]  # It is the review's own title.
-    return [_matching(tier, header) for tier in tiers]
+    found = [_matching(tier, header) for tier in tiers]
+    if any("." in name for name in header):  # By the last step of a path, or by the last two.
+        last, last_two = (
+            [".".join(name.split(".")[-steps:]) for name in header] for steps in (1, 2)
+        )
+        found += [sorted({*_matching(tier, last), *_matching(tier, last_two)}) for tier in tiers]
+    return found
+
+
+def is_id_of_user_or_item(name: str) -> bool:
+    return bool(_matching(f"{_EVENT_TIERS['user'][0]}|{_EVENT_TIERS['item'][1]}", [name]))
+
+
+def is_name_of_item(name: str) -> bool:
+    return bool(_matching(_EVENT_TIERS["title"][0], [name]))
+
+
+def could_label(role: str, name: str) -> bool:
+    """Whether a grid's axis of this name is one of users, or of items."""
+    return is_usual(role, name) or is_usual("order" if role == "user" else "title", name)
+
+
+def names_a_copy(name: str) -> bool:
+    return bool(re.fullmatch(".*barcode|(copy|accession).*|itemn(o|umber)", plain(name)))
+
+
+def may_name_kinds(name: str) -> bool:
+    """Whether a column of this name holds kinds of event, if its values are words for them."""
+    vague = (
+        "(transaction|loan|payment|circulation|item)?(type|kind|status|state)|activity|operation"
+    )
+    return bool(re.fullmatch(vague, plain(name)))
 
 
 def is_usual(role: str, name: str) -> bool:
     return any(candidates(role, [name]))
 
 
+@lru_cache(4096)
 def is_known(name: str, catalogue: bool) -> bool:
-    roles = _CATALOGUE_TIERS if catalogue else _EVENT_TIERS
+    # An item may well be called "Order" or "Action".
+    roles = _CATALOGUE_TIERS if catalogue else _EVENT_TIERS.keys() - {"order", "kind"}
     usual = any(any(candidates(role, [name], catalogue)) for role in roles)
     return usual or like_an_id(name) or bool(re.fullmatch(_OTHER_NAMES, plain(name)))
 
@@ -127,4 +178,4 @@ def names_no_item(name: str) -> bool:
 
 
 def is_yes_no(name: str) -> bool:
-    return plain(name) in ("like", "liked", "isliked", "recommended", "isrecommended")
+    return bool(re.fullmatch(_YES_NO, plain(name)))

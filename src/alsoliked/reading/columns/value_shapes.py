@@ -1,10 +1,12 @@
-"""What a sample of values looks like, for tables that have no header to say."""
+"""What a sample of values looks like."""
 
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
+from alsoliked.likes.kind_words import evidence_in, is_kind_word
 from alsoliked.reading.values.numbers import MISSING
 
 _NUMBER = r"[-+]?\d+([.,]\d+)?(e[-+]?\d+)?"
@@ -13,14 +15,19 @@ _DATE = (
     r"|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}|[a-z]{3,9} \d\d?, \d{4})([T ,]+\d\d?:.*)?"
 )
 _TIME = rf"\d{{9,19}}(\.\d+)?|(19|20)\d\d[01]\d[0-3]\d|{_DATE}"
+_MOST_KINDS = 15
 _ASIN = r"B[0-9A-Z]{9}|\d{9}[\dX]"
 _REVIEWER = r"A[0-9A-Z]{7,30}(_\d+)*"
 
 
+def present(values: Sequence[str]) -> list[str]:
+    return [value for value in values if value.lower() not in MISSING]
+
+
 def _mostly(pattern: str, values: Sequence[str]) -> bool:
     """A stray value must not hide a column: it is reported when the column is read."""
-    present = [value for value in values if value.lower() not in MISSING]
-    return sum(bool(re.fullmatch(pattern, value, re.I)) for value in present) > len(present) / 2
+    values, matches = present(values), re.compile(pattern, re.I).fullmatch
+    return sum(bool(matches(value)) for value in values) > len(values) / 2
 
 
 def look_like_times(values: Sequence[str]) -> bool:
@@ -76,12 +83,66 @@ def are_stars(values: Sequence[str]) -> bool:
     return _mostly(r"-?(\d|10)([.,]\d+)?", values)
 
 
+def are_numbers(values: Sequence[str]) -> bool:
+    return _mostly(_NUMBER, values)
+
+
 def are_clock_times(values: Sequence[str]) -> bool:
     return _mostly(r"\d\d?:\d\d(:\d\d)?(\.\d+)? ?([ap]m)?", values)
 
 
 def are_yes_no(values: Sequence[str]) -> bool:
-    return _mostly(r"[01]|-1|true|false|yes|no", values)
+    return _mostly(r"[01]([.,]0+)?|-1|true|false|yes|no|y|n", values)
+
+
+def are_all_stars(values: Sequence[str]) -> bool:
+    return all(not value.strip() or are_stars([value.strip()]) for value in values)
+
+
+def are_kinds(values: Sequence[str]) -> bool:
+    """A few words such as view and purchase. One of them may be unknown, if it is rare."""
+    uses = Counter(values)
+    if len(uses) > _MOST_KINDS or (len(uses) < 2 and len(values) < 5):
+        return False
+    return sum(count for word, count in uses.items() if is_kind_word(word)) > 0.8 * len(values)
+
+
+def are_events(values: Sequence[str]) -> bool:
+    """Kinds that could hardly be anything else: several, and a view or the like among them."""
+    return are_kinds(values) and len(set(values)) > 1 and "events" in evidence_in(set(values))
+
+
+def are_a_field(values: Sequence[str]) -> bool:
+    """Whether values are what follows the item in a row: ratings, times or kinds."""
+    return are_stars(values) or look_like_times(values) or are_kinds(values)
+
+
+def repeats(values: Sequence[str]) -> float:
+    """The share of the values that came before."""
+    return 1 - len(set(values)) / max(len(values), 1) if values else 0.0
+
+
+def groups_of(rows: Sequence[Sequence[str]], coarse: int, fine: int) -> bool:
+    """Whether each `fine` value always has the same `coarse` one, as a copy has its work."""
+    pairs = {(row[coarse], row[fine]) for row in rows if row[coarse].strip() and row[fine].strip()}
+    return len({each for each, _ in pairs}) > 2 and len({each for _, each in pairs}) == len(pairs)
+
+
+def hold_lists(values: Sequence[str], separator: str) -> bool:
+    """Whether cells are lists. Their members turn up in any place, and a title's words do not."""
+    lists = [[each.strip(" []'\"") for each in cell.split(separator)] for cell in set(values)]
+    long = [members for members in lists if len(members) > 1]
+    if separator == " " and not all(re.search(r"\d", each) for cell in long for each in cell):
+        return False
+    uses = Counter(each for members in lists for each in members)
+    firsts, laters = {members[0] for members in lists}, {each for cell in long for each in cell[1:]}
+    recurring = sum(uses[each] > 1 for members in long for each in members)
+    moving = len((firsts & laters) - {""})
+    return (
+        len(long) > max(1, len(lists) / 10)
+        and moving >= max(1, len({members[0] for members in long}) / 10)
+        and recurring > sum(map(len, long)) / 5
+    )
 
 
 def is_item_first(first: Sequence[str], second: Sequence[str]) -> bool:

@@ -18,12 +18,14 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from alsoliked.buffers import cuts_and_data
+from alsoliked.errors import DataError
 from alsoliked.limits import MAX_LINE_BYTES
 from alsoliked.options.reading import ReadOptions
 from alsoliked.reading.columns.chooser import Chooser
 from alsoliked.reading.formats.csv_parser import csv
 from alsoliked.reading.formats.streams import lines_of
 from alsoliked.reading.formats.text_layout import DOUBLE_COLON, Layout, cells_of, find_layout
+from alsoliked.reading.layouts.reshape import reshaped
 from alsoliked.reading.parts import Block, Part, malformed, titles_passed
 from alsoliked.text import GUARDED, counted, quoted
 
@@ -36,22 +38,17 @@ def delimited_part(
     blocks: Iterator[bytes], name: str, chooser: Chooser, options: ReadOptions
 ) -> Part:
     head = next(blocks, b"")
-    layout = find_layout(head, name, chooser, options.item_separator)
+    layout = find_layout(head, name, chooser)
     body = chain([head.split(b"\n", layout.skip)[-1]], blocks)
-    part = partial(
-        Part,
-        name,
-        layout.header,
-        layout.sample,
-        unit="line",
-        notes=titles_passed(name, layout.titles),
-    )
-    if layout.width is None:
-        return part(lambda _: _user_lines(body, layout), roles=("user", "item"))
     reader = _Reader(name, layout.separator, layout.width, options.skip_bad_rows)
-    if _is_our_own(layout.header):
-        return part(lambda wanted: map(_unguarded, reader.read(body, layout.skip + 1, wanted)))
-    return part(lambda wanted: reader.read(body, layout.skip + 1, wanted))
+
+    def read(wanted: list[int]) -> Iterator[Block]:
+        found = reader.read(body, layout.skip + 1, wanted)
+        return map(_unguarded, found) if _is_our_own(layout.header) else found
+
+    notes = titles_passed(name, layout.titles)
+    part = Part(name, layout.header, layout.sample, read, "line", notes=notes)
+    return reshaped(part, layout.shape, chooser, partial(_cells, body, layout, name))
 
 
 def _is_our_own(header: list[str] | None) -> bool:
@@ -65,22 +62,37 @@ def _unguarded(block: Block) -> Block:
     return replace(block, columns=columns)
 
 
-def _user_lines(blocks: Iterator[bytes], layout: Layout) -> Iterator[Block]:
-    """A user, then that user's items, on each line."""
-    first = layout.skip + 1
+def _cells(blocks: Iterator[bytes], layout: Layout, name: str) -> Iterator[Block]:
+    """Lines of any length, each as a list of its cells."""
+    first, separator = layout.skip + 1, layout.separator
     for block in blocks:
-        lines = pc.utf8_rtrim(pc.utf8_trim_whitespace(lines_of(block)), f"{layout.separator} ")
+        if separator == DOUBLE_COLON:
+            block = block.replace(b"::", DOUBLE_COLON.encode())
+        lines = pc.utf8_rtrim(lines_of(block), "\n")
         if layout.colon:
-            lines = pc.replace_substring(lines, ":", layout.separator, max_replacements=1)
-        if layout.separator == " " and b'"' not in block:
-            cells = pc.utf8_split_whitespace(lines)
+            lines = pc.replace_substring(lines, ":", separator, max_replacements=1)
+        says_something = pc.match_substring_regex(
+            lines, f'[^\\s"|:\\x1a\\x{{{ord(separator[0]):x}}}-]'
+        )
+        filled = np.flatnonzero(says_something.to_numpy(False))
+        numbers, first, lines = filled + first, first + len(lines), lines.take(filled)
+        if b'"' in block:
+            rows = map(partial(_quoted_cells, separator, name), lines.to_pylist(), numbers.tolist())
+            cells = pa.array(list(rows), pa.large_list(pa.large_string()))
+        elif separator == " ":
+            cells = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(lines))
         else:
-            rows = [cells_of(line, layout.separator) for line in lines.to_pylist()]
-            cells = pa.array(rows, pa.list_(pa.string()))
-        filled = np.flatnonzero(pc.utf8_length(lines).to_numpy())
-        cells = cells.take(filled)
-        yield Block([pc.list_element(cells, 0), pc.list_slice(cells, 1)], filled + first)
-        first += len(lines)
+            cells = pc.split_pattern(lines, separator)
+        yield Block([cells], numbers)
+
+
+def _quoted_cells(separator: str, name: str, line: str, number: int) -> list[str]:
+    if len(separator) > 1:
+        return line.split(separator)
+    cells = cells_of(line + "\n", separator)
+    if cells[-1].endswith("\n"):
+        raise DataError(f"{name}, line {number}: a quote is opened and not closed: {quoted(line)}.")
+    return cells
 
 
 class _Unfinished(Exception):
@@ -173,7 +185,9 @@ class _Reader:
         if self.separator == " ":
             cell = f'(?:{_QUOTED}|[^" \\n][^ ]*)'
         whole = pc.match_substring_regex(lines, f"^{mark.join([cell] * self.width)}\\n$")
-        blank = pc.match_substring_regex(lines, f'^(?:[\\s{mark}\\x1a]|""|---+)*$').to_numpy(False)
+        blank = pc.match_substring_regex(lines, f'^(?:[\\s{mark}\\x1a]|""|:?--+:?|:-:)*$').to_numpy(
+            False
+        )
         kept, cuts = ~blank, cuts_and_data(lines)[0]
         pieces, done, skipped, end = [], 0, 0, len(lines)
         for line in np.flatnonzero(blank | ~whole.to_numpy(False)).tolist():

@@ -14,6 +14,7 @@ from urllib.parse import unquote
 from alsoliked.errors import DataError
 
 _PASSED_OVER = (".", "_", "~$")
+_LEFT_BY_THE_SYSTEM = ("desktop.ini", "thumbs.db", "ehthumbs.db", "icon\r")
 # What is kept beside a data file that has been served.
 _SIDECAR = re.compile(r"\.(erasures|events(-wal|-shm)?)$")
 # These tables keep the files of deleted rows, and a log that says which files are current.
@@ -113,7 +114,7 @@ def _walk(top: str) -> Iterator[Path]:
 
 def _is_data(file: Path, top: Path) -> bool:
     hidden = any(step.startswith(_PASSED_OVER) for step in file.parts[len(top.parts) :])
-    return not hidden and not _is_sidecar(file)
+    return not (hidden or file.name.lower() in _LEFT_BY_THE_SYSTEM or _is_sidecar(file))
 
 
 def _is_sidecar(file: Path) -> bool:

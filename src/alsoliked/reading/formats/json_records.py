@@ -20,14 +20,15 @@ from alsoliked.errors import DataError, LimitError
 from alsoliked.limits import MAX_JSON_DEPTH, MAX_LINE_BYTES
 from alsoliked.reading.columns.chooser import Chooser
 from alsoliked.reading.formats.python_objects import (
-    as_text,
     mapping_part,
     record_block,
     record_fields,
     records_part,
 )
 from alsoliked.reading.formats.streams import line_blocks, lines_of
-from alsoliked.reading.parts import SAMPLE_ROWS, Block, Part, malformed, no_rows
+from alsoliked.reading.layouts.reshape import laid_out
+from alsoliked.reading.parts import Block, Part, malformed, no_rows
+from alsoliked.reading.values.python_values import as_text
 from alsoliked.text import quoted
 
 # Numbers stay as they were written, so that a long id is not rounded.
@@ -47,12 +48,13 @@ def json_part(chunks: Iterator[bytes], name: str, chooser: Chooser, skip_bad_row
     head = next(chunks)
     chunks = chain([head], chunks)
     if head.lstrip().startswith(b"["):
-        return _list_part(_elements(chunks, name), name, chooser)
+        elements = _elements(chunks, name)
+        return records_part(list(islice(elements, _FIELD_RECORDS)), name, chooser, elements)
     first, *rest = re.split(rb"\s*[\r\n]\s*", head.strip()[:MAX_LINE_BYTES], maxsplit=1)
     follows = bool(rest) and rest[0].startswith(b"{") and not first.endswith((b"[", b":"))
     whole = bool(rest) and first.endswith(b"}") and first.count(b"{") == first.count(b"}")
     if follows or whole or first.startswith(b"{'"):
-        return _lines_part(line_blocks(chunks, name), name, skip_bad_rows)
+        return laid_out(_lines_part(line_blocks(chunks, name), name, skip_bad_rows), chooser)
     text = b"".join(chunks).decode()
     _check_depth(text, name)
     try:
@@ -104,46 +106,30 @@ def _elements(chunks: Iterator[bytes], name: str) -> Iterator[Any]:
         yield element
 
 
-def _list_part(elements: Iterator[Any], name: str, chooser: Chooser) -> Part:
-    head = list(islice(elements, _FIELD_RECORDS))
-    if head and isinstance(head[0], list):
-        return records_part([*head, *elements], name, chooser)
-    header, sample = record_fields(head, name)
-
-    def blocks(wanted: list[int]) -> Iterator[Block]:
-        batch, first = head, 1
-        while batch:
-            yield record_block(batch, header, wanted, range(first, first + len(batch)), name)
-            first += len(batch)
-            batch = list(islice(elements, _FIELD_RECORDS))
-
-    return Part(name, header, sample, blocks, "record")
-
-
 def _lines_part(blocks: Iterator[bytes], name: str, skip_bad_rows: bool) -> Part:
     head = next(blocks)
     lines = enumerate(head.split(b"\n", _FIELD_RECORDS)[:-1], 1)
     records = [record for _, record in _decoded(lines, name, skip_bad_rows) if record is not None]
     if not records:
         raise no_rows(name)
-    header, sample = record_fields(records, name)
-    assert header is not None
+    fields, sample = record_fields(records, name)
+    header = fields.header
 
     def read(wanted: list[int]) -> Iterator[Block]:
         keys, first = [header[place] for place in wanted], 1
         for block in chain([head], blocks):
             count = block.count(b"\n")
-            table = _parse_uniform(block, keys)
+            table = None if fields.nested.keys() & set(wanted) else _parse_uniform(block, keys)
             if table is not None and len(table) == count:
                 yield Block(table.select(keys).columns, range(first, first + count))
             else:
                 rows = list(_decoded(enumerate(block.split(b"\n"), first), name, skip_bad_rows))
                 good = {line: record for line, record in rows if record is not None}
-                part = record_block(list(good.values()), header, wanted, np.array(list(good)), name)
+                part = record_block(list(good.values()), fields, wanted, np.array(list(good)), name)
                 yield Block(part.columns, part.lines, len(rows) - len(good))
             first += count
 
-    return Part(name, header, sample[:SAMPLE_ROWS], read, "line")
+    return Part(name, header, sample, read, "line", nested=fields.nested)
 
 
 def _parse_uniform(block: bytes, keys: list[str]) -> pa.Table | None:

@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from functools import partial
 from typing import IO
 
-from alsoliked.reading.formats.frames import numbered_blocks
-from alsoliked.reading.parts import SAMPLE_ROWS, Block, Part, sample_of
+from alsoliked.reading.formats.frames import arrow_part
+from alsoliked.reading.parts import SAMPLE_ROWS, Part
 
 
 def parquet_part(stream: IO[bytes], name: str, row_groups: list[int] | None = None) -> Part:
     from pyarrow.parquet import ParquetFile
 
     file = ParquetFile(stream)
-    header = file.schema_arrow.names
-    first = next(file.iter_batches(SAMPLE_ROWS), None)
-
-    def blocks(wanted: list[int]) -> Iterator[Block]:
-        names = [header[place] for place in wanted]
-        batches = file.iter_batches(2**20, row_groups, columns=list(dict.fromkeys(names)))
-        return numbered_blocks(batch.select(names) for batch in batches)
-
-    return Part(name, header, [] if first is None else sample_of(first), blocks)
+    head = next(file.iter_batches(SAMPLE_ROWS), None)
+    batches = partial(file.iter_batches, 2**20, row_groups)
+    return arrow_part(file.schema_arrow, head, batches, name)

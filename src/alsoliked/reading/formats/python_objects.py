@@ -2,136 +2,125 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
-
-from alsoliked.arrays import Array, starts
-from alsoliked.errors import DataError, LimitError
+from alsoliked.arrays import Array
+from alsoliked.errors import DataError
 from alsoliked.limits import MAX_COLUMNS
 from alsoliked.reading.columns.chooser import Chooser
-from alsoliked.reading.parts import SAMPLE_ROWS, Block, Part, no_rows
+from alsoliked.reading.columns.usual_names import is_usual
+from alsoliked.reading.formats.nested import Fields, fields_of_records, values_at
+from alsoliked.reading.layouts.grids import grid_shape
+from alsoliked.reading.layouts.reshape import laid_out
+from alsoliked.reading.parts import SAMPLE_ROWS, Block, Part, columns_part, no_rows, spread_lists
 from alsoliked.reading.values.numbers import MISSING
+from alsoliked.reading.values.python_values import NESTED, as_text, column_of, leaves
 from alsoliked.text import quoted
 
-_NESTED = (list, tuple, set, frozenset, np.ndarray)
+_WALKED = 5000  # So many records are looked into for the fields inside them.
 
 
-def as_text(value: Any) -> str:
-    if value is None or (isinstance(value, float) and value != value):
-        return ""
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
-        return str(int(value))
-    return str(value).encode(errors="replace").decode()
-
-
-def column_of(values: Sequence[Any]) -> pa.Array:
-    """Whole numbers stay so, lists become lists, and everything else becomes text."""
-    kinds = set(map(type, values))
-    if any(issubclass(kind, _NESTED) for kind in kinds):
-        lists = [list(_leaves(value)) for value in values]
-        cuts = starts(np.fromiter(map(len, lists), np.int64, len(lists)))
-        return pa.LargeListArray.from_arrays(cuts, column_of(list(chain.from_iterable(lists))))
-    if any(issubclass(kind, Mapping) for kind in kinds):
-        value = next(value for value in values if isinstance(value, Mapping))
-        raise DataError(f"Expected an id or a number, and found {quoted(value)}.")
-    whole = kinds and all(kind is int or issubclass(kind, np.integer) for kind in kinds)
-    try:
-        return pa.array(values, pa.int64() if whole else pa.large_string())
-    except (pa.ArrowException, OverflowError, UnicodeError):
-        return pa.array([as_text(value) for value in values], pa.large_string())
-
-
-def _leaves(value: Any) -> Iterator[Any]:
-    if not isinstance(value, _NESTED):
-        yield value
-        return
-    for member in value:
-        yield from _leaves(member)
-
-
-def record_fields(records: list[Any], name: str) -> tuple[list[str] | None, list[list[str]]]:
-    """The field names (None for plain rows) and a sample of some records."""
-    if not records:
+def records_part(head: list[Any], name: str, chooser: Chooser, rest: Iterable[Any] = ()) -> Part:
+    """From the first records, which show the fields, and any that follow."""
+    if not head:
         raise no_rows(name)
-    header: list[Any] | None = None
-    if isinstance(records[0], Mapping):
-        mappings = (record for record in records if isinstance(record, Mapping))
-        header = list(dict.fromkeys(key for key in chain(*mappings) if key == as_text(key)))
-        if len(header) > MAX_COLUMNS:
-            raise LimitError(f"{name} has {len(header):,} fields; the limit is {MAX_COLUMNS:,}.")
+    if isinstance(head[0], NESTED):
+        return _plain_rows_part([*head, *rest], name, chooser)
+    fields, sample = record_fields(head, name)
+
+    def blocks(wanted: list[int]) -> Iterator[Block]:
+        batch, first, more = head, 1, iter(rest)
+        while batch:
+            yield record_block(batch, fields, wanted, range(first, first + len(batch)), name)
+            first += len(batch)
+            batch = list(islice(more, len(head)))
+
+    part = Part(name, fields.header, sample, blocks, "record", nested=fields.nested)
+    return laid_out(part, chooser)
+
+
+def record_fields(records: list[Any], name: str) -> tuple[Fields, list[list[str]]]:
+    """The fields of some mappings, and a sample."""
     head = records[:SAMPLE_ROWS]
-    _check_kind(head, header, range(1, len(head) + 1), name)
-    rows = head if header is None else [map(record.get, header) for record in head]
-    return header, [[as_text(value)[:200] for value in row] for row in rows]
+    _check_kind(head, Mapping, range(1, len(head) + 1), name)
+    fields = fields_of_records(_each_shape(records), name)
+    return fields, spread_lists(zip(*(values_at(head, path) for path in fields.paths), strict=True))
 
 
-def _check_kind(
-    records: list[Any], header: list[str] | None, lines: range | Array, name: str
-) -> None:
+def _each_shape(records: list[Any]) -> Iterator[Any]:
+    """The first records, and each later one that brings a new key."""
+    keys: set[Any] = set()
+    for place, record in enumerate(records):
+        if isinstance(record, Mapping) and (place < _WALKED or not keys.issuperset(record)):
+            keys.update(record)
+            yield record
+
+
+def _check_kind(records: list[Any], kind: Any, lines: range | Array, name: str) -> None:
     for line, record in zip(lines, records, strict=True):
-        if not isinstance(record, (list, tuple) if header is None else Mapping):
+        if not isinstance(record, kind):
             raise DataError(f"{name}, record {line}: {quoted(record)} is not a record of a like.")
 
 
 def record_block(
-    records: list[Any], header: list[str] | None, wanted: list[int], lines: range | Array, name: str
+    records: list[Any], fields: Fields, wanted: list[int], lines: range | Array, name: str
 ) -> Block:
-    _check_kind(records, header, lines, name)
-    if header is None:
-        columns = [[row[at] if at < len(row) else None for row in records] for at in wanted]
-    else:
-        columns = [[record.get(header[at]) for record in records] for at in wanted]
-    return Block([column_of(column) for column in columns], lines)
+    _check_kind(records, Mapping, lines, name)
+    return Block([column_of(values_at(records, fields.paths[place])) for place in wanted], lines)
 
 
-def with_header(records: list[Any], chooser: Chooser) -> list[Any]:
-    """Plain rows that start with a header, as records."""
-    first = records[0] if records and chooser.header is not False else None
-    if not isinstance(first, list | tuple) or not all(
-        isinstance(row, list | tuple) for row in records
-    ):
-        return records
-    header = list(map(as_text, first))
-    if chooser.header or chooser.is_header(header):
-        return [dict(zip(header, row, strict=False)) for row in records[1:]]
-    return records
+def _plain_rows_part(rows: list[Any], name: str, chooser: Chooser) -> Part:
+    """Lists, tuples or sets. Named tuples and Spark's rows go by their names, if any is known."""
+    _check_kind(rows, NESTED, range(1, len(rows) + 1), name)
+    if isinstance(rows[0], set | frozenset):  # They have no first member.
+        chooser = replace(chooser, layout=chooser.layout or "baskets", header=False)
+    names = getattr(rows[0], "_fields", None) or getattr(rows[0], "__fields__", ())
+    header = list(names) if any(map(chooser.knows, names)) and chooser.header is not False else None
+    head = [list(map(as_text, row)) for row in rows[:SAMPLE_ROWS]]
+    has_lists = any(isinstance(cell, NESTED) for row in rows[:SAMPLE_ROWS] for cell in row)
+    if header is None and chooser.header is not False:
+        is_grid = not has_lists and grid_shape(head[0], head[1:], chooser, name) is not None
+        if (
+            is_grid
+            or chooser.header
+            or (chooser.is_header(head[0]) and chooser.layout != "baskets")
+        ):
+            header, rows = head[0], rows[1:]
+    if not rows:
+        raise no_rows(name)
+    if header and len(set(header)) == len(header) and _has_records(rows[0]):
+        return records_part([dict(zip(header, row, strict=False)) for row in rows], name, chooser)
+    lines = range(1, len(rows) + 1)
+
+    def blocks(wanted: list[int]) -> Iterator[Block]:
+        columns = ([row[at] if at < len(row) else None for row in rows] for at in wanted)
+        yield Block(list(map(column_of, columns)), lines)
+
+    sample = spread_lists(rows[:SAMPLE_ROWS])
+    part = Part(name, header, sample, blocks, "record")
+    return (
+        part
+        if has_lists
+        else laid_out(part, chooser, lambda: iter([Block([column_of(rows)], lines)]))
+    )
 
 
-def _by_field_names(records: list[Any], chooser: Chooser) -> list[Any]:
-    """Named tuples and Spark's rows as records, unless their names say nothing."""
-
-    def fields(record: Any) -> Sequence[str]:
-        return getattr(record, "_fields", None) or getattr(record, "__fields__", ())
-
-    named = bool(records) and any(map(chooser.knows, fields(records[0])))
-    if not named or chooser.header is False:
-        return records
-    return [
-        dict(zip(fields(each), each, strict=True)) if fields(each) else each for each in records
-    ]
-
-
-def records_part(records: list[Any], name: str, chooser: Chooser) -> Part:
-    records = with_header(_by_field_names(records, chooser), chooser)
-    header, sample = record_fields(records, name)
-    lines = range(1, len(records) + 1)
-    return Part(
-        name, header, sample, lambda at: iter([record_block(records, header, at, lines, name)]),
-        "record",
-    )  # fmt: skip
+def _has_records(row: Any) -> bool:
+    return any(isinstance(leaf, Mapping) for leaf in leaves(row))
 
 
 def mapping_part(mapping: Mapping[Any, Any], name: str, chooser: Chooser) -> Part:
     """`user -> items`, `user -> {item: rating}`, `column -> values`, or `item -> title`."""
     values = [_listed(value) for value in mapping.values()]
     lists = [value for value in values if isinstance(value, list)]
-    if len(lists) == 1 and lists[0] and isinstance(lists[0][0], Mapping):
-        return records_part(lists[0], name, chooser)  # Such as {"data": [...]}.
+    wrapped = [each for each in lists if each and isinstance(each[0], Mapping)]
+    if wrapped and not chooser.catalogue and any(is_usual("user", as_text(key)) for key in mapping):
+        return records_part([mapping], name, chooser)  # A single order.
+    if len(wrapped) == 1 == sum(map(bool, lists)):
+        return records_part(wrapped[0], name, chooser)  # Such as {"data": [...]}.
     if len(lists) == len(values) and set(mapping) - {"index"} == {"columns", "data"}:
         rows = [mapping["columns"], *mapping["data"]]  # As pandas writes with orient="split".
         return records_part(rows, name, replace(chooser, header=True))
@@ -161,16 +150,7 @@ def mapping_part(mapping: Mapping[Any, Any], name: str, chooser: Chooser) -> Par
             )
         rated = _rated_pairs(*columns)
         columns, roles = [[row[at] for row in rated] for at in range(3)], (*roles, "rating")
-    return columns_part([column_of(column) for column in columns], roles, name)
-
-
-def columns_part(columns: list[pa.Array], roles: tuple[str, ...], name: str) -> Part:
-    """A table whose layout says what each column is."""
-
-    def blocks(wanted: list[int]) -> Iterator[Block]:
-        yield Block([columns[place] for place in wanted], range(1, len(columns[0]) + 1))
-
-    return Part(name, None, [], blocks, "entry", roles)
+    return replace(columns_part(list(map(column_of, columns)), roles, name), layout="lists")
 
 
 def _rated_pairs(users: list[Any], values: list[Any]) -> list[tuple[Any, Any, Any]]:
@@ -186,7 +166,7 @@ def _rated_pairs(users: list[Any], values: list[Any]) -> list[tuple[Any, Any, An
                 if only_keys or not _is_blank(rating)
             ]
         else:
-            rows += [(user, item, None) for item in _leaves(items)]
+            rows += [(user, item, None) for item in leaves(items)]
     return rows
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 from typing import IO, Any
@@ -12,8 +12,9 @@ from typing import IO, Any
 import numpy as np
 import pyarrow as pa
 
+from alsoliked.arrays import Array
 from alsoliked.errors import DataError
-from alsoliked.options.reading import ReadOptions
+from alsoliked.options.reading import ReadOptions, listed
 from alsoliked.reading.columns.chooser import Chooser
 from alsoliked.reading.formats import folders, streams
 from alsoliked.reading.formats.delimited import delimited_part
@@ -21,19 +22,28 @@ from alsoliked.reading.formats.frames import batches_part, pandas_part
 from alsoliked.reading.formats.json_records import as_json, json_part
 from alsoliked.reading.formats.parquet import parquet_part
 from alsoliked.reading.formats.python_objects import (
-    columns_part,
     mapping_part,
     records_part,
 )
 from alsoliked.reading.formats.sparse_matrix import entries_of, is_matrix
+from alsoliked.reading.layouts.grids import dense_grid_part, entries_part
+from alsoliked.reading.layouts.reshape import laid_out
+from alsoliked.reading.layouts.shape import GRIDS
 from alsoliked.reading.parts import Block, Export, Part
+
+_MOST_FIELDS = 4  # User, item, rating and time.
 
 
 def sources_in(data: Any) -> list[Any]:
     """Each of several paths or frames. A list of records is one source."""
-    if isinstance(data, list | tuple) and data and not isinstance(data[0], Mapping | list | tuple):
-        return [source for each in data for source in sources_in(each)]
+    if isinstance(data, list | tuple) and data and not _is_record(data[0]):
+        return [source for each in data for source in sources_in(listed(each))]
     return [data]
+
+
+def _is_record(value: Any) -> bool:
+    is_row = isinstance(value, np.ndarray) and value.ndim == 1
+    return is_row or isinstance(value, Mapping | list | tuple | set | frozenset)
 
 
 def exports_of(data: Any) -> list[tuple[Export, Any]]:
@@ -51,7 +61,9 @@ def exports_of(data: Any) -> list[tuple[Export, Any]]:
     return found
 
 
-def parts_of(data: Any, chooser: Chooser, options: ReadOptions) -> Iterator[tuple[Export, Part]]:
+def parts_of(
+    data: Any, chooser: Chooser, options: ReadOptions
+) -> Generator[tuple[Export, Part], None, None]:
     """Each part with the export that it is of. Read a part before asking for the next."""
     for export, source in exports_of(data):
         if not folders.is_path(source):
@@ -98,9 +110,11 @@ def _object_part(data: Any, chooser: Chooser) -> Part:
     if isinstance(data, list | tuple):
         return records_part(list(data), name, chooser)
     if is_matrix(data):
-        return _matrix_part(data, name)
+        return _matrix_part(data, name, chooser)
+    if isinstance(data, np.ndarray):
+        return _array_part(np.asarray(data), name, chooser)
     if hasattr(data, "iloc") and hasattr(data, "columns"):
-        return pandas_part(data, name)
+        return pandas_part(data, name, chooser)
     if hasattr(data, "collect_schema") and hasattr(data, "collect"):  # A lazy Polars frame.
         data = data.collect()
     if hasattr(data, "__arrow_c_stream__"):
@@ -108,21 +122,50 @@ def _object_part(data: Any, chooser: Chooser) -> Part:
             reader = pa.RecordBatchReader.from_stream(data)
         except pa.ArrowException as error:
             raise DataError(f"The data is not a table ({error}).") from None
-        return batches_part(reader.schema.names, iter(reader), name)
+        return laid_out(batches_part(reader.schema, iter(reader), name), chooser)
     raise DataError(
         f"Cannot read a {type(data).__name__}. Give a path, a frame, a dict of user -> items, "
-        "a list of records or a SciPy sparse matrix."
+        "records, a cursor, an array or a SciPy sparse matrix."
     )
 
 
-def _matrix_part(matrix: Any, name: str) -> Part:
-    """A positive entry is a like with no rating, and a negative one a dislike."""
-    rows, negative = entries_of(matrix)
-    columns = [pa.array(each.astype(np.int64)) for each in (rows.owners(), rows.indices)]
-    roles: tuple[str, ...] = ("user", "item")
-    if negative is not None:
-        columns, roles = [*columns, pa.array(np.where(negative, -1.0, np.nan))], (*roles, "rating")
-    return columns_part(columns, roles, name)
+def _matrix_part(matrix: Any, name: str, chooser: Chooser) -> Part:
+    """Unless its values are asked for, a positive one is a like and a negative one a dislike."""
+    rows, values = entries_of(matrix)
+    down, along = (pa.array(each.astype(np.int64)) for each in (rows.owners(), rows.indices))
+    ratings = pa.array(np.where(values < 0, -1.0, np.nan)) if (values < 0).any() else None
+    if chooser.role_of_values():
+        ratings = pa.array(values.astype(np.float64))
+    layout = chooser.layout if chooser.layout in GRIDS else GRIDS[0]
+    return entries_part(down, along, ratings, layout, name, chooser)
+
+
+def _array_part(array: Array, name: str, chooser: Chooser) -> Part:
+    """A grid of numbers, whose ids are its rows and columns from 0; or else a table."""
+    if array.dtype.names:
+        return records_part(
+            [array.dtype.names, *array.tolist()], name, replace(chooser, header=True)
+        )
+    if array.ndim != 2 or array.dtype.kind not in "biuf" or not array.size:
+        return records_part(np.atleast_1d(array).tolist(), name, chooser)
+    layout, values = chooser.layout, np.nan_to_num(array)
+    is_narrow, are_small = array.shape[1] <= _MOST_FIELDS, (abs(values) <= 10).all()
+    if layout is None and not {"user", "item"} & chooser.given.keys():
+        if np.isin(values, (0, 1)).all() or (
+            not is_narrow and (are_small or (values == 0).mean() > 0.3)
+        ):
+            layout = GRIDS[0]
+        elif are_small or not is_narrow:
+            raise DataError(
+                f"An array of shape {array.shape} could be a grid, or have a row for each like. "
+                f'Say which with `layout`: "{GRIDS[0]}", "{GRIDS[1]}" or "rows".'
+            )
+    if layout in GRIDS:
+        down, along = (pa.array(np.arange(size)) for size in array.shape)
+        return dense_grid_part(array, down, along, layout, name, chooser)
+    batch = pa.record_batch(list(array.T), list(map(str, range(array.shape[1]))))
+    part = replace(batches_part(batch.schema, iter([batch]), name), header=None)
+    return laid_out(part, replace(chooser, layout=layout or "rows"))
 
 
 def _file_parts(stream: Any, name: str, chooser: Chooser, options: ReadOptions) -> list[Part]:
@@ -130,7 +173,8 @@ def _file_parts(stream: Any, name: str, chooser: Chooser, options: ReadOptions) 
     if magic == b"\x89als":
         raise DataError(f"{name} is a saved model. This needs the data that it was fitted on.")
     if magic == b"PAR1":
-        return [parquet_part(stream if stream.seekable() else io.BytesIO(stream.read()), name)]
+        part = parquet_part(stream if stream.seekable() else io.BytesIO(stream.read()), name)
+        return [laid_out(part, chooser)]
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         from alsoliked.reading.formats.xlsx import sheet_parts
 
@@ -139,11 +183,17 @@ def _file_parts(stream: Any, name: str, chooser: Chooser, options: ReadOptions) 
 
 
 def text_part(stream: IO[bytes], name: str, chooser: Chooser, options: ReadOptions) -> Part:
-    chunks = streams.utf8_chunks(stream, name)
+    given, found = [options.encoding] if options.encoding else [], ["utf-8"]
+    if given and chooser.catalogue:  # It often comes from another program.
+        given = ["utf-8", "utf-8-sig", *given]
+    chunks = streams.utf8_chunks(stream, name, given, found)
     head = next(chunks, b"")
     if head[:4096].count(0) > len(head[:4096]) // 20 + 4:
         raise streams.not_text(name)
     if json_head := as_json(head):
-        return json_part(chain([json_head], chunks), name, chooser, options.skip_bad_rows)
-    blocks = streams.line_blocks(chain([head], chunks), name)
-    return delimited_part(blocks, name, chooser, options)
+        part = json_part(chain([json_head], chunks), name, chooser, options.skip_bad_rows)
+    else:
+        part = delimited_part(
+            streams.line_blocks(chain([head], chunks), name), name, chooser, options
+        )
+    return replace(part, encodings=found)

@@ -15,8 +15,8 @@ def is_matrix(data: Any) -> bool:
     return hasattr(data, "tocsr") and hasattr(data, "nnz")
 
 
-def entries_of(matrix: Any) -> tuple[Rows, Array | None]:
-    """Each row's columns that are neither 0 nor NaN, and marks on the negative ones, if any are.
+def entries_of(matrix: Any) -> tuple[Rows, Array]:
+    """Each row's columns that are neither 0 nor NaN, and their values.
 
     The caller's matrix is left as it is.
     """
@@ -41,7 +41,6 @@ def entries_of(matrix: Any) -> tuple[Rows, Array | None]:
     rows = Rows(start, np.require(indices, requirements=["C", "W"]))
     values = matrix.data[: start[-1]]
     if (values > 0).all():
-        return rows, None
-    negative = values < 0
-    filled = negative | (values > 0)
-    return rows.keep(filled), negative[filled] if negative.any() else None
+        return rows, values
+    filled = (values < 0) | (values > 0)
+    return rows.keep(filled), values[filled]

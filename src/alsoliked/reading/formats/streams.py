@@ -5,14 +5,15 @@ from __future__ import annotations
 import codecs
 import io
 import os
+import re
 import shutil
 import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import IO, Any
 
@@ -27,7 +28,11 @@ from alsoliked.limits import MAX_LINE_BYTES
 _CHUNK = 4 * 2**20
 _CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 _CODECS |= {b"BZh%d1AY" % level: "bz2" for level in range(1, 10)}
-_ENCODINGS = ["utf_8", "cp1252", "utf_16"]
+_WESTERN = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+_OTHER_SCRIPTS = ("koi8-r", "cp932", "euc_jis_2004", "gb18030", "cp949", "cp1251")
+# Those write whole words outside ASCII. A lone pound sign must not be taken for one of them.
+_OTHER_SCRIPT = re.compile(rb"(?:[\x80-\xff][\x40-\xff]){2}|[\x80-\xff]{3}")
+_TELLING_LINES = 500
 _DAMAGE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, pa.ArrowException)
 
 
@@ -86,7 +91,7 @@ def _unpacked(stream: io.BufferedReader[Any], name: str, stack: ExitStack) -> An
     if not head.startswith(b"PK\x03\x04"):
         return stream
     archive = stack.enter_context(zipfile.ZipFile(stream))
-    if "[Content_Types].xml" in archive.namelist():  # A workbook.
+    if {"[Content_Types].xml", "META-INF/manifest.xml"} & set(archive.namelist()):  # A workbook.
         stream.seek(0)
         return stream
     members = [
@@ -102,11 +107,16 @@ def _unpacked(stream: io.BufferedReader[Any], name: str, stack: ExitStack) -> An
         raise DataError(f"Cannot unzip {name} ({error}). Unzip it first.") from None
 
 
-def utf8_chunks(stream: IO[bytes], name: str) -> Iterator[bytes]:
-    """The text as UTF-8. Its encoding is settled by the first chunk that is not plain ASCII."""
+def utf8_chunks(
+    stream: IO[bytes], name: str, given: Sequence[str], found: list[str]
+) -> Iterator[bytes]:
+    """The text as UTF-8. The first chunk that is not plain ASCII settles its encoding.
+
+    That is one of those `given`, if any are, and is added to `found`.
+    """
     decoder = None
     while chunk := stream.read(_CHUNK):
-        if decoder is None and chunk.isascii():
+        if decoder is None and chunk.isascii() and len(given) != 1:
             yield chunk
             continue
         if decoder is None:
@@ -114,29 +124,38 @@ def utf8_chunks(stream: IO[bytes], name: str) -> Iterator[bytes]:
                 if (chunk[-1] < 128 and len(chunk) % 2 == 0) or not (more := stream.read(1)):
                     break
                 chunk += more + stream.readline(1024)
-            decoder = codecs.getincrementaldecoder(_encoding(chunk, name))()
+            found.append(_encoding(chunk, name, given))
+            decoder = codecs.getincrementaldecoder(found[-1])()
         try:
             yield decoder.decode(chunk, len(chunk) < _CHUNK).removeprefix("\ufeff").encode()
         except UnicodeError:
-            raise DataError(f"{name} mixes text encodings. Save it again as UTF-8.") from None
+            raise DataError(
+                f"{name} is not all in {found[-1]}. Name its `encoding` or, if it mixes several, "
+                "save it again as UTF-8."
+            ) from None
 
 
-def _encoding(sample: bytes, name: str) -> str:
-    from charset_normalizer import from_bytes
+def _encoding(chunk: bytes, name: str, given: Sequence[str]) -> str:
+    import chardet
 
-    matches = from_bytes(
-        sample, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
-    )
-    possible = [code for match in matches for code in match.could_be_from_charset]
-    if not possible:
+    if len(given) == 1:
+        return given[0]
+    # Lines of ASCII would outvote the few that tell.
+    lines = (line for line in chunk.splitlines(keepends=True) if not line.isascii())
+    sample = chunk if b"\0" in chunk[:100] else b"".join(islice(lines, _TELLING_LINES))
+    candidates = given or (_WESTERN + _OTHER_SCRIPTS if _OTHER_SCRIPT.search(sample) else _WESTERN)
+    found = chardet.detect(
+        sample, include_encodings=candidates, no_match_encoding=candidates[-1], prefer_superset=True
+    )["encoding"]
+    if found is None:
         raise not_text(name)
-    return min(possible, key=_ENCODINGS.index)
+    return codecs.lookup(found).name.removesuffix("-sig")
 
 
 def not_text(name: str) -> DataError:
     return DataError(
-        f"{name} is not a model, Parquet, xlsx, or text in UTF-8, UTF-16 or Windows-1252. "
-        "It may be damaged; if not, save it as CSV in UTF-8."
+        f"{name} is not a model, Parquet, xlsx, or text in a usual encoding. It may be damaged; if "
+        "not, name its `encoding`, or save it as CSV in UTF-8."
     )
 
 

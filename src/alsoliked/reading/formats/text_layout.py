@@ -4,31 +4,38 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from alsoliked.errors import LimitError
+from alsoliked.errors import DataError, LimitError
 from alsoliked.limits import MAX_COLUMNS
 from alsoliked.reading.columns import value_shapes
 from alsoliked.reading.columns.chooser import Chooser
-from alsoliked.reading.columns.header_row import MOST_TITLE_ROWS, find_header
+from alsoliked.reading.columns.header_row import MOST_TITLE_ROWS
 from alsoliked.reading.formats.csv_parser import csv
+from alsoliked.reading.layouts.reshape import find_shape
+from alsoliked.reading.layouts.shape import Shape
 from alsoliked.reading.parts import SAMPLE_ROWS, no_rows
+from alsoliked.text import quoted
 
 # Parsers want a separator of one character, so this stands in for "::".
 DOUBLE_COLON = "\x1f"
 _SEPARATORS = ("\t", ",", ";", "|", DOUBLE_COLON, " ")
 _REMARK = re.compile(r'"?sep=.|# ', re.I)  # Excel's hint, or a comment.
+RULE = re.compile(r"[\s|:]*-[\s|:-]*-[\s|:-]*")  # The line under a header in Markdown.
+_HEADING = re.compile(r"[\w-]+:[\s,;]*")
+_QUOTED = re.compile(r'(?<!\S)"[^"]*"(?!\S)')  # A whole cell, among spaces.
 _NAME_AND_LIST = re.compile(r"[^,;\t:\"]+: ")
 
 
 @dataclass(frozen=True)
 class Layout:
     separator: str
+    shape: Shape
     header: list[str] | None
     skip: int  # The lines before the first row of data.
     sample: list[list[str]]
-    width: int | None  # None for a line per user.
+    width: int
     titles: int = 0  # How many of the skipped lines say something, the header aside.
     colon: bool = False  # Whether a line is "user: item, item".
 
@@ -40,28 +47,32 @@ def cells_of(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
-def find_layout(head: bytes, name: str, chooser: Chooser, item_separator: str | None) -> Layout:
+def find_layout(head: bytes, name: str, chooser: Chooser) -> Layout:
     """Work out the layout from the first block of lines."""
     lines = head.decode().split("\n", SAMPLE_ROWS + MOST_TITLE_ROWS)[:-1]
     if not any(line.strip() for line in lines):
         raise no_rows(name)
-    separator = _separator([line for line in lines if not _REMARK.match(line)], chooser)
-    rows = [cells_of(line, separator) for line in lines]
     remarks = len(list(takewhile(_REMARK.match, lines)))
+    filled = [line for line in lines[remarks:] if line.strip()]
+    if not chooser.catalogue:
+        is_open = chooser.layout in (None, "lists") and not {"user", "item"} & chooser.given.keys()
+        if is_open and all(map(_NAME_AND_LIST.match, filled)):
+            shape = Shape("lists", label=0, first=1)
+            return Layout(chooser.item_separator or ",", shape, None, remarks, [], 0, colon=True)
+        _refuse_headings(filled, name)
+    separator = _separator([line for line in lines if not _REMARK.match(line)], chooser)
+    rows = [[] if RULE.fullmatch(line) else cells_of(line, separator) for line in lines]
     rows[:remarks] = [row if chooser.is_header(row) else [] for row in rows[:remarks]]
-    listed = not chooser.catalogue and separator == item_separator
-    top = None if listed and separator == " " else find_header(rows, chooser, name)
-    skip = remarks if top is None else top + 1
+    if separator == chooser.item_separator and not chooser.catalogue:
+        chooser = replace(chooser, splits_lists=True)
+    shape = find_shape(rows, chooser, name, spaced=separator == " ")
+    top = shape.top
+    skip = max(remarks, shape.start)
     titles = sum(bool(line.strip(f' "{separator}')) for line in lines[: skip - (top is not None)])
     sample = [row for row in rows[skip:] if any(cell.strip() for cell in row)]
-    # Under a header, a list is in one cell unless it spills past the named columns.
-    listed &= top is None or any(any(row[sum(map(bool, rows[top])) :]) for row in sample)
-    if top is None and not chooser.catalogue and not {"user", "item"} & chooser.given.keys():
-        if all(_NAME_AND_LIST.match(line) for line in lines[skip:] if line.strip()):
-            return Layout(item_separator or ",", None, skip, sample, None, titles, colon=True)
-        listed = listed or _is_line_per_user(sample, separator)
-    if listed:
-        return Layout(separator, None, skip, sample, None, titles)
+    if shape.layout != "rows":
+        header = None if top is None else [cell.strip() for cell in rows[top]]
+        return Layout(separator, shape, header, skip, sample, 0, titles)
     widths = Counter(map(len, sample))
     width = max(widths, key=lambda each: (widths[each], each), default=0)
     header = None
@@ -74,14 +85,24 @@ def find_layout(head: bytes, name: str, chooser: Chooser, item_separator: str | 
         header = (header + [""] * width)[:width]
     if width > MAX_COLUMNS:
         raise LimitError(f"{name} has {width:,} columns; the limit is {MAX_COLUMNS:,}.")
-    return Layout(
-        separator, header, skip, [row for row in sample if len(row) == width], width, titles
-    )
+    sample = [row for row in sample if len(row) == width]
+    return Layout(separator, shape, header, skip, sample, width, titles)
+
+
+def _refuse_headings(lines: list[str], name: str) -> None:
+    headings = [line for line in lines if _HEADING.fullmatch(line)]
+    is_first = bool(headings) and headings[0] == lines[0] and headings[0][0].isdigit()
+    if (is_first or len(headings) > 1) and not any(map(_NAME_AND_LIST.match, lines)):
+        raise DataError(
+            f"{name} has blocks of rows under headings such as {quoted(headings[0])}, which cannot "
+            "be read. Give each row its heading as a column of its own, and name the columns."
+        )
 
 
 def _separator(lines: list[str], chooser: Chooser) -> str:
     """The separator that reveals a header we know; without one, the sniffer's choice."""
-    short = [line[:20_000].replace("::", DOUBLE_COLON) for line in lines if line.strip()]
+    lines = [line for line in lines if line.strip() and not RULE.fullmatch(line)]
+    short = [line[:20_000].replace("::", DOUBLE_COLON) for line in lines]
     for separator in _SEPARATORS[:-1]:
         tops = (line for line in short[:MOST_TITLE_ROWS] if separator in line)
         if any(chooser.is_header(cells_of(line, separator)) for line in tops):
@@ -91,26 +112,17 @@ def _separator(lines: list[str], chooser: Chooser) -> str:
     sample = [line[:500].replace("\0", "") for line in short[:40]]
     # Titles are full of spaces, so a space separates only where nothing else could.
     enough = len(sample) if chooser.ids_only else len(sample) / 2
-    likely = [s for s in _SEPARATORS[:-1] if sum(s in line for line in sample) >= enough]
+    outside = [_QUOTED.sub("", line) for line in sample]
+    likely = [s for s in _SEPARATORS[:-1] if sum(s in line for line in outside) >= enough]
+    if not likely and not chooser.catalogue:  # Most baskets may have one item.
+        lines = [_QUOTED.sub("", line).strip() for line in short]
+        is_told = chooser.layout == "baskets"
+        likely = [
+            each
+            for each in _SEPARATORS[:-1]
+            if value_shapes.hold_lists(lines, each) or (is_told and each in "".join(lines))
+        ][:1]
     if len(likely) < 2:
         return likely[0] if likely else "\t" if chooser.ids_only else " "
     dialect = clevercsv.Detector().detect("\n".join(sample), delimiters=likely)
     return dialect.delimiter if dialect and dialect.delimiter in likely else likely[0]
-
-
-def _is_line_per_user(rows: list[list[str]], separator: str) -> bool:
-    """Whether rows without a header each list a user's items, as opposed to one like."""
-    if not rows:
-        return False
-    width, alike = Counter(map(len, rows)).most_common(1)[0]
-    columns = [[row[place].strip() for row in rows if len(row) == width] for place in range(width)]
-    fits = [
-        value_shapes.are_stars(values) or value_shapes.look_like_times(values)
-        for values in columns[2:]
-    ]
-    repeated = len({row[0] for row in rows}) < len(rows)
-    if alike < len(rows):
-        ragged = alike <= 0.8 * len(rows) or (separator == " " and not repeated)
-        rated = bool(fits) and all(fits) and 2 * alike > len(rows) and max(map(len, rows)) == width
-        return ragged and not rated and (separator == " " or not repeated)
-    return separator == " " and width > 2 and not repeated and not any(fits)

@@ -1,4 +1,4 @@
-"""Excel workbooks, sheet by sheet."""
+"""Excel and OpenDocument workbooks, sheet by sheet."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 from alsoliked.errors import DataError, Error, LimitError
 from alsoliked.reading.columns import usual_names
 from alsoliked.reading.columns.chooser import Chooser, labels
-from alsoliked.reading.columns.header_row import find_header
+from alsoliked.reading.layouts.reshape import find_shape, reshaped
 from alsoliked.reading.parts import Block, Part, no_rows, sample_of, titles_passed
 from alsoliked.reading.values.texts import SPREADSHEET_DIGITS, are_rounded
 from alsoliked.text import quoted
@@ -44,7 +44,7 @@ def sheet_parts(content: bytes, name: str, chooser: Chooser) -> list[Part]:
                 hidden.append(f"Did not read {name} [{title}]: it is hidden.")
     except fastexcel.FastExcelError as error:
         raise DataError(f"{name} is not a workbook that can be read ({error}).") from None
-    parts = [part for part in parts if part.sample]
+    parts = [part for part in parts if part.sample or part.roles]
     if hidden and not parts:
         raise DataError(f"{name} has data only in hidden sheets. Unhide the ones to read.")
     if not parts:
@@ -62,6 +62,8 @@ def sheet_parts(content: bytes, name: str, chooser: Chooser) -> list[Part]:
 
 
 def _kind(part: Part, chooser: Chooser) -> Any:
+    if part.roles:
+        return part.layout
     try:
         chosen = labels(part, chooser.choose(part))
     except Error:
@@ -127,9 +129,10 @@ def _sheet_part(
     for column in rows.columns:
         filled |= column.fill_null("").to_numpy(False) != ""
     head = sample_of(rows)
-    top = find_header(head, chooser, name)
-    notes = titles_passed(name, int(filled[: top or 0].sum()))
-    filled[: 0 if top is None else top + 1] = False
+    shape = find_shape(head, chooser, name)
+    top = shape.top
+    notes = titles_passed(name, int(filled[: shape.start if top is None else top].sum()))
+    filled[: shape.start] = False
     body = rows.filter(filled)
 
     def are_numbers(place: int) -> pa.Array:
@@ -141,10 +144,5 @@ def _sheet_part(
             _refuse_rounded(body.column(place), partial(are_numbers, place), name)
         yield Block(body.select(wanted).columns, np.flatnonzero(filled) + 1)
 
-    return Part(
-        name,
-        None if top is None else head[top],
-        sample_of(body),
-        blocks,
-        notes=notes,
-    )
+    part = Part(name, None if top is None else head[top], sample_of(body), blocks, notes=notes)
+    return reshaped(part, shape, chooser) if part.sample else part

@@ -112,12 +112,13 @@ export function arithmetic(...lines) {
 
 export function pick(record, who) {
   if (record.score === null) return row(record, h("p", {}, h("span", { class: "tag" }, "Popular")));
+  const areLikes = record.because.every((reason) => reason.kind === "like");
   const reasons = record.because.map((reason, place, all) =>
-    [place === 0 ? "" : place === all.length - 1 ? " and " : ", ", link(reason)]);
+    [place === 0 ? "" : place === all.length - 1 ? " and " : ", ", link(reason), !areLikes && ` (${reason.kind})`]);
   const parts = record.because.map((reason) => `${decimal(reason.score)} (${named(reason)})`);
   if (record.rest) parts.push(`${decimal(record.rest)} (the rest)`);
   return row(record, [
-    reasons.length > 0 && h("p", {}, `Because ${who} `, reasons),
+    reasons.length > 0 && h("p", {}, areLikes ? `Because ${who} ` : "Because of ", reasons),
     arithmetic(`${parts.join(" + ")} = ${decimal(record.score)}`),
   ], h("b", {}, decimal(record.score)));
 }

@@ -8,7 +8,11 @@ import {
 const intro = (kind, title, ...lines) =>
   h("div", { class: "intro" }, h("p", { class: "kind" }, kind), h("h1", {}, title), lines);
 const section = (title, ...content) => h("section", {}, h("h2", {}, title), content);
-const match = (record) => row(record, h("p", {}, `Liked by ${people(record.users)}`));
+// Similarities count dislikes and views too, so counts are of likes only where there is nothing else.
+const allLikes = (info) => Object.keys(info.pairs).every((kind) => kind === "like");
+const audience = (size, info) => `${allLikes(info) ? "Liked by" : "In the histories of"} ${people(size)}`;
+const matches = (records, info) => list(
+  records.map((record) => row(record, h("p", {}, audience(record.users, info)))), "No title or id holds those words.");
 
 function sums(record, size, settings, kind) {
   const other = record.union + record.shared - size;
@@ -35,30 +39,32 @@ async function popular(parameters) {
 
 async function search(parameters) {
   const q = parameters.get("q") ?? "";
-  const { results } = await ask("search", { q, n: 30 });
+  const [{ results }, info] = await Promise.all([ask("search", { q, n: 30 }), ask("info")]);
   return ["Search", intro("Search", q ? `\u201c${q}\u201d` : "All items"),
-    list(results.map(match), "No title or id holds those words.")];
+    matches(results, info)];
 }
 
 async function item(parameters) {
   const id = parameters.get("id") ?? "";
-  const [itself, similar, { settings }] = await Promise.all([
+  const [itself, similar, info] = await Promise.all([
     ask("compare-items", { a: id, b: id }), ask("similar-items", { item: id }), ask("info")]);
   const [own] = itself.results;
+  const did = allLikes(info) ? "liked" : "came across";
   const rows = similar.results.map((record) => row(record, [
-    h("p", {}, `${count(record.shared)} of ${people(record.union)} liked both`),
-    sums(record, own.shared, settings, "people"),
+    h("p", {}, `${count(record.shared)} of ${people(record.union)} ${did} both`),
+    sums(record, own.shared, info.settings, "people"),
   ], [h("b", {}, decimal(record.score)), overlap(own.shared, record.shared, record.union)]));
   return [named(own),
-    intro(`Item ${own.item}`, named(own), h("p", {}, `Liked by ${people(own.shared)} `, basketButton(own))),
-    section("People who liked this also liked", key("this item", "the other"),
-      list(rows, "Nobody who liked this has liked anything else yet."))];
+    intro(`Item ${own.item}`, named(own), h("p", {}, `${audience(own.shared, info)} `, basketButton(own))),
+    section(`People who ${did} this also ${did}`, key("this item", "the other"),
+      list(rows, "No other item is like this one yet."))];
 }
 
 async function findPeople(parameters) {
   const q = parameters.get("q") ?? "";
   const { results } = await ask("users", { q, n: 20 });
-  const rows = results.map((record) => row(record, null, h("b", {}, things(record.likes, "like"))));
+  const rows = results.map((record) => row(record, null, h("b", {}, things(record.likes, "like"),
+    record.items > record.likes && ` of ${things(record.items, "item")}`)));
   const exact = q && !results.some((record) => record.user === q);
   return ["People", intro("People", q ? `\u201c${q}\u201d` : "The most active people",
     searchBox("A person's id", q, (text) => { location.hash = address("people", { q: text }); })),
@@ -69,19 +75,19 @@ async function findPeople(parameters) {
 async function person(parameters) {
   const user = parameters.get("id") ?? "";
   const unknown = (error) => { if (error.status === 404) return { results: [] }; throw error; };
-  const [picks, similar, itself, { settings }] = await Promise.all([
+  const [picks, similar, itself, info] = await Promise.all([
     ask("recommend", { user }), ask("similar-users", { user, n: 8 }).catch(unknown),
     ask("compare-users", { a: user, b: user }).catch(unknown), ask("info")]);
   const size = itself.results[0]?.shared ?? 0;
   const rows = similar.results.map((record) => row(record, [
     h("p", {}, `${count(record.shared)} of ${count(record.union)} items in common`),
-    sums(record, size, settings, "items"),
+    sums(record, size, info.settings, "items"),
   ], [h("b", {}, decimal(record.score)), overlap(size, record.shared, record.union)]));
   return [user,
-    intro("Person", user, h("p", {}, size ? `${things(size, "like")} so far.` : "A newcomer, who gets popular items.")),
+    intro("Person", user, h("p", {}, size ? `${things(size, allLikes(info) ? "like" : "item")} so far.` : "A newcomer, who gets popular items.")),
     h("div", { class: "columns" },
       section("Picks", list(picks.results.map((record) => pick(record, "they liked")), "Nothing is left to suggest.")),
-      section("Similar people", list(rows, "Nobody shares a like with this person yet.")))];
+      section("Similar people", list(rows, "Nobody shares an item with this person yet.")))];
 }
 
 async function guestBasket(parameters) {
@@ -89,10 +95,10 @@ async function guestBasket(parameters) {
   const items = basket.items;
   const q = parameters.get("q");
   history.replaceState(null, "", address("basket", { item: items, q: q ?? [] }));
-  const [picks, known, found] = await Promise.all([
+  const [picks, known, found, info] = await Promise.all([
     ask("recommend", { basket: items.length ? items : "" }),
     items.length ? ask("search", { q: "", only: items, n: items.length }) : { results: [] },
-    q ? ask("search", { q, n: 5 }) : null]);
+    q ? ask("search", { q, n: 5 }) : null, ask("info")]);
   const titles = new Map(known.results.map((record) => [record.item, record]));
   const held = items.map((id) => row(titles.get(id) ?? { item: id }));
   return ["Basket",
@@ -100,7 +106,7 @@ async function guestBasket(parameters) {
     h("div", { class: "columns basket" },
       section("In the basket", list(held, "Empty so far."),
         searchBox("Add by title", q ?? "", (text) => { location.hash = address("basket", { item: items, q: text }); }),
-        found && list(found.results.map(match), "No title or id holds those words.")),
+        found && matches(found.results, info)),
       section("Picks", list(picks.results.map((record) => pick(record, "the basket holds")), "Nothing is left to suggest.")))];
 }
 
@@ -108,15 +114,16 @@ async function data() {
   const info = await ask("info");
   const facts = (entries) => h("dl", {}, entries.map(([name, value]) =>
     [h("dt", {}, name.replaceAll("_", " ")), h("dd", {}, `${value ?? "none"}`)]));
-  const { parameters, ...settings } = info.settings;
+  const { parameters, kinds, ...settings } = info.settings;
   const dropped = Object.entries(info.dropped_because).map(([why, rows]) => [`dropped: ${why}`, count(rows)]);
   const columns = Object.entries(info.columns).map(([role, name]) => [`${role} column`, name]);
+  const pairs = allLikes(info) ? [] : Object.entries(info.pairs).map(([kind, size]) => [`pairs: ${kind}`, count(size)]);
   return ["Data", intro("Summary", "The data"),
     h("div", { class: "tiles" }, ["users", "items", "likes", "rows"].map((name) =>
-      h("p", {}, h("b", {}, count(info[name])), name))),
+      h("p", {}, h("b", {}, count(info[name])), name === "likes" && !allLikes(info) ? "pairs" : name))),
     h("div", { class: "columns" },
-      section("What was read", facts([...columns, ...dropped, ["dislikes", info.dislikes]])),
-      section("Settings", facts(Object.entries({ ...settings, ...parameters }))))];
+      section("What was read", facts([...columns, ...dropped, ...pairs, ["dislikes", info.dislikes]])),
+      section("Settings", facts(Object.entries({ ...settings, ...parameters, ...kinds }))))];
 }
 
 export const views = new Map(Object.entries({

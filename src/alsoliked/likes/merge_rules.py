@@ -1,0 +1,82 @@
+"""How the rows of one (user, item) pair become one: a rule for each field."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from alsoliked.arrays import Array, run_sizes
+from alsoliked.likes.event_kinds import CANCEL, LIKES, REFUND, UNDONE_BY, UNDOS, all_bits
+
+NO_TIME = float("-inf")
+
+
+class Groups:
+    """Rows that are sorted by pair. `first` has the place where each pair starts.
+
+    column: gives a field's values, or its default if it is not among the `names`.
+    """
+
+    def __init__(
+        self, names: set[str], column: Callable[[str], Array], first: Array, rows: int
+    ) -> None:
+        self.names, self.column, self.first, self._rows = names, column, first, rows
+
+    def for_each_row(self, of_pairs: Array) -> Array:
+        return np.repeat(of_pairs, run_sizes(self.first, self._rows))
+
+    def latest(self, times: Array, wanted: Array) -> Array:
+        return np.maximum.reduceat(np.where(wanted, times, NO_TIME), self.first)
+
+    @cached_property
+    def rated_at(self) -> Array:
+        return self.latest(self.column("rated_at"), ~np.isnan(self.column("rating")))
+
+    @cached_property
+    def kinds(self) -> Array:
+        """The kinds that each pair has, without those that were undone."""
+        kind = self.column("kind")
+        quantity, present = self.column("quantity"), all_bits(kind)
+        kinds = np.bitwise_or.reduceat(np.where(quantity > 0, kind, 0), self.first) & ~UNDOS
+        undone = np.zeros(len(kinds), np.int64)
+        for undo, done in UNDONE_BY.items():
+            if present & undo and present & done:
+                undone[self._is_undone(kind == done, kind == undo)] |= done
+        is_like = kind & self.for_each_row(LIKES & ~undone) != 0
+        signs = is_like.astype(np.int8) - (kind & (REFUND | CANCEL) != 0)
+        undone[total(self, signs * quantity) <= 0] |= LIKES
+        return kinds & ~undone
+
+    def _is_undone(self, done: Array, undo: Array) -> Array:
+        """The last word counts. Among events of the same time, or of none, the majority does."""
+        times = self.column("time")
+        is_last = times == self.for_each_row(self.latest(times, done | undo))
+        return total(self, is_last * (done.astype(np.int64) - undo)) <= 0
+
+    @cached_property
+    def counts(self) -> Array:
+        """What each row adds to its pair's count. Beside a like, an interest adds nothing."""
+        if "kind" not in self.names:
+            return self.column("count")
+        best = np.where(self.kinds & LIKES, self.kinds & LIKES, self.kinds)
+        return np.where(self.column("kind") & self.for_each_row(best), self.column("count"), 0)
+
+
+def total(groups: Groups, values: Array) -> Array:
+    return np.add.reduceat(values, groups.first)
+
+
+def last_purchase(groups: Groups, times: Array) -> Array:
+    if groups.names & {"quantity", "count", "kind"}:
+        return groups.latest(times, groups.counts > 0)  # A return is no purchase.
+    return np.maximum.reduceat(times, groups.first)
+
+
+def latest_rating(groups: Groups, ratings: Array) -> Array:
+    """Among ratings of the same time, or of none, the highest."""
+    if "time" in groups.names:
+        is_latest = groups.column("rated_at") == groups.for_each_row(groups.rated_at)
+        ratings = np.where(is_latest, ratings, np.nan)
+    return np.fmax.reduceat(ratings, groups.first)

@@ -1,0 +1,113 @@
+"""The roles of columns that have a header."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from alsoliked.errors import DataError
+from alsoliked.reading.columns import by_values, usual_names, value_shapes
+from alsoliked.reading.columns.by_values import Tiers
+from alsoliked.reading.parts import Part
+
+Chosen = dict[str, int | None]  # None for a role that is to go unread.
+
+
+@dataclass(frozen=True)
+class Naming:
+    """Adds to `chosen`. `in_doubt` makes the error for a role that several columns fit."""
+
+    part: Part
+    chosen: Chosen
+    catalogue: bool
+    in_doubt: Callable[[str, list[int]], DataError]
+
+    @property
+    def header(self) -> list[str]:
+        return self.part.header or []
+
+    def choose(self, roles: Collection[str], is_told_of_header: bool) -> None:
+        if "user" in roles:
+            self._settle("user", by_values.filled(self.part, self._named("user")))
+        passed_over = self._choose_item()
+        item = self.chosen.get("item")
+        for role in (each for each in roles if each not in ("user", "item", "kind")):
+            tiers = self._named(role)
+            if role == "time":
+                tiers = self._where(tiers, lambda values: not value_shapes.are_clock_times(values))
+            if item is not None:
+                tiers = by_values.beside_item(self.part, tiers, item, role)
+            self._settle(role, by_values.narrowed(tiers, lambda at: bool(self.part.values(at))))
+        if self.catalogue:
+            return
+        if passed_over and item is not None and usual_names.is_usual("title", self.header[item]):
+            self.chosen.setdefault("title", item)
+        votes = [[place for place, name in enumerate(self.header) if usual_names.is_yes_no(name)]]
+        self._settle("rating", self._where(votes, value_shapes.are_yes_no))
+        self._choose_of_two(is_told_of_header)
+        self._choose_kind()
+
+    def _named(self, role: str, most: int | None = None) -> Tiers:
+        tiers = usual_names.candidates(role, self.header, self.catalogue, most)
+        return [[place for place in tier if place not in self.chosen.values()] for tier in tiers]
+
+    def _where(self, tiers: Tiers, fits: Callable[[list[str]], bool]) -> Tiers:
+        return [[place for place in tier if fits(self.part.values(place))] for tier in tiers]
+
+    def _settle(self, role: str, tiers: Tiers) -> None:
+        for tier in tiers:
+            free = [place for place in tier if place not in self.chosen.values()]
+            if free and role not in self.chosen:
+                best = by_values.best_of(self.part, role, free)
+                if len(best) > 1 and role != "title":
+                    raise self.in_doubt(role, best)
+                self.chosen[role] = best[0]
+
+    def _choose_item(self) -> bool:
+        """Also says whether a column that is called the item was passed over."""
+        if "item" in self.chosen:
+            return False
+        named, ids, titles = self._named("item"), [], []
+        if self.catalogue or "user" in self.chosen:
+            free = [place for place in range(len(self.header)) if place not in self.chosen.values()]
+            ids = [place for place in free if usual_names.like_an_id(self.header[place])]
+            ids = [place for place in ids if not any(place in tier for tier in named)]
+        if self.catalogue or "user" in self.chosen or any(named):
+            titles = self._named("title", 3)
+        if self.catalogue:  # Its ids are in one row each, and must be those of the events.
+            self._settle("item", by_values.filled(self.part, [*named, ids, *titles]))
+        else:
+            self._settle("item", by_values.for_items(self.part, named, ids, titles))
+        return any(named) and not any(self.chosen.get("item") in tier for tier in named)
+
+    def _choose_of_two(self, is_told_of_header: bool) -> None:
+        """Where there are just two columns, the one that is left has the role that is left."""
+        named, chosen = [at for at, name in enumerate(self.header) if name.strip()], self.chosen
+        if len(named) != 2:
+            return
+        first = self.header[named[0]]
+        is_unknown = is_told_of_header and not usual_names.names_no_item(first)
+        if not chosen and (usual_names.plain(first) == "name" or is_unknown):
+            chosen["user"] = named[0]
+        if ("user" in chosen) != ("item" in chosen):
+            free = [place for place in named if not usual_names.names_no_item(self.header[place])]
+            self._settle("item" if "user" in chosen else "user", [free])
+
+    def _choose_kind(self) -> None:
+        """By a name that is sure; or by values that are, under a vague name or under any."""
+        every = range(len(self.header))
+        vague = [place for place in every if usual_names.may_name_kinds(self.header[place])]
+        named = self._where(
+            self._named("kind"), lambda values: bool(values) and not value_shapes.are_yes_no(values)
+        )
+        tiers = [
+            *by_values.narrowed(named, lambda at: value_shapes.are_kinds(self.part.values(at))),
+            *self._where([vague], value_shapes.are_kinds),
+            *self._where(
+                [[at for at in every if at not in self.chosen.values()]], value_shapes.are_events
+            ),
+        ]
+        if (item := self.chosen.get("item")) is not None:
+            self._settle("kind", by_values.beside_item(self.part, tiers, item, "kind"))
+        else:
+            self._settle("kind", tiers)

@@ -1,0 +1,35 @@
+"""Which column is the order, and whether its lines lean on one another or on another file."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Mapping
+
+from alsoliked.reading.columns import by_values, usual_names
+from alsoliked.reading.parts import Part
+
+OF_AN_ORDER = ("user", "time", "kind")  # What an order says once for all its lines.
+
+
+def order_column(part: Part) -> int | None:
+    header = [usual_names.plain(name) for name in part.header or []]
+    tiers = usual_names.candidates("order", part.header or [])
+    if any(name.startswith("lineitem") for name in header):  # Such an order has a name: #1001.
+        tiers.insert(0, [place for place, name in enumerate(header) if name == "name"])
+    if "order" in os.path.basename(part.name).lower():
+        tiers.append([place for place, name in enumerate(header) if name == "id"])
+    return next(
+        (tier[0] for tier in by_values.narrowed(tiers, lambda at: bool(part.values(at))) if tier),
+        None,
+    )
+
+
+def says_things_once(part: Part, order: int, taken: Mapping[str, int]) -> bool:
+    """Whether some column has blanks, and no order in the sample fills it on two lines."""
+    for place in (taken[role] for role in OF_AN_ORDER if role in taken):
+        rows = [row for row in part.sample if max(order, place) < len(row)]
+        filled = Counter(row[order].strip() for row in rows if row[place].strip())
+        if filled.total() < len(rows) and max(filled.values(), default=2) == 1 and "" not in filled:
+            return not part.nested
+    return False

@@ -1,0 +1,1 @@
+"""Tables that are not a row for each event: lists, baskets and grids."""
