@@ -280,3 +280,43 @@ def test_what_windows_leaves_in_a_folder_is_passed_over(write, tmp_path):
 def test_data_with_no_likes_names_its_columns(write):
     with pytest.raises(alsoliked.DataError, match=r"no likes.*user = Customer, item = SKU"):
         alsoliked.fit(write("Customer,SKU\nida,\n"))
+
+
+@pytest.mark.parametrize(
+    "others", [lambda n: 0 if n % 3 else n + 1, lambda n: 1 + n % 2], ids=["guests", "staff"]
+)
+def test_an_id_that_many_customers_share_is_not_the_user(others):
+    rows = [{"user_id": others(n), "email": f"p{n}@example.org", "sku": n % 4} for n in range(12)]
+    assert sizes(rows) == (12, 4, 12)
+
+
+def test_an_item_column_that_is_empty_further_down_stops_the_read(write):
+    rows = "".join(f"u{n % 9},{'' if n > 300 else f'S{n % 7}'},Thing {n % 7}\n" for n in range(900))
+    path = write("user,sku,product name\n" + rows)
+    with pytest.raises(alsoliked.DataError, match=r"mostly empty.*'product name'"):
+        read(path)
+    assert len(pairs(path, item_column="product name")) == 900
+    assert len(pairs(path, item_column="sku")) == 301
+
+
+def test_events_that_name_one_item_beside_orders_that_list_several():
+    view = {"event": "Product Viewed", "userId": "ida", "properties": {"product_id": "Mug"}}
+    products = [{"product_id": "Tray"}, {"product_id": "Lamp"}]
+    order = {"event": "Order Completed", "userId": "ida", "properties": {"products": products}}
+    assert [item for _, item in pairs([view] * 9 + [order])][-3:] == ["Mug", "Tray", "Lamp"]
+
+
+def test_records_deep_in_an_answer_and_quantities_in_a_list():
+    assert len(pairs({"data": {"orders": {"edges": NESTED, "pageInfo": {"more": False}}}})) == 12
+    assert pairs({"ida": "2x Mug, 1\u00d7 Tray"}, item_separator=",") == [
+        ("ida", "Mug"),
+        ("ida", "Tray"),
+    ]
+
+
+def test_an_orders_own_number_is_not_its_item(write):
+    orders = write(
+        "entity_id,increment_id,customer_id\n" + "".join(f"{n},10{n},{n % 2}\n" for n in range(6)),
+        "orders.csv",
+    )
+    assert sizes([orders, write("order_id,sku\n0,Mug\n1,Mug\n1,Tray\n")]) == (2, 2, 3)

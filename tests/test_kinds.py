@@ -4,6 +4,7 @@ import random
 
 import pytest
 from oracle import Oracle
+from serving import Service
 from support import EXPORTS, answers, assert_same, random_kinds, sizes
 
 import alsoliked
@@ -62,6 +63,9 @@ def test_what_some_events_come_to(kinds, expected):
     ("statuses", "options", "expected"),
     [
         ("paid/refunded", {"column": "Financial Status"}, "purchase"),
+        ("Returned/Returned/Lost/Returned/Active", {"column": "Status"}, "loan"),
+        ("Returned/Returned/Reserved/Returned/Returned", {"column": "Status"}, "loan"),
+        ("delivered/returned", {"column": "Status"}, "purchase"),
         ("wc-cancelled", {"column": "order_status"}, None),
         ("partially_refunded", {"column": "Financial Status"}, "purchase"),
         ("completed/failed/cancelled", {"column": "status"}, "purchase"),
@@ -167,3 +171,40 @@ def test_random_logs_match_the_oracle_whole_updated_and_saved(seed, tmp_path):
     assert answers(updated) == answers(model)
     others = [event for event in events if event["user"] != "0"]
     assert answers(model.forget("0")) == answers(alsoliked.fit(others, **settings))
+
+
+@pytest.mark.parametrize(
+    ("kinds", "weights"),
+    [
+        ("cart/remove_from_cart", {"cart": 1}),
+        ("buy/refund", {"purchase": 0.9}),
+        ("pv", {"views": 0}),
+    ],
+)
+def test_a_weight_changes_neither_what_undoes_a_kind_nor_its_spellings(kinds, weights):
+    assert outcome(alsoliked.fit(log(*kinds.split("/")), kinds=weights)) is None
+
+
+def test_a_weight_that_no_row_has_is_pointed_out():
+    with pytest.warns(alsoliked.Notice, match="'veiw'"):
+        alsoliked.fit(log("view"), kinds={"veiw": 0.1})
+
+
+def test_without_times_a_refunded_order_may_be_another_one():
+    paid, refunded = (
+        log(each, column="order_status", timed=False) for each in ("paid", "refunded")
+    )
+    with pytest.raises(alsoliked.DataError, match="`overlap`"):
+        alsoliked.fit(paid).update(refunded[:1])
+    assert outcome(alsoliked.fit(paid).update(refunded, overlap="skip")) is None
+
+
+def test_posted_events_meet_an_orders_later_status(tmp_path):
+    path, orders = tmp_path / "model", log("paid", "paid", column="order_status")
+    alsoliked.fit(orders).save(path)
+    with Service(path) as service:
+        service.tell(("ida", "Mug", None, None, "refund"), ("ida", "Lamp", None, 1_700_000_500))
+    later = [orders[1], {"user": "ida", "item": "Lamp", "time": 1_700_000_500}]
+    alsoliked.load(path).update([row | {"order_status": "refunded"} for row in later]).save(path)
+    picks = alsoliked.load(path).all_recommendations(users="ida", repeats="only")
+    assert picks["item"].to_pylist() == ["Mug"]

@@ -131,6 +131,9 @@ def test_later_baskets_get_later_numbers_and_do_not_mix_with_users(write):
 def test_a_basket_in_one_cell(write):
     path = write(as_text([[",".join(each)] for each in BASKETS]))
     assert pairs(path, layout="baskets", item_separator=",") == NUMBERED
+    for options in ({}, {"layout": "baskets"}):
+        with pytest.raises(alsoliked.DataError, match="`item_separator`"):
+            read(path, **options)
 
 
 def test_an_open_quote_in_a_basket_is_reported(write):
@@ -220,3 +223,34 @@ def test_arrays_and_the_values_of_a_matrix():
 def test_options_that_cannot_apply_are_refused(data, options):
     with pytest.raises(alsoliked.OptionError, match=next(iter(options))):
         alsoliked.fit(data, **options)
+
+
+def test_baskets_as_pandas_and_markdown_write_them(write):
+    frame = pd.DataFrame(padded(BASKETS)).replace("", None)
+    assert pairs(write(frame.to_csv(index=False, na_rep="NaN"))) == NUMBERED
+    assert pairs(write(frame.to_csv())) == [(str(n - 1), item) for n, item in NUMBERED]
+    assert pairs(write(f"```csv\n{as_text(BASKETS)}```\n")) == NUMBERED
+
+
+def test_a_grid_with_no_labels_or_with_other_columns(write):
+    values = [[5, 3, 0, 1], [4, 0, 0, 1], [1, 1, 0, 5]]
+    for data in (values, write(as_text(values))):
+        assert sizes(data, layout="users-by-items") == (3, 3, 8)
+        with pytest.raises(alsoliked.DataError, match="`layout`"):
+            read(data)
+    rows = grid("Name", 1, 0)
+    form = write(
+        as_text([["Timestamp" if not n else "2024-01-31", *row] for n, row in enumerate(rows)])
+    )
+    assert text_pairs(form, layout="users-by-items", user_column="Name") == set(PAIRS)
+    with pytest.raises(alsoliked.DataError, match="'Age'"):
+        read(
+            write(as_text([["user", "Age", *ITEMS], *([row[0], 30, *row[1:]] for row in rows[1:])]))
+        )
+
+
+def test_dummies_and_counts_are_no_lists_and_no_ratings():
+    frame = pd.DataFrame(PAIRS + PAIRS[:4] + PAIRS[:1] * 3, columns=["user", "item"])
+    assert alsoliked.fit(pd.crosstab(frame.user, frame.item)).info()["columns"]["quantity"]
+    frame["item"] = frame.item.factorize()[0]
+    assert sizes(pd.get_dummies(frame, columns=["item"])) == (5, 5, 12)

@@ -1,6 +1,7 @@
 """E-mail addresses are one id in any case, and other ids are if the caller says so."""
 
 import pytest
+from serving import Service
 from support import answers, sizes
 
 import alsoliked
@@ -60,3 +61,31 @@ def test_without_ignore_case_an_erasure_spares_the_twin():
     model = alsoliked.fit(SLIPS).forget("Asha").update(SLIPS)
     assert model.recommend("asha", repeats="only")[0].item == "Hamlet"
     assert model.info()["users"] == 3
+
+
+def test_a_model_with_one_address_in_two_cases_forgets_both(monkeypatch):
+    with monkeypatch.context() as patch, pytest.warns(alsoliked.Notice):
+        patch.setattr("alsoliked.likes.events.respelled", lambda ids, codes, *_: (ids, codes))
+        model = alsoliked.fit(MAILS)
+    assert [each.info()["users"] for each in (model, model.forget("jon@example.org"))] == [3, 1]
+
+
+def test_the_log_is_searched_in_every_spelling(tmp_path, cli):
+    path = tmp_path / "model"
+    alsoliked.fit(SLIPS, ignore_case=True).save(path)
+    with Service(path) as service:
+        service.tell(("Cy", "Dune"))
+        service.put("/hidden", params={"item": "LATER"})
+        service.delete("/hidden", params={"item": "Later"})
+        assert not service.ids("/hidden")
+    assert alsoliked.load(path).recommend("cy")[0].score
+    assert cli("forget", path, "--user", "CY").status == 0
+    assert not alsoliked.load(path).recommend("Cy")[0].score
+
+
+def test_an_erasure_of_one_exact_address_still_bars_its_posted_events(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("alsoliked.likes.erasures.is_address", lambda text: False)
+        alsoliked.fit(MAILS).forget("Jon@Example.org").save(tmp_path / "model")
+    with Service(tmp_path / "model") as service:
+        assert service.tell(("Jon@Example.org", "Mug", None, "2024-01-01")).json()["erased"] == 1

@@ -25,8 +25,7 @@ VOID = 1 << 55  # An order that came to nothing.
 CANCEL = 1 << 56  # The same, where an earlier export had that order as a purchase.
 LEFT_OUT = 0
 
-LIKES = VIEW - 1
-INTERESTS = DISLIKE - VIEW
+LIKES = VIEW - 1  # Those that are likes by default. They have quantities, and can be refunded.
 UNDOS = REFUND | UNCART | UNWISH | UNLIKE | VOID | CANCEL
 # What each of these takes back, if it comes later. Refunds are set against quantities instead.
 UNDONE_BY = {UNCART: CART, UNWISH: WISH, UNLIKE: LIKE, LIKE: DISLIKE}
@@ -48,7 +47,8 @@ USUAL_KINDS = (
     EventKind(
         "like", LIKE, 1.0,
         "like[sd]?|love[sd]?|thumbs?up|upvoted?|rate[sd]?|ratings?|review(s|ed)?|follow(ed)?"
-        "|subscribed?|recommend(ed)?|download(s|ed)?|install(ed)?",
+        "|subscribed?|recommend(ed)?|download(s|ed)?|install(ed)?"
+        "|active|open|closed|late|lost|damaged|(not|claim(s|ed))returned",
     ),
     EventKind("read", READ, 1.0, "reads?"),
     EventKind("watch", WATCH, 1.0, "watch(es|ed)?"),
@@ -61,7 +61,7 @@ USUAL_KINDS = (
     EventKind(
         "purchase", PURCHASE, 1.0,
         "purchase[sd]?(completed?)?|buys?|bought|order(s|ed)?|sales?|sold|transactions?|invoiced?"
-        "|conversion|(partially|partly)?(paid|shipped|fulfilled)|(partially|partly)refunded"
+        "|payments?|conversion|(partially|partly)?(paid|shipped|fulfilled)|(partially|partly)refunded"
         "|completed?|placed|(checkout|payment)completed?|delivered|dispatched|processing|approved"
         "|pending(payment)?|authori[sz]ed|confirmed|onhold|kauf|gekauft|bezahlt|versendet|achat"
         "|compra|aankoop",
@@ -128,7 +128,6 @@ class Kinds:
 
     by_bit: Mapping[int, EventKind] = field(default_factory=lambda: _USUAL_BY_BIT)
     words: Mapping[str, int] = field(default_factory=dict)  # The bit of each word that was set.
-    moved: Mapping[int, int] = field(default_factory=dict)  # For a usual kind's bit, its new one.
     promoted: int = 0  # The interest that stands in for likes, in data that has none.
 
     @staticmethod
@@ -137,40 +136,36 @@ class Kinds:
 
         A word that is added at the end leaves the bits of the others as they are.
         """
-        by_bit, words, moved = dict(_USUAL_BY_BIT), dict[str, int](), dict[int, int]()
+        by_bit, words, weighed = dict(_USUAL_BY_BIT), dict[str, int](), dict[int, float]()
         for word, weight in weights.items():
             usual, letters = usual_kind(word), letters_of(word)
-            is_own_name = usual is not None and letters.removesuffix("s") == letters_of(usual.name)
-            if usual is None or not (usual.weight if weight else is_own_name):
-                usual = None
             if not weight:
-                bit = LEFT_OUT
-            elif usual and usual.bit in moved:
-                bit = moved[usual.bit]
-                if by_bit[bit].weight != weight:
+                words[letters] = LEFT_OUT
+                if usual and letters.removesuffix("s") == letters_of(usual.name):
+                    by_bit.pop(usual.bit, None)
+            elif usual and usual.weight:
+                if weighed.setdefault(usual.bit, weight) != weight:
                     raise OptionError(
                         f"`kinds` gives two weights for {usual.name}, one as {word!r}."
                     )
+                by_bit[usual.bit] = usual._replace(weight=weight)
             else:
-                keeps_class = usual is not None and (weight >= 1) == (usual.weight >= 1)
-                bit = usual.bit if usual and keeps_class else _free_bit(by_bit, weight)
-                by_bit[bit] = EventKind(usual.name if usual else word.strip(), bit, weight)
-            words[letters] = bit
-            if usual:
-                moved[usual.bit] = bit
-        return Kinds(by_bit, words, moved)
+                words[letters] = bit = _free_bit(by_bit, weight)
+                by_bit[bit] = EventKind(word.strip(), bit, weight)
+        return Kinds(by_bit, words)
 
     def for_data(self, present: int) -> Kinds:
         """For data whose rows have these bits. If none is a like, the strongest interest is."""
         interests = self._strongest_last(present)
-        if present & LIKES or not interests:
+        if present & self.likes or not interests:
             return self
         best = interests[-1]._replace(weight=1.0)
         return replace(self, by_bit={**self.by_bit, best.bit: best}, promoted=best.bit)
 
-    @property
+    @cached_property
     def likes(self) -> int:
-        return LIKES | self.promoted
+        """The bits of the kinds that are likes in this model."""
+        return sum(kind.bit for kind in self.by_bit.values() if kind.weight >= 1)
 
     def strongest(self, pairs: Array) -> Array:
         """For each pair's bits, the place of the one with the most weight."""

@@ -90,7 +90,7 @@ _FIELDS = (
         logged=True,
         help="Ratings",
         headers=(
-            "ratings?|stars?|starrating|overall|(user|my|book|review)(rating|score)",
+            "ratings?|rating(val|value)|stars?|starrating|overall|(user|my|book|review)(rating|score)",
             "score",
         ),
         parser="score",

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from alsoliked.arrays import Array, marks_at
 from alsoliked.buffers import arrow, from_list, numbers
-from alsoliked.likes.ids import Column, Ids, id_text, other_spelling
+from alsoliked.likes.ids import Column, Ids, id_text
 from alsoliked.likes.popularity import Ranking
 from alsoliked.likes.spellings import is_address, key_of, keys_of
 from alsoliked.likes.titles import Catalogue
@@ -47,12 +47,6 @@ class Index(Ids):
         indices = np.flatnonzero(pc.not_equal(keys, self.values.arrow).to_numpy(False))
         keys = keys.take(indices)
         return Ids(Column.of(keys), np.array(pc.sort_indices(keys), np.int64)), indices
-
-    def spellings(self, given: object) -> list[str]:
-        """Each way in which a log may have spelled an id."""
-        text, found = id_text(given), self.find(given)
-        ways = [text, other_spelling(text), key_of(text, self.ignore_case)]
-        return list(filter(None, [*ways, str(self.values.at(found)) if found >= 0 else None]))
 
     @cached_property
     def title_at(self) -> Callable[[int], str | None]:

@@ -159,7 +159,9 @@ class NamedNumbers(Several):
         pairs = [name_and_number(text) for text in texts]
         if None in pairs:
             raise OptionError(f"`{name}` takes NAME=NUMBER, not {texts[pairs.index(None)]!r}.")
-        return dict(filter(None, pairs))
+        if len(numbers := dict(filter(None, pairs))) < len(pairs):
+            raise OptionError(f"`{name}` takes each name once.")
+        return numbers
 
 
 class CountOrDates(Several):

@@ -58,6 +58,9 @@ class Part:
     def width(self) -> int:
         return len(self.header) if self.header else max(map(len, self.sample), default=0)
 
+    def name_of(self, position: int) -> str:
+        return self.header[position] if self.header else ""
+
     def values(self, position: int) -> list[str]:
         """The sampled values of a column that are not empty."""
         cells = (row[position].strip() for row in self.sample if position < len(row))
@@ -125,16 +128,19 @@ def spread_lists(rows: Iterable[Iterable[Any]]) -> list[list[str]]:
     sample = []
     for row in rows:
         cells = [
-            list(islice(leaves(value), _SAMPLED_MEMBERS)) if isinstance(value, NESTED) else value
-            for value in row
+            list(islice(leaves(each), _SAMPLED_MEMBERS)) if isinstance(each, NESTED) else each
+            for each in row
         ]
-        depth = max((len(cell) for cell in cells if isinstance(cell, list)), default=1)
-        for at in range(max(depth, 1)):
-            members = (
-                cell[at : at + 1] or [None] if isinstance(cell, list) else [cell] for cell in cells
-            )
-            sample.append([as_text(member)[:200] for (member,) in members])
+        longest = max((len(cell) for cell in cells if isinstance(cell, list)), default=0)
+        for place in range(longest or 1):
+            sample.append([as_text(_member(cell, place))[:200] for cell in cells])
     return sample
+
+
+def _member(cell: Any, place: int) -> Any:
+    if not isinstance(cell, list):
+        return cell
+    return cell[place] if place < len(cell) else None
 
 
 def cell_text(column: Any, row: int) -> str:

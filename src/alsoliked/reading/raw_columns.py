@@ -19,6 +19,7 @@ from alsoliked.reading.values.arrow_columns import is_list, is_text, to_text
 from alsoliked.reading.values.texts import ids_from_floats
 
 _FEW_ROWS = 200_000  # Arrow numbers so few as quickly, and with no loop to compile.
+_TIMES = r"\d+(x| ?\x{d7}) "
 _CODED = ("user", "item", "title")
 
 
@@ -131,11 +132,13 @@ class RawColumns:
 
 
 def _split(cells: Any, separator: str) -> Any:
-    """A list may be written as Python or JSON would write it."""
+    """A list may be written as Python or JSON would write it, or with quantities: "2x Mug"."""
     if pc.any(pc.starts_with(cells, "[")).as_py():
         is_bracketed = pc.match_substring_regex(cells, r"^\[.*\]$")
         marks = rf"""^\[\s*['"]?|['"]?\s*\]$|['"]?(\Q{separator}\E)\s*['"]?"""
         cells = pc.if_else(is_bracketed, pc.replace_substring_regex(cells, marks, r"\1"), cells)
+    if pc.any(pc.match_substring_regex(cells[:200], f"^{_TIMES}")).as_py():
+        cells = pc.replace_substring_regex(cells, rf"(^|\Q{separator}\E)\s*{_TIMES}", r"\1")
     return pc.split_pattern(cells, separator)
 
 

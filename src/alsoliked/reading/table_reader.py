@@ -34,6 +34,7 @@ class TableReader:
     _encodings: list[str] = field(default_factory=list)
     _numbered: set[bool] = field(default_factory=set)  # For each table: whether it is baskets.
     _named: set[str] = field(default_factory=set)  # The roles that some table has a column for.
+    _second_best: dict[str, str] = field(default_factory=dict)  # For the user and the item.
     # For the orders ("user") and their lines ("item"): the error if the other half never comes.
     _halves: dict[str, Error] = field(default_factory=dict)
 
@@ -73,6 +74,7 @@ class TableReader:
             return half
         self._named |= set(part.named) if part.roles else chosen.keys()
         if not chooser.positions and not part.roles:
+            self._second_best = _second_best(part, chosen, chooser)
             # Later tables must not take other columns for the ids, whatever their values.
             ids = {
                 role: name
@@ -100,15 +102,15 @@ class TableReader:
         """The summary of the values, with what the tables showed."""
         if self._halves:
             self._notes.append(f"Joined the orders and their lines on {summary.columns['order']}.")
-        if (
-            summary.dropped.get("no item")
-            and "title" in summary.columns
-            and "title" in summary.samples
-        ):
-            self._notes.append(
-                f"If the rows with no item have a title, `item_column` "
-                f"{summary.columns['title']!r} reads them too."
-            )
+        for role, other in self._second_best.items():
+            if missing := summary.dropped.get(f"no {role}"):
+                cure = f"`{role}_column` {other!r} may read the rows that have no {role}."
+                if role == "item" and 2 * missing > summary.rows:
+                    raise DataError(
+                        f"The column {summary.columns[role]!r} is mostly empty further down. "
+                        f"{cure} To go on without those rows, name that first column as the item."
+                    )
+                self._notes.append(cure)
         return replace(
             summary,
             columns=self.chooser.kept(summary.columns),
@@ -118,3 +120,15 @@ class TableReader:
             baskets=self.chooser.row_numbers.last,
             encoding=", ".join(dict.fromkeys(self._encodings)) or None,
         )
+
+
+def _second_best(part: Part, chosen: dict[str, int], chooser: Chooser) -> dict[str, str]:
+    """For the ids that the caller did not name, another filled column that could stand in."""
+    users = (at for tier in usual_names.candidates("user", part.header or []) for at in tier)
+    user = next((at for at in users if at != chosen["user"] and part.values(at)), None)
+    title = chosen.get("title") if chosen.get("title") != chosen["item"] else None
+    return {
+        role: part.name_of(place)
+        for role, place in (("user", user), ("item", title))
+        if place is not None and role not in chooser.given and not part.nested.get(place)
+    }

@@ -20,6 +20,7 @@ from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.ids import other_spelling
 from alsoliked.likes.kind_words import Vocabulary
 from alsoliked.likes.matrix_builder import rows_of
+from alsoliked.likes.spellings import key_of
 from alsoliked.queries.engine import Engine
 from alsoliked.reading.values.texts import is_gap
 from alsoliked.server.batches import Batch, rejection
@@ -105,8 +106,12 @@ class Live:
         with self.log.lock:
             hidden = self.hidden
             item = given if given in hidden else self.recent.item_id(given)
-            other, ids = other_spelling(item), self.recent.likes.items
-            same = {item, other} if other and ids.find(other) == ids.find(item) else {item}
+            ids = self.recent.likes.items
+            alike = other_spelling(item), key_of(item, ids.ignore_case)
+            others = (
+                each for each in hidden if each in alike or key_of(each, ids.ignore_case) in alike
+            )
+            same = {item, *(each for each in others if ids.find(each) == ids.find(item))}
             self.log.restore(sorted(same))
             return self._hiding(item, hidden - same)
 
@@ -120,7 +125,7 @@ class Live:
         with self.log.lock:
             recent, likes = self.recent, self.recent.likes
             user, index = recent.user_id(given), np.array([likes.users.find(given)])
-            rows = self.log.rows(self.log.last_number(), likes.users.spellings(given))
+            rows = self.log.rows(self.log.last_number(), user, likes.users.ignore_case)
             logged = [row.value("time") for row in rows]
             dated = erasure_times(rows_of(likes, index[index >= 0]), "user", index)
             name, known = erased_name(likes.users, user), self.log.erasures()
@@ -239,7 +244,10 @@ def _as_logged(recent: RecentHistories, rows: list[Row]) -> list[Row]:
             return str(ids.values.at(index)), index
         if is_gap(given, recent.base.summary.has_numbers_for(kind)):
             raise DataError(f"The {kind} {quoted(given)} stands for a missing value.")
-        return recent.user_id(given) if kind == "user" else recent.item_id(given), -1
+        # A new user is logged in the case given, which is the one that an older erasure names.
+        return recent.spelled(recent.likes.users, given) if kind == "user" else recent.item_id(
+            given
+        ), -1
 
     for place, row in enumerate(rows):
         try:

@@ -20,6 +20,8 @@ import numpy as np
 from alsoliked.errors import Error, FileError
 from alsoliked.likes.erasures import ZONE_LEAD, Erasures
 from alsoliked.likes.fields import DAY
+from alsoliked.likes.ids import other_spelling
+from alsoliked.likes.spellings import folded, is_address
 from alsoliked.options.reading import FilePath
 from alsoliked.store import files
 from alsoliked.store.logged_rows import LOGGED, MOST_AHEAD, Row
@@ -218,11 +220,15 @@ class Log:
         with self._using() as db:
             return db.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence").fetchone()[0]
 
-    def rows(self, last: int, spellings: Sequence[str] = ()) -> list[Row]:
-        """The events up to a number: all of them, or those of the user with these spellings."""
-        wanted, values = "number <= ?", [last, *spellings]
-        if spellings:
+    def rows(self, last: int, user: str | None = None, ignore_case: bool = False) -> list[Row]:
+        """The events up to a number: all of them, or one user's in any spelling."""
+        wanted, values = "number <= ?", list[object]([last])
+        if user is not None:
+            spellings = [user, other_spelling(user)]
+            if ignore_case or is_address(user):
+                spellings += [each for each in self.ids("user") if folded(each) == folded(user)]
             wanted += f" AND user IN ({', '.join('?' for _ in spellings)})"
+            values += spellings
         with self._using() as db:
             missing = self._missing_columns()
             columns = ", ".join("NULL" if name in missing else name for name in _COLUMNS)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
 
 from alsoliked.errors import Notice, OptionError
 from alsoliked.likes.erasures import Erasures
+from alsoliked.likes.ids import without_point
+from alsoliked.likes.spellings import folded
 from alsoliked.store.log import Log
 from alsoliked.store.logged_rows import MOST_AHEAD, Row, as_events
 from alsoliked.store.sidecars import Sidecars
@@ -46,25 +47,27 @@ class LogState:
     @cached_property
     def _users(self) -> frozenset[str]:
         with Log.reading(self.log or "") as log:
-            return frozenset(log.ids("user"))
+            return frozenset(folded(without_point(each)) for each in log.ids("user"))
 
-    def _may_have(self, spellings: Sequence[str]) -> bool:
+    def _may_have(self, user: str) -> bool:
         """A command asks about a user or two. A program that asks about many gets them listed."""
         self._asked += 1
-        return self._asked <= _FEW_USERS or not self._users.isdisjoint(spellings)
+        return self._asked <= _FEW_USERS or folded(without_point(user)) in self._users
 
-    def rows(self, erasures: Erasures, spellings: Sequence[str] = ()) -> list[Row]:
-        """The events that no erasure bars: all, or those of the user with these spellings."""
+    def rows(
+        self, erasures: Erasures, user: str | None = None, ignore_case: bool = False
+    ) -> list[Row]:
+        """The events that no erasure bars: all of them, or one user's."""
         if not (self.log and self.last):
             return []
         if not os.path.isfile(self.log):
             message = f"The event log {self.log} is gone, so answers lack its events."
             warnings.warn(message, Notice, stacklevel=2)
             return []
-        if spellings and not self._may_have(spellings):
+        if user is not None and not self._may_have(user):
             return []
         with Log.reading(self.log) as log:
-            rows = log.rows(self.last, spellings)
+            rows = log.rows(self.last, user, ignore_case)
         if not rows or not (new := erasures - self.erasures):
             return rows
         return list(compress(rows, ~new.erased_in(as_events(rows), MOST_AHEAD)[0]))

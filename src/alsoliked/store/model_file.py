@@ -14,7 +14,6 @@ from typing import Any
 from alsoliked.arrays import Array, Rows
 from alsoliked.errors import FileError
 from alsoliked.likes.erasures import Erasures
-from alsoliked.likes.event_kinds import LIKE
 from alsoliked.likes.histories import Histories
 from alsoliked.likes.ids import Column, Ids
 from alsoliked.likes.index import item_index, user_index
@@ -110,7 +109,7 @@ def read(path: FilePath, threads: int | None, mapped: bool = False) -> tuple[Sna
     facts, arrays, _, checksum = migrated(container.read(path, mapped))
     settings, erasures = Settings(**facts["settings"]), Erasures(facts["erasures"])
     rules = settings.like_rules(
-        facts["scale"] and Scale(**facts["scale"]), facts.get("promoted") or LIKE
+        facts["scale"] and Scale(**facts["scale"]), facts.get("promoted", 0)
     )
     values = _group(arrays, "ledger.")
     parts = _rebuilt(arrays, _OF_HISTORIES)

@@ -28,20 +28,21 @@ _SPAN_MARGIN = DAY  # A date alone stands for a whole day.
 
 
 class Overlap(NamedTuple):
-    """Marks on rows. No row has more than one."""
+    """Marks on rows. No row has more than one of the first five."""
 
     repeated: Array  # An earlier export has an equal row, time included.
     untimed: Array  # It has one too, but this row has no time to tell them apart by.
     roughly: Array  # It has one but for the time, which one of the two has more roughly or lacks.
     summed: Array  # The row may be in a total of a format 1 model.
     cancels: Array  # The row is a void order, which an earlier export has as a purchase.
+    may_cancel: Array  # Of those, the ones with no time to tell by.
 
     def skipped(self) -> Array:
         return self.repeated | self.untimed | self.roughly | self.summed
 
     def in_doubt(self, is_log_of_purchases: bool) -> Array:
         """The rows that only the user can say are an overlap."""
-        return self.roughly | self.summed | (self.untimed & is_log_of_purchases)
+        return self.roughly | self.summed | self.may_cancel | (self.untimed & is_log_of_purchases)
 
 
 def without_overlap(
@@ -118,7 +119,9 @@ def find_overlap(events: Events, export: Array, grains: Array, local: bool) -> O
     has_time = events.column("time") > NO_TIME
     within_totals = _within_totals(events, summed) & (export > 0) & ~again & ~unsure
     untimed = (again | unsure) & ~has_time
-    return Overlap(again & has_time, untimed, unsure & has_time, within_totals, cancels & has_time)
+    return Overlap(
+        again & has_time, untimed, unsure & has_time, within_totals, cancels, cancels & ~has_time
+    )
 
 
 def _of_shared_users(events: Events, export: Array) -> Array:

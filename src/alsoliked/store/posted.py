@@ -10,9 +10,9 @@ import numpy as np
 
 from alsoliked.arrays import Array, pair_keys, places_in_runs
 from alsoliked.likes.erasures import ZONE_LEAD
-from alsoliked.likes.event_kinds import CANCEL, LEFT_OUT, REFUND
+from alsoliked.likes.event_kinds import CANCEL, LEFT_OUT, LIKE, LIKES, REFUND, VOID
 from alsoliked.likes.events import Events
-from alsoliked.likes.fields import DAY, INPUT_FIELDS
+from alsoliked.likes.fields import DAY
 from alsoliked.likes.kind_words import Vocabulary
 from alsoliked.likes.matrix import Likes
 from alsoliked.likes.matrix_builder import rows_of
@@ -70,11 +70,15 @@ def additions(rows: Sequence[Row], likes: Likes, summary: Summary) -> Events:
 
 
 def _kinds_to_match(events: Events) -> Array:
-    """An export may write a refund as a negative quantity, or as its order's new status."""
+    """An export may write a refund as a negative quantity, or as its order's new status.
+
+    A void order accounts for its purchase, which then counts for nothing.
+    """
     kinds, quantities = events.column("kind"), events.column("quantity")
-    is_refund = (quantities < 0) | (kinds == CANCEL)
-    alike = np.where(quantities == 0, LEFT_OUT, INPUT_FIELDS["kind"].compared(kinds))
-    return np.where(is_refund, REFUND, alike)
+    alike = np.where(kinds & (LIKES | VOID), LIKE, kinds)
+    return np.select(
+        [(quantities < 0) | (kinds == CANCEL), quantities == 0], [REFUND, LEFT_OUT], alike
+    )
 
 
 def _exported(rows: Sequence[Row], pair: Array, bought: Events, step: float, local: bool) -> Array:
@@ -97,6 +101,9 @@ def _rules(
     clock = np.array([row.clock for row in rows], object)
     pairs, times = bought.pair_keys(), bought.column("time")
     timed = times > NO_TIME
+    # An order that turned out refunded has its own time, which is before the refund's.
+    is_cancel, always = bought.column("kind") == CANCEL, np.full(len(rows), NO_TIME)
+    yield _Rule(~np.isnan(time), is_cancel, pair, pairs, times, always, time + ZONE_LEAD)
     # An event that states its time is the purchase at that time, as finely as the export writes it.
     yield _Rule(clock != "ours", timed, pair, pairs, times, time - step, time + 1e-3)
     if local:

@@ -14,6 +14,7 @@ from pathlib import Path
 from alsoliked.errors import FileError, Notice, OptionError
 from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.ids import without_point
+from alsoliked.likes.spellings import key_of
 from alsoliked.likes.summary import Summary
 from alsoliked.options.reading import FilePath
 from alsoliked.store import files
@@ -101,14 +102,18 @@ class Sidecars:
                 found |= log.erasures()
         return found
 
-    def never_logged(self, kind: str, ids: list[str]) -> list[str]:
+    def never_logged(self, kind: str, ids: list[str], ignore_case: bool) -> list[str]:
         """The users or items that no log of the source has an event of."""
         if not ids:
             return ids
+
+        def key(each: str) -> str:
+            return key_of(without_point(each), ignore_case)
+
         for path in self.logs():
             with Log.reading(path) as log:
-                logged = set(map(without_point, log.ids(kind)))
-            ids = [each for each in ids if without_point(each) not in logged]
+                logged = set(map(key, log.ids(kind)))
+            ids = [each for each in ids if key(each) not in logged]
         return ids
 
     def stamps(self) -> list[object]:

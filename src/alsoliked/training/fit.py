@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from alsoliked import progress
-from alsoliked.errors import DataError, OptionError
+from alsoliked.errors import DataError, Notice, OptionError
 from alsoliked.likes.erasures import Erasures
+from alsoliked.likes.event_kinds import usual_kind
 from alsoliked.likes.events import Reading
 from alsoliked.likes.histories import LikeRules
 from alsoliked.likes.ledger import Ledger
@@ -79,6 +81,9 @@ def with_catalogue(dataset: Dataset, options: ReadOptions) -> Dataset:
 def first_snapshot(dataset: Dataset, settings: Settings, threads: int | None) -> Snapshot:
     """For new data, which must suit the settings and have some likes."""
     check_suits(settings, dataset.ledger.events.values)
+    for word, weight in (settings.kinds or {}).items():
+        if weight and usual_kind(word) is None and word.strip() not in dataset.summary.kinds:
+            warnings.warn(f"No row has the kind {word!r} (`kinds`).", Notice, stacklevel=2)
     dataset = merged_dataset(dataset, settings, threads)
     return _unless_empty(snapshot_of(dataset, settings, threads))
 
@@ -134,7 +139,7 @@ def no_likes(summary: Summary) -> DataError:
     taken = ", ".join(f"{role} = {column}" for role, column in summary.columns.items())
     return DataError(
         f"The data has no likes ({summary.rows:,} rows read{dropped}). The columns taken were "
-        f"{taken}; `user_column`, `item_column` and the like choose others. A like needs a user, "
+        f"{taken}; `user_column`, `kind_column` and the like choose others. A like needs a user, "
         "or an order in place of one, and an item. It must not be undone, wholly returned or rated "
         "under `min_rating`."
     )

@@ -10,6 +10,8 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from alsoliked.arrays import Array, marks_at
 from alsoliked.errors import Notice, UnknownIdError
@@ -17,6 +19,7 @@ from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.events import Events
 from alsoliked.likes.ids import Ids, as_list, id_text, some_ids, without_point
 from alsoliked.likes.index import Index
+from alsoliked.likes.spellings import is_address, keys_of
 from alsoliked.options.reading import FilePath
 from alsoliked.queries.lookup import Lookup, refuse_title
 from alsoliked.snapshot import Snapshot
@@ -66,7 +69,9 @@ def _unknown(index: Index, ids: list[str], erasures: Erasures, sidecars: Sidecar
     """The ids that are not in the model, its logs or its erasures. A title is refused."""
     strangers = [ids[place] for place in np.flatnonzero(index.find_all(ids) < 0)]
     never_erased = np.isnan(erasures.times_however_spelled(index.kind, strangers))
-    unknown = sidecars.never_logged(index.kind, list(compress(strangers, never_erased)))
+    unknown = sidecars.never_logged(
+        index.kind, list(compress(strangers, never_erased)), index.ignore_case
+    )
     for each in unknown:
         refuse_title(index, each)
     return unknown
@@ -77,6 +82,10 @@ def _without(snapshot: Snapshot, dataset: Dataset, ids: dict[str, list[str]]) ->
     for index in (snapshot.likes.users, snapshot.likes.items):
         found = index.find_all(ids[index.kind])
         marked[index.kind] = marks_at(found, len(index))
+        if addresses := [each.lower() for each in ids[index.kind] if is_address(each)]:
+            # A model of format 1 may have one address in several cases.
+            keys = keys_of(index.values.arrow, ignore_case=False).cast(pa.large_string())
+            marked[index.kind] |= pc.is_in(keys, pa.array(addresses)).to_numpy(False)
         names = (erased_name(index, each) for each in ids[index.kind])
         times = erasure_times(events, index.kind, found).tolist()
         erasures = erasures.adding(

@@ -37,8 +37,8 @@ class LoggedSnapshot(PickledByFields):
         if not self.log.last:
             return self.engine
         names = [id_text(user) for user in users if user is not None]
-        spellings, erasures = self.snapshot.likes.users.spellings, self.snapshot.erasures
-        logged = {name: self.log.rows(erasures, spellings(name)) for name in names if name}
+        erasures, ignore_case = self.snapshot.erasures, self.snapshot.summary.ignore_case
+        logged = {name: self.log.rows(erasures, name, ignore_case) for name in names}
         if not any(logged.values()):
             return self.engine
         ratings = (row.value("rating") for rows in logged.values() for row in rows)

@@ -79,21 +79,25 @@ class RecentHistories(StoredHistories):
 
     def user_id(self, user: object) -> str:
         """An id in the spelling that the snapshot, or failing that the log, has for it."""
-        name = self._spelled(self.likes.users, user)
+        users = self.likes.users
+        name = self.spelled(users, user)
+        if users.find(name) >= 0:
+            return name
+        name = key_of(name, users.ignore_case)
         other = other_spelling(name) if name not in self.pending else None
-        return other if other in self.pending and self.likes.users.find(name) < 0 else name
+        return other if other in self.pending else name
 
     def item_id(self, item: str) -> str:
         """The same for an item that is to be written. A title is refused."""
         if self.likes.items.find(item) < 0:
             refuse_title(self.likes.items, item)
-        return self._spelled(self.likes.items, item)
+        return self.spelled(self.likes.items, item)
 
-    def _spelled(self, index: Index, given: object) -> str:
+    def spelled(self, index: Index, given: object) -> str:
         """A new id is read as it would be in an update: among numbers, 7.0 is 7."""
         if (found := index.find(given)) >= 0:
             return str(index.values.at(found))
-        text = key_of(id_text(given), index.ignore_case)
+        text = id_text(given)
         return without_point(text) if self.snapshot.summary.has_numbers_for(index.kind) else text
 
     def _overlaid(self, user: int, rows: list[Row]) -> Histories:

@@ -28,15 +28,14 @@ class Naming:
 
     def choose(self, roles: Collection[str], is_told_of_header: bool) -> None:
         if "user" in roles:
-            self._settle("user", by_values.filled(self.part, self._named("user")))
+            self._settle("user", by_values.for_users(self.part, self._named("user")))
         passed_over = self._choose_item()
         item = self.chosen.get("item")
         for role in (each for each in roles if each not in ("user", "item", "kind")):
             tiers = self._named(role)
             if role == "time":
                 tiers = self._where(tiers, lambda values: not value_shapes.are_clock_times(values))
-            if item is not None:
-                tiers = by_values.beside_item(self.part, tiers, item, role)
+            tiers = by_values.beside_item(self.part, tiers, item, role)
             self._settle(role, by_values.narrowed(tiers, lambda at: bool(self.part.values(at))))
         if self.catalogue:
             return
@@ -95,19 +94,12 @@ class Naming:
 
     def _choose_kind(self) -> None:
         """By a name that is sure; or by values that are, under a vague name or under any."""
-        every = range(len(self.header))
+        part, every = self.part, list(range(len(self.header)))
         vague = [place for place in every if usual_names.may_name_kinds(self.header[place])]
         named = self._where(
-            self._named("kind"), lambda values: bool(values) and not value_shapes.are_yes_no(values)
+            self._named("kind"), lambda each: bool(each) and not value_shapes.are_yes_no(each)
         )
-        tiers = [
-            *by_values.narrowed(named, lambda at: value_shapes.are_kinds(self.part.values(at))),
-            *self._where([vague], value_shapes.are_kinds),
-            *self._where(
-                [[at for at in every if at not in self.chosen.values()]], value_shapes.are_events
-            ),
-        ]
-        if (item := self.chosen.get("item")) is not None:
-            self._settle("kind", by_values.beside_item(self.part, tiers, item, "kind"))
-        else:
-            self._settle("kind", tiers)
+        tiers = by_values.narrowed(named, lambda place: value_shapes.are_kinds(part.values(place)))
+        tiers += self._where([vague], value_shapes.are_kinds)
+        tiers += self._where([every], value_shapes.are_events)
+        self._settle("kind", by_values.beside_item(part, tiers, self.chosen.get("item"), "kind"))

@@ -9,6 +9,9 @@ from alsoliked.reading.columns import value_shapes
 from alsoliked.reading.columns.by_names import Chosen
 from alsoliked.reading.parts import Part
 
+_MOST_NUMBERS = 3  # After the ids. With more, the table may well be a grid or baskets.
+_FEW_ROWS = 8
+
 
 def choose_by_position(
     part: Part,
@@ -38,7 +41,17 @@ def choose_by_position(
             chosen.setdefault(role, fitting[0])
     has_spare = len(set(chosen.values()) - {None}) < part.width
     is_numbered = has_spare and value_shapes.are_row_numbers(part.values(0))
+    is_grid = sum(value_shapes.are_ratings(part.values(place)) for place in free) > _MOST_NUMBERS
     for role in {"user", "item"} - set(given):
-        place = chosen.get(role)
-        if place is not None and (is_numbered or value_shapes.are_dates(part.values(place))):
-            del chosen[role]  # A date or a row number stands where an id should.
+        if (place := chosen.get(role)) is None:
+            continue
+        values = part.values(place)
+        is_two_words = role == "item" and len(set(values)) <= 2 and len(values) > _FEW_ROWS
+        has_better = any(len(set(part.values(at))) > 2 for at in free if at not in chosen.values())
+        if (
+            is_numbered
+            or is_grid
+            or value_shapes.are_dates(values)
+            or (is_two_words and has_better)
+        ):
+            del chosen[role]  # Whatever stands there is no id.

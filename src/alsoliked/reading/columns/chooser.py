@@ -126,8 +126,12 @@ class Chooser:
     def user_among(self, header: Sequence[str]) -> int | None:
         """The user's column among those that come before a list of items."""
         if "user" in self.given:
-            return self._given(Part("The data", list(header), [], lambda wanted: iter([])), "user")
+            return self.position_in(header, "user")
         return next((tier[0] for tier in usual_names.candidates("user", header) if tier), None)
+
+    def position_in(self, header: Sequence[str], role: str) -> int:
+        """Of the user's or the item's column, which the caller has named."""
+        return self._given(Part("The data", list(header), [], lambda wanted: iter([])), role) or 0
 
     def choose(self, part: Part) -> dict[str, int]:
         """The position of each role's column."""
@@ -181,6 +185,12 @@ class Chooser:
             chosen |= zip([role for role in self.roles if role not in chosen], free, strict=False)
         else:
             choose_by_position(part, chosen, self.given, in_doubt)
+        if (
+            not self.catalogue
+            and "item" not in self.given
+            and orders.is_of_the_order(part, chosen.get("item"))
+        ):
+            del chosen["item"]
         roles = (*self.roles, "category")
         return {role: place for role in roles if (place := chosen.get(role)) is not None}
 
@@ -188,12 +198,17 @@ class Chooser:
         none = "" if role in self.required else f' ("{UNREAD}" reads no {role})'
         problem = f"{part.name} has no header, and more than one column could be the {role}"
         if part.header:
-            either = " or ".join(quoted(part.header[place]) for place in places)
+            either = " or ".join(quoted(part.header[place]) for place in places[:5])
             problem = f"In {part.name} the {role} could be {either}"
-        return DataError(f"{problem}. {listing(part)} Choose with {self.option(role)}{none}.")
+        cure = f"Choose with {self.option(role)}{none}."
+        if not part.header:
+            cure = f"If its rows are lists, baskets or a grid, say so with `layout`. If not: {cure}"
+        return DataError(f"{problem}. {listing(part)} {cure}")
 
     def _none_found(self, part: Part, missing: list[str]) -> DataError:
         cure = f"Choose with {' and '.join(map(self.option, missing))}."
+        if not part.header:
+            cure += " If its rows are lists, baskets or a grid, say so with `layout`."
         if missing == ["user"] and part.header and (order := orders.order_column(part)) is not None:
             cure += (
                 f" If there is no customer, `user_column` {quoted(part.header[order])} takes each "

@@ -12,7 +12,7 @@ from functools import lru_cache
 from alsoliked.likes.fields import INPUT_FIELDS
 from alsoliked.text import letters_of
 
-_ID = "(id|ids|no|nr|num|number|code|key|ref|uuid|idx|index|barcode)"
+_ID = "(id|ids|no|nr|num|number|code|key|ref|uuid|idx|index|barcode|recordid)"
 _USER = (
     "(user|customer|cust|client|member|reviewer|household|patron|borrower|reader|visitor|shopper"
     "|buyer|subscriber|listener|viewer|player|person|student|cardholder|account"
@@ -41,6 +41,7 @@ _OTHER_ID = (
     "|factura|message|request|device|click|discount|fulfil+ment|refund|customerreference)"
 )
 
+_ANONYMOUS = "userpseudoid|anonymousid|distinctid"  # One person may have many of these.
 _TITLE = "title|titel|titre|titulo"
 # What the headers in the schema of events may name in braces.
 _WORDS = {"item": _ITEM, "event": _EVENT, "when": _WHEN, "other_date": _OTHER_DATE}
@@ -51,11 +52,11 @@ _EVENT_TIERS = {
         f"{_USER}s?",
         f"({_USER}|billing|contact)?email(address)?|(library)?card(no|number)|{_USER}userid",
         f"{_USER}(user)?name",
-        "userpseudoid|anonymousid",
+        _ANONYMOUS,
     ],
     "item": [
         # A work, and not one of its copies or variants.
-        "parent(asin|sku)|(biblio|bib|bibrecord|work|title)(id|no|num|number)",
+        "parent(asin|sku)|(biblio|bib|bibrecord|work|title|mms)(id|no|num|number)",
         f"{_ITEM}({_ID}|sku)|id{_ITEM}|iid|sku(id|code)?|asin|isbn|isbn13",
         "isbn10|upc|ean|gtin|barcode",
         f"{_ITEM}s?",
@@ -73,7 +74,7 @@ _EVENT_TIERS = {
     "title": [
         f"{_ITEM}(title|name)",
         _TITLE,
-        f"{_ITEM}s?",
+        f"{_ITEM}(s|description)?",
         f"{_ITEM}?(desc(ription)?|bezeichnung|omschrijving|descripcion)",
     ],
 }
@@ -119,7 +120,15 @@ def candidates(
 
 
 def is_id_of_user_or_item(name: str) -> bool:
-    return bool(_matching(f"{_EVENT_TIERS['user'][0]}|{_EVENT_TIERS['item'][1]}", [name]))
+    return bool(_matching(_EVENT_TIERS["user"][0], [name])) or is_id_of_item(name)
+
+
+def is_id_of_item(name: str) -> bool:
+    return bool(_matching(_EVENT_TIERS["item"][1], [name]))
+
+
+def is_anonymous(name: str) -> bool:
+    return bool(_matching(_ANONYMOUS, [name.rpartition(".")[2]]))
 
 
 def is_name_of_item(name: str) -> bool:

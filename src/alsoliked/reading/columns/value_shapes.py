@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from alsoliked.likes.kind_words import evidence_in, is_kind_word
-from alsoliked.reading.values.numbers import MISSING
+from alsoliked.reading.values.numbers import MISSING, NOT_SET
 
 _NUMBER = r"[-+]?\d+([.,]\d+)?(e[-+]?\d+)?"
 _DATE = (
@@ -21,7 +21,7 @@ _REVIEWER = r"A[0-9A-Z]{7,30}(_\d+)*"
 
 
 def present(values: Sequence[str]) -> list[str]:
-    return [value for value in values if value.lower() not in MISSING]
+    return [value for value in values if value.lower() not in MISSING and value != NOT_SET]
 
 
 def _mostly(pattern: str, values: Sequence[str]) -> bool:
@@ -92,7 +92,7 @@ def are_clock_times(values: Sequence[str]) -> bool:
 
 
 def are_yes_no(values: Sequence[str]) -> bool:
-    return _mostly(r"[01]([.,]0+)?|-1|true|false|yes|no|y|n", values)
+    return _mostly(r"[01]([.,]0+)?(e\+?0+)?|-1|true|false|yes|no|y|n", values)
 
 
 def are_all_stars(values: Sequence[str]) -> bool:

@@ -74,7 +74,8 @@ def _cells(blocks: Iterator[bytes], layout: Layout, name: str) -> Iterator[Block
         says_something = pc.match_substring_regex(
             lines, f'[^\\s"|:\\x1a\\x{{{ord(separator[0]):x}}}-]'
         )
-        filled = np.flatnonzero(says_something.to_numpy(False))
+        is_fence = pc.starts_with(lines, "```")
+        filled = np.flatnonzero(pc.and_not(says_something, is_fence).to_numpy(False))
         numbers, first, lines = filled + first, first + len(lines), lines.take(filled)
         if b'"' in block:
             rows = map(partial(_quoted_cells, separator, name), lines.to_pylist(), numbers.tolist())
@@ -185,9 +186,9 @@ class _Reader:
         if self.separator == " ":
             cell = f'(?:{_QUOTED}|[^" \\n][^ ]*)'
         whole = pc.match_substring_regex(lines, f"^{mark.join([cell] * self.width)}\\n$")
-        blank = pc.match_substring_regex(lines, f'^(?:[\\s{mark}\\x1a]|""|:?--+:?|:-:)*$').to_numpy(
-            False
-        )
+        blank = pc.match_substring_regex(
+            lines, f'^(?:[\\s{mark}\\x1a]|""|:?--+:?|:-:|^```\\w*)*$'
+        ).to_numpy(False)
         kept, cuts = ~blank, cuts_and_data(lines)[0]
         pieces, done, skipped, end = [], 0, 0, len(lines)
         for line in np.flatnonzero(blank | ~whole.to_numpy(False)).tolist():

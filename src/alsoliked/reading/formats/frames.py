@@ -12,12 +12,11 @@ import pyarrow as pa
 from alsoliked.reading.columns.chooser import Chooser
 from alsoliked.reading.formats.nested import column_at, fields_of_schema
 from alsoliked.reading.formats.python_objects import records_part
-from alsoliked.reading.layouts.grids import dense_grid_part, grid_shape, is_total
+from alsoliked.reading.layouts.grid_cells import dense_grid_part, is_total
+from alsoliked.reading.layouts.grids import SAMPLED_COLUMNS, grid_shape
 from alsoliked.reading.layouts.reshape import laid_out
 from alsoliked.reading.parts import SAMPLE_ROWS, Block, Part, no_rows, sample_of
 from alsoliked.reading.values.python_values import as_text, column_of, leaves
-
-_SAMPLED_COLUMNS = 100
 
 
 def pandas_part(frame: Any, name: str, chooser: Chooser) -> Part:
@@ -62,8 +61,8 @@ def _pivot_part(frame: Any, name: str, chooser: Chooser) -> Part | None:
         or any(each.kind not in "biuf" for each in frame.dtypes)
     ):
         return None
-    corner = frame.iloc[:SAMPLE_ROWS, :_SAMPLED_COLUMNS]
-    header = [as_text(index.name), *map(as_text, columns[:_SAMPLED_COLUMNS])]
+    corner = frame.iloc[:SAMPLE_ROWS, :SAMPLED_COLUMNS]
+    header = [as_text(index.name), *map(as_text, columns[:SAMPLED_COLUMNS])]
     cells = corner.to_numpy(float, na_value=np.nan).tolist()
     sample = [
         list(map(as_text, [label, *row])) for label, row in zip(corner.index, cells, strict=True)

@@ -117,9 +117,10 @@ def _lines_part(blocks: Iterator[bytes], name: str, skip_bad_rows: bool) -> Part
 
     def read(wanted: list[int]) -> Iterator[Block]:
         keys, first = [header[place] for place in wanted], 1
+        is_flat = not fields.twins and fields.nested.keys().isdisjoint(wanted)
         for block in chain([head], blocks):
             count = block.count(b"\n")
-            table = None if fields.nested.keys() & set(wanted) else _parse_uniform(block, keys)
+            table = _parse_uniform(block, keys) if is_flat else None
             if table is not None and len(table) == count:
                 yield Block(table.select(keys).columns, range(first, first + count))
             else:

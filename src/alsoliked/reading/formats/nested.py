@@ -6,6 +6,7 @@ A column whose path leads through a list holds a list in each row.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ import pyarrow.compute as pc
 from alsoliked.arrays import starts
 from alsoliked.errors import LimitError
 from alsoliked.limits import MAX_COLUMNS
+from alsoliked.reading.columns import usual_names
 from alsoliked.reading.values.arrow_columns import is_list
 from alsoliked.reading.values.python_values import as_text
 
@@ -27,6 +29,8 @@ _MEMBERS_LOOKED_AT = 20
 class Fields(NamedTuple):
     paths: list[Path]
     nested: dict[int, str]  # As in a `Part`.
+    # Where some events name one item and others a list of them: each field's twin in that list.
+    twins: Mapping[Path, Path] = MappingProxyType({})
 
     @property
     def header(self) -> list[str]:
@@ -42,7 +46,17 @@ def _fields(found: Iterable[tuple[Path, str]], name: str) -> Fields:
         raise LimitError(f"{name} has {plain:,} fields; the limit is {MAX_COLUMNS:,}.")
     kept = set(sorted(paths, key=len)[:MAX_COLUMNS])
     paths = [path for path in paths if path in kept]
-    return Fields(paths, {at: lists[path] for at, path in enumerate(paths) if len(path) > 1})
+    nested = {at: lists[path] for at, path in enumerate(paths) if len(path) > 1}
+    return Fields(paths, nested, _twins(paths, lists))
+
+
+def _twins(paths: list[Path], lists: Mapping[Path, str]) -> dict[Path, Path]:
+    outer = {
+        path: (*path[:-2], path[-1]) for path in paths if lists[path] == ".".join(path[:-1]) != ""
+    }
+    outer = {path: twin for path, twin in outer.items() if lists.get(twin) == ""}
+    of_items = {path[:-1] for path in outer if usual_names.is_id_of_item(path[-1])}
+    return {twin: path for path, twin in outer.items() if path[:-1] in of_items}
 
 
 def fields_of_records(records: Iterable[Any], name: str) -> Fields:
@@ -68,8 +82,11 @@ def _is_sequence(value: Any) -> bool:
     return isinstance(value, list | tuple | np.ndarray)
 
 
-def values_at(records: list[Any], path: Path) -> list[Any]:
-    """Each record's value, or None where it has none."""
+def values_at(records: list[Any], fields: Fields, place: int) -> list[Any]:
+    """Each record's value of one field, or None where it has none."""
+    path = fields.paths[place]
+    if twin := fields.twins.get(path):
+        return [_value_at(record, twin) or _value_at(record, path) for record in records]
     if len(path) == 1:
         return [record.get(path[0]) for record in records]
     return [_value_at(record, path) for record in records]

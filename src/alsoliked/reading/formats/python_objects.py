@@ -20,6 +20,7 @@ from alsoliked.reading.values.numbers import MISSING
 from alsoliked.reading.values.python_values import NESTED, as_text, column_of, leaves
 from alsoliked.text import quoted
 
+_FEW_KEYS = 10
 _WALKED = 5000  # So many records are looked into for the fields inside them.
 
 
@@ -47,7 +48,8 @@ def record_fields(records: list[Any], name: str) -> tuple[Fields, list[list[str]
     head = records[:SAMPLE_ROWS]
     _check_kind(head, Mapping, range(1, len(head) + 1), name)
     fields = fields_of_records(_each_shape(records), name)
-    return fields, spread_lists(zip(*(values_at(head, path) for path in fields.paths), strict=True))
+    columns = (values_at(head, fields, place) for place in range(len(fields.paths)))
+    return fields, spread_lists(zip(*columns, strict=True))
 
 
 def _each_shape(records: list[Any]) -> Iterator[Any]:
@@ -69,7 +71,7 @@ def record_block(
     records: list[Any], fields: Fields, wanted: list[int], lines: range | Array, name: str
 ) -> Block:
     _check_kind(records, Mapping, lines, name)
-    return Block([column_of(values_at(records, fields.paths[place])) for place in wanted], lines)
+    return Block([column_of(values_at(records, fields, place)) for place in wanted], lines)
 
 
 def _plain_rows_part(rows: list[Any], name: str, chooser: Chooser) -> Part:
@@ -108,6 +110,17 @@ def _plain_rows_part(rows: list[Any], name: str, chooser: Chooser) -> Part:
     )
 
 
+def _holds_records(value: Any, depth: int = 3) -> bool:
+    """Whether a mapping has a list of records in it, at some small depth."""
+    if not isinstance(value, Mapping) or not depth:
+        return False
+    members = list(islice(value.values(), _FEW_KEYS))
+    lists = (each for each in members if isinstance(each, list))
+    return any(_has_records(each[:1]) for each in lists) or any(
+        _holds_records(each, depth - 1) for each in members
+    )
+
+
 def _has_records(row: Any) -> bool:
     return any(isinstance(leaf, Mapping) for leaf in leaves(row))
 
@@ -121,6 +134,8 @@ def mapping_part(mapping: Mapping[Any, Any], name: str, chooser: Chooser) -> Par
         return records_part([mapping], name, chooser)  # A single order.
     if len(wrapped) == 1 == sum(map(bool, lists)):
         return records_part(wrapped[0], name, chooser)  # Such as {"data": [...]}.
+    if len(inner := [each for each in values[:_FEW_KEYS] if _holds_records(each)]) == 1:
+        return mapping_part(inner[0], name, chooser)  # Such as {"data": {"orders": [...]}}.
     if len(lists) == len(values) and set(mapping) - {"index"} == {"columns", "data"}:
         rows = [mapping["columns"], *mapping["data"]]  # As pandas writes with orient="split".
         return records_part(rows, name, replace(chooser, header=True))

@@ -26,9 +26,9 @@ from alsoliked.reading.formats.python_objects import (
     records_part,
 )
 from alsoliked.reading.formats.sparse_matrix import entries_of, is_matrix
-from alsoliked.reading.layouts.grids import dense_grid_part, entries_part
+from alsoliked.reading.layouts.grid_cells import dense_grid_part, entries_part
 from alsoliked.reading.layouts.reshape import laid_out
-from alsoliked.reading.layouts.shape import GRIDS
+from alsoliked.reading.layouts.shape import BY_ITEM, BY_USER, GRIDS
 from alsoliked.reading.parts import Block, Export, Part
 
 _MOST_FIELDS = 4  # User, item, rating and time.
@@ -136,7 +136,7 @@ def _matrix_part(matrix: Any, name: str, chooser: Chooser) -> Part:
     ratings = pa.array(np.where(values < 0, -1.0, np.nan)) if (values < 0).any() else None
     if chooser.role_of_values():
         ratings = pa.array(values.astype(np.float64))
-    layout = chooser.layout if chooser.layout in GRIDS else GRIDS[0]
+    layout = chooser.layout if chooser.layout in GRIDS else BY_USER
     return entries_part(down, along, ratings, layout, name, chooser)
 
 
@@ -154,11 +154,11 @@ def _array_part(array: Array, name: str, chooser: Chooser) -> Part:
         if np.isin(values, (0, 1)).all() or (
             not is_narrow and (are_small or (values == 0).mean() > 0.3)
         ):
-            layout = GRIDS[0]
+            layout = BY_USER
         elif are_small or not is_narrow:
             raise DataError(
                 f"An array of shape {array.shape} could be a grid, or have a row for each like. "
-                f'Say which with `layout`: "{GRIDS[0]}", "{GRIDS[1]}" or "rows".'
+                f'Say which with `layout`: "{BY_USER}", "{BY_ITEM}" or "rows".'
             )
     if layout in GRIDS:
         down, along = (pa.array(np.arange(size)) for size in array.shape)

@@ -22,7 +22,7 @@ from alsoliked.text import quoted
 DOUBLE_COLON = "\x1f"
 _SEPARATORS = ("\t", ",", ";", "|", DOUBLE_COLON, " ")
 _REMARK = re.compile(r'"?sep=.|# ', re.I)  # Excel's hint, or a comment.
-RULE = re.compile(r"[\s|:]*-[\s|:-]*-[\s|:-]*")  # The line under a header in Markdown.
+_RULE = re.compile(r"[\s|:]*-[\s|:]*-[\s|:-]*|```\w*")  # Markdown's, under a header or around.
 _HEADING = re.compile(r"[\w-]+:[\s,;]*")
 _QUOTED = re.compile(r'(?<!\S)"[^"]*"(?!\S)')  # A whole cell, among spaces.
 _NAME_AND_LIST = re.compile(r"[^,;\t:\"]+: ")
@@ -61,7 +61,7 @@ def find_layout(head: bytes, name: str, chooser: Chooser) -> Layout:
             return Layout(chooser.item_separator or ",", shape, None, remarks, [], 0, colon=True)
         _refuse_headings(filled, name)
     separator = _separator([line for line in lines if not _REMARK.match(line)], chooser)
-    rows = [[] if RULE.fullmatch(line) else cells_of(line, separator) for line in lines]
+    rows = [[] if _RULE.fullmatch(line) else cells_of(line, separator) for line in lines]
     rows[:remarks] = [row if chooser.is_header(row) else [] for row in rows[:remarks]]
     if separator == chooser.item_separator and not chooser.catalogue:
         chooser = replace(chooser, splits_lists=True)
@@ -101,7 +101,7 @@ def _refuse_headings(lines: list[str], name: str) -> None:
 
 def _separator(lines: list[str], chooser: Chooser) -> str:
     """The separator that reveals a header we know; without one, the sniffer's choice."""
-    lines = [line for line in lines if line.strip() and not RULE.fullmatch(line)]
+    lines = [line for line in lines if line.strip() and not _RULE.fullmatch(line)]
     short = [line[:20_000].replace("::", DOUBLE_COLON) for line in lines]
     for separator in _SEPARATORS[:-1]:
         tops = (line for line in short[:MOST_TITLE_ROWS] if separator in line)

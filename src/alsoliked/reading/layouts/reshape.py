@@ -13,9 +13,11 @@ import pyarrow as pa
 from alsoliked.reading.columns import value_shapes
 from alsoliked.reading.columns.chooser import Chooser
 from alsoliked.reading.columns.header_row import MOST_TITLE_ROWS, find_header
-from alsoliked.reading.layouts.grids import grid_part, grid_shape
-from alsoliked.reading.layouts.lists import are_lists, first_numbered, list_shape, lists_part
-from alsoliked.reading.layouts.shape import GRIDS, Cells, Shape, Table
+from alsoliked.reading.layouts.grid_cells import grid_part
+from alsoliked.reading.layouts.grids import grid_shape
+from alsoliked.reading.layouts.list_evidence import ListEvidence, trimmed
+from alsoliked.reading.layouts.lists import first_numbered, list_shape, lists_part
+from alsoliked.reading.layouts.shape import BY_ITEM, GRIDS, Cells, Shape, Table
 from alsoliked.reading.parts import Block, Part
 from alsoliked.reading.values.arrow_columns import to_text
 
@@ -23,14 +25,24 @@ from alsoliked.reading.values.arrow_columns import to_text
 def find_shape(rows: Table, chooser: Chooser, name: str, spaced: bool = False) -> Shape:
     """From the first rows of a text or a sheet, which may start with titles and a header."""
     titles = 0 if chooser.catalogue else _titles_above(rows)
+    if chooser.header is None and not spaced and _is_headed_by_numbers(rows):
+        titles = 1
     rows = [[] if place < titles else row for place, row in enumerate(rows)]
-    top = _top_of_grid(rows, chooser)
+    top = _top_of_grid(rows) if chooser.header is not False else None
     shape = None if top is None else grid_shape(rows[top], rows[top + 1 :], chooser, name)
     if shape is None:
         top = _header_row(rows, chooser, name, spaced)
         header, body = (None, rows) if top is None else (rows[top], rows[top + 1 :])
         shape = _shape_under(header, body, chooser, name, spaced)
     return replace(shape, top=top, start=titles if top is None else top + 1)
+
+
+def _is_headed_by_numbers(rows: Table, first: int = 0) -> bool:
+    """Whether words lie under 0, 1, 2, which is how pandas heads columns that have no names."""
+    numbers = [cell.strip() for row in rows[:1] for cell in row[first:]]
+    cells = (cell for row in rows[1:] for cell in row[first:] if cell.strip())
+    are_counted = len(numbers) > 1 and numbers == list(map(str, range(len(numbers))))
+    return are_counted and not all(map(value_shapes.is_value, cells))
 
 
 def _titles_above(rows: Table) -> int:
@@ -45,45 +57,38 @@ def _titles_above(rows: Table) -> int:
     return end if is_apart and not all(map(value_shapes.is_value, titles)) else 0
 
 
-def _top_of_grid(rows: Table, chooser: Chooser) -> int | None:
-    """The row that would be a grid's header: about as full as any other, and not itself marks."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    least = max(max(filled, default=0) - 1, 2)
-    top = next(
-        (place for place, count in enumerate(filled[:MOST_TITLE_ROWS]) if count >= least), None
-    )
-    if top is None or chooser.header is False:
-        return None
-    is_marks = (
-        chooser.header is None and rows[top][0].strip() and value_shapes.are_all_stars(rows[top])
-    )
-    return None if is_marks else top
+def _top_of_grid(rows: Table) -> int | None:
+    """The row that would be a grid's header: the first that is about as full as any."""
+    sizes = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    least = max(max(sizes, default=0) - 1, 2)
+    return next((at for at, size in enumerate(sizes[:MOST_TITLE_ROWS]) if size >= least), None)
 
 
 def _header_row(rows: Table, chooser: Chooser, name: str, spaced: bool) -> int | None:
     """Above lists, words such as "book" and "game" are items if they are found again anywhere."""
-    is_told = chooser.layout in ("lists", "baskets", *GRIDS)
-    if chooser.header is None and not chooser.catalogue and (is_told or are_lists(rows, spaced)):
-        filled = [place for place, row in enumerate(rows) if any(map(str.strip, row))]
-        for place in filled[: MOST_TITLE_ROWS if not spaced else 1]:
-            cells = {cell.strip() for cell in rows[place]} - {""}
-            others = (cell.strip() for at in filled if rows[at] != rows[place] for cell in rows[at])
-            if not cells.isdisjoint(others):
-                return None
-            is_numbered = first_numbered(rows[place]) is not None and any(
-                map(chooser.knows, _stems(cells))
-            )
-            if is_numbered or all(map(chooser.knows, cells)):
-                return place
-            if len(cells) > 1:
-                break
-        if is_told:
-            return None
+    if chooser.header is not None or chooser.catalogue:
+        return find_header(rows, chooser, name)
+    if _is_headed_by_numbers(rows, first=1) and not rows[0][0].strip():
+        return 0
+    is_told, evidence = chooser.layout in ("lists", "baskets", *GRIDS), ListEvidence(rows, spaced)
+    if not (is_told or evidence.are_lists) or not evidence.rows:
+        return find_header(rows, chooser, name)
+    top = next(place for place, row in enumerate(rows) if trimmed(row))
+    cells = set(evidence.rows[0]) - {""}
+    others = (cell for row in evidence.rows if row != evidence.rows[0] for cell in row)
+    if not cells.isdisjoint(others):
+        return None
+    stems = {cell.rstrip("0123456789") for cell in cells}
+    if all(map(chooser.knows, cells)) or (
+        first_numbered(rows[top]) is not None and any(map(chooser.knows, stems))
+    ):
+        return top
+    is_short_basket = (
+        len(cells) < max(evidence.lengths) and evidence.firsts_repeat and evidence.are_lists
+    )
+    if is_told or (is_short_basket and evidence.layout() == "baskets"):
+        return None
     return find_header(rows, chooser, name)
-
-
-def _stems(cells: set[str]) -> set[str]:
-    return {cell.rstrip("0123456789") for cell in cells}
 
 
 def _shape_under(
@@ -113,28 +118,21 @@ def reshaped(part: Part, shape: Shape, chooser: Chooser, cells: Cells | None = N
         return part
     cells = cells or partial(_cells_of, part)
     if shape.layout in GRIDS:
-        events = grid_part(shape, part.header, cells, part.name, part.unit, chooser)
+        events = grid_part(shape, part, cells, chooser)
     else:
         events = lists_part(shape, cells, part.name, part.unit, chooser)
-    is_numbered = shape.label is None and shape.layout != "items-by-users"
+    is_numbered = shape.label is None and shape.layout != BY_ITEM
     return replace(events, notes=part.notes, is_numbered=is_numbered)
 
 
 def _cells_of(part: Part) -> Iterator[Block]:
+    """As whole numbers if all the columns are, and else as text."""
     width = part.width
     for block in part.blocks(list(range(width))):
-        height = len(block.lines)
-        kind = pa.int64() if all(pa.types.is_integer(each.type) for each in block.columns) else None
-        columns = [
-            each.cast(kind) if kind else to_text(each).cast(pa.large_string())
-            for each in block.columns
-        ]
-        by_column = pa.chunked_array(
-            [chunk for each in columns for chunk in getattr(each, "chunks", [each])],
-            columns[0].type,
-        )
-        by_row = by_column.take(np.arange(width * height).reshape(width, height).T.ravel())
-        lists = pa.LargeListArray.from_arrays(
-            np.arange(height + 1) * width, by_row.combine_chunks()
-        )
+        are_whole = all(pa.types.is_integer(each.type) for each in block.columns)
+        kind, height = pa.int64() if are_whole else pa.large_string(), len(block.lines)
+        columns = [(each if are_whole else to_text(each)).cast(kind) for each in block.columns]
+        stacked = pa.concat_tables(pa.table({"cell": each}) for each in columns)["cell"]
+        cells = stacked.take(np.arange(width * height).reshape(width, height).T.ravel())
+        lists = pa.LargeListArray.from_arrays(np.arange(height + 1) * width, cells.combine_chunks())
         yield replace(block, columns=[lists])

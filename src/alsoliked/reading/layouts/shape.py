@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from alsoliked.arrays import Array
 from alsoliked.reading.parts import Block
 
-GRIDS = ("users-by-items", "items-by-users")
+BY_USER, BY_ITEM = GRIDS = ("users-by-items", "items-by-users")
 
 Table = Sequence[Sequence[str]]
 Cells = Callable[[], Iterator[Block]]  # Blocks of one column, which has each row's cells as a list.

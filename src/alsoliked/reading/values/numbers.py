@@ -19,6 +19,7 @@ from alsoliked.reading.values.arrow_columns import (
 )
 
 MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "\\n", "-"])
+NOT_SET = "(not set)"  # As Google Analytics writes a missing id.
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0, "y": 1.0, "n": 0.0}
 _POINT = re.compile(r"[-+]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.ASCII)
 _MARKS = {"decimal point", "decimal comma"}

@@ -17,10 +17,11 @@ from alsoliked.buffers import bytes_of, cuts_and_data
 from alsoliked.errors import DataError, LimitError
 from alsoliked.limits import MAX_ID_LENGTH
 from alsoliked.reading.values.arrow_columns import distinct, is_text, to_text
-from alsoliked.reading.values.numbers import MISSING
+from alsoliked.reading.values.numbers import MISSING, NOT_SET
 from alsoliked.text import quoted
 
 _WHOLE = r"^-?[0-9]+(\.0+)?$"
+_GAPS = ("\\N", NOT_SET)
 SPREADSHEET_DIGITS = 15
 _LONGEST_TITLE = 500
 _STRIDE = 2**17
@@ -38,8 +39,9 @@ def read_ids(column: Any, role: str, known: set[str]) -> tuple[pa.Array, Array, 
     ids = _tidied(written)
     _refuse_long(ids, role)
     absent = pc.equal(ids, "").to_numpy(False)
-    if _any_holds(ids, b"\\"):
-        absent |= pc.equal(ids, "\\N").to_numpy(False)
+    for gap_text in _GAPS:
+        if _any_holds(ids, gap_text[:1].encode()):
+            absent |= pc.equal(ids, gap_text).to_numpy(False)
     whole, pointed = pc.ascii_is_decimal(ids).to_numpy(False), _any_holds(ids, b".")
     if pointed or _any_holds(ids, b"-"):
         whole = pc.match_substring_regex(ids, _WHOLE).to_numpy(False)
@@ -69,7 +71,7 @@ def read_ids(column: Any, role: str, known: set[str]) -> tuple[pa.Array, Array, 
 
 def is_gap(text: str, among_numbers: bool) -> bool:
     """Whether `read_ids` would take one trimmed text for a missing id."""
-    return text in ("", "\\N") or (among_numbers and text.lower() in MISSING)
+    return text in ("", *_GAPS) or (among_numbers and text.lower() in MISSING)
 
 
 def _rounding(long: pa.Array) -> set[str]:
