@@ -140,6 +140,17 @@ def test_exports_are_read_as_on_one_machine(name, spark, cli, tmp_path):
     assert (answers(model), model.info()) == (answers(local), local.info())
 
 
+def test_every_file_takes_the_columns_of_the_first(spark, cli, write, tmp_path):
+    (tmp_path / "orders").mkdir()
+    header = "order_id,user,sku,product name\n"
+    write(f"{header}1,a,,Mug\n2,b,,Tray\n3,,,Mug\n", "orders/1.csv")
+    write(f"{header}4,c,M-1,Mug\n5,,M-1,Mug\n", "orders/2.csv")
+    assert cli("fit", tmp_path / "orders", "--spark", MASTER, "-o", tmp_path / "model").status == 0
+    assert answers(alsoliked.load(tmp_path / "model")) == answers(
+        alsoliked.fit(tmp_path / "orders")
+    )
+
+
 def test_a_frame_of_nested_records(spark):
     table = pyarrow.json.read_json(EXPORTS / "ga4-events.jsonl").drop_columns("user_id")
     found = alsoliked.spark.similar_items(spark.createDataFrame(table))

@@ -89,3 +89,11 @@ def test_an_erasure_of_one_exact_address_still_bars_its_posted_events(tmp_path, 
         alsoliked.fit(MAILS).forget("Jon@Example.org").save(tmp_path / "model")
     with Service(tmp_path / "model") as service:
         assert service.tell(("Jon@Example.org", "Mug", None, "2024-01-01")).json()["erased"] == 1
+
+
+def test_many_ids_are_compared_by_their_hashes_first(monkeypatch):
+    expected = answers(alsoliked.fit(SLIPS + MAILS, ignore_case=True))
+    monkeypatch.setattr("alsoliked.likes.spellings._MANY", 0)
+    assert answers(alsoliked.fit(SLIPS + MAILS, ignore_case=True)) == expected
+    with pytest.warns(alsoliked.Notice, match="'Asha' and 'asha'"):
+        assert sizes(SLIPS[:3] + MAILS)[0] == 4

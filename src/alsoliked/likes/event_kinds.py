@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -110,6 +110,7 @@ _USUAL_BY_BIT = {kind.bit: kind for kind in USUAL_KINDS}
 _SUBJECT = "(wc|user|product|item|order|page|detail|book|video|event)"
 
 
+@lru_cache(4096)
 def usual_kind(word: str) -> EventKind | None:
     letters = letters_of(word)
     return next(

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from alsoliked.arrays import INDEX, Array
+from alsoliked.buffers import arrow
 
 
 def united_ids(known: pa.Array, more: pa.Array) -> tuple[pa.Array, Array]:
@@ -71,3 +72,16 @@ def are_integers(ids: pa.Array) -> Array:
     import pyarrow.compute as pc
 
     return pc.match_substring_regex(ids, r"^(0|-?[1-9][0-9]{0,17})$").to_numpy(False)
+
+
+def recurring(hashes: Array) -> Array:
+    """Marks the values that occur more than once."""
+    ordered = np.sort(hashes)
+    return among(hashes, ordered[1:][ordered[1:] == ordered[:-1]])
+
+
+def among(hashes: Array, others: Array) -> Array:
+    """`np.isin` by hashing, which on millions of rows is many times quicker than its sort."""
+    import pyarrow.compute as pc
+
+    return pc.is_in(arrow(hashes), arrow(others)).to_numpy(False)

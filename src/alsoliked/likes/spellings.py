@@ -9,9 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from alsoliked.arrays import INDEX, Array
-from alsoliked.buffers import bytes_of
+from alsoliked.buffers import bytes_of, cuts_and_data
+from alsoliked.likes.id_codes import recurring
 
 _ADDRESS = r"^[^@\s]+@[^@\s]+\.[^@\s]+$"
+_MANY = 200_000
 _STOPS = ".\u3002"
 
 
@@ -37,11 +39,14 @@ def keys_of(ids: pa.Array, ignore_case: bool) -> pa.Array:
 
     if pa.types.is_integer(ids.type) or not (ignore_case or ord("@") in bytes_of(ids)):
         return ids
-    if ignore_case:
-        keys = pc.ascii_rtrim(pc.ascii_lower(ids), ".")
-        keys = pc.if_else(pc.equal(keys, ""), ids, keys)
-    else:
-        keys = pc.if_else(pc.match_substring_regex(ids, _ADDRESS), pc.ascii_lower(ids), ids)
+    keys = pc.ascii_lower(ids)
+    if ignore_case and ord(".") in bytes_of(ids):
+        bare = pc.ascii_rtrim(keys, ".")
+        keys = pc.if_else(pc.equal(bare, ""), keys, bare)
+    if not ignore_case and not keys.equals(ids):
+        keys = pc.if_else(pc.match_substring_regex(ids, _ADDRESS), keys, ids)
+    if bytes_of(ids).max(initial=0) < 128:
+        return keys
     others = pc.invert(pc.string_is_ascii(ids))
     their_keys = [key_of(each, ignore_case) for each in ids.filter(others).to_pylist()]
     return pc.replace_with_mask(keys, others, pa.array(their_keys, ids.type))
@@ -59,10 +64,10 @@ def respelled(
     keys = keys_of(ids, ignore_case)
     if keys is ids:
         return ids, codes
-    spelled = keys_of(ids, False)
-    if ignore_case:
-        group = np.asarray(keys.dictionary_encode().indices)
-        uses = np.bincount(codes, minlength=len(ids))
+    spelled, (firsts, laters) = keys_of(ids, False) if ignore_case else keys, _equal_pairs(keys)
+    if ignore_case and len(laters):
+        group, uses = np.arange(len(ids)), np.bincount(codes, minlength=len(ids))
+        group[laters] = firsts
         order = np.lexsort((np.asarray(pc.rank(ids)), -uses, group))
         spelled = spelled.take(order[np.searchsorted(group[order], group)])
     if known is not None and known.type == ids.type:
@@ -70,6 +75,8 @@ def respelled(
             pc.index_in(ids, known), pc.index_in(keys, keys_of(known, ignore_case))
         )
         spelled = pc.coalesce(known.take(places), spelled)
+    if not len(laters):
+        return spelled, codes
     coded = spelled.dictionary_encode()
     return coded.dictionary, np.asarray(coded.indices).astype(INDEX)[codes]
 
@@ -78,11 +85,23 @@ def near_twins(ids: pa.Array) -> list[tuple[str, str]]:
     """Pairs of distinct ids that `ignore_case` would make one."""
     if pa.types.is_integer(ids.type) or not _may_have_twins(bytes_of(ids)):
         return []
-    group = np.asarray(keys_of(ids, True).dictionary_encode().indices)
+    firsts, laters = (ids.take(each).to_pylist() for each in _equal_pairs(keys_of(ids, True)))
+    return list(zip(firsts, laters, strict=True))
+
+
+def _equal_pairs(keys: pa.Array) -> tuple[Array, Array]:
+    """For each key that came before: the place where it first did, and its own."""
+    places = np.arange(len(keys))
+    if len(keys) > _MANY:  # Sorting their hashes rules out nearly all, and is quicker.
+        from alsoliked.kernels.texts import hash_texts
+
+        hashes = np.empty(len(keys), np.uint64)
+        hash_texts(cuts_and_data(keys), hashes)
+        places = np.flatnonzero(recurring(hashes))
+    group = np.asarray(keys.take(places).dictionary_encode().indices)
     # Groups are numbered as they first occur, so a later member is no higher than all before it.
-    is_later = np.append(False, group[1:] <= np.maximum.accumulate(group)[:-1])
-    firsts, laters = np.flatnonzero(~is_later)[group[is_later]], np.flatnonzero(is_later)
-    return list(zip(ids.take(firsts).to_pylist(), ids.take(laters).to_pylist(), strict=True))
+    is_later = np.diff(np.maximum.accumulate(group), prepend=-1) == 0
+    return places[~is_later][group[is_later]], places[is_later]
 
 
 def _may_have_twins(data: Array) -> bool:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import cached_property
+from itertools import islice, zip_longest
 from typing import Any
 
 import numpy as np
@@ -63,8 +64,12 @@ class Part:
 
     def values(self, position: int) -> list[str]:
         """The sampled values of a column that are not empty."""
-        cells = (row[position].strip() for row in self.sample if position < len(row))
-        return [cell for cell in cells if cell]
+        return self._columns[position] if position < len(self._columns) else []
+
+    @cached_property
+    def _columns(self) -> list[list[str]]:
+        columns = zip_longest(*self.sample, fillvalue="")
+        return [list(filter(None, map(str.strip, column))) for column in columns]
 
 
 def columns_part(columns: list[pa.Array], roles: tuple[str, ...], name: str) -> Part:

@@ -75,17 +75,7 @@ class TableReader:
         self._named |= set(part.named) if part.roles else chosen.keys()
         if not chooser.positions and not part.roles:
             self._second_best = _second_best(part, chosen, chooser)
-            # Later tables must not take other columns for the ids, whatever their values.
-            ids = {
-                role: name
-                for role, name in labels(part, chosen).items()
-                if role == "item" or (role == "user" and usual_names.is_usual(role, str(name)))
-            }
-            positions = {
-                "width": part.width,
-                **{role: at for role, at in chosen.items() if role != "order"},
-            }
-            self.chooser = replace(chooser, positions=positions, settled=ids | chooser.settled)
+        self.chooser = chooser.settled_by(part, chosen)
         return chosen
 
     def _check_options_were_used(self) -> None:

@@ -21,6 +21,7 @@ from pyspark.sql import functions as f
 from alsoliked.arrays import changes, cut_evenly, starts
 from alsoliked.errors import DataError, OptionError
 from alsoliked.options.reading import ReadOptions
+from alsoliked.reading.columns import orders
 from alsoliked.reading.columns.chooser import Chooser, labels
 from alsoliked.reading.formats import folders, streams
 from alsoliked.reading.formats.frames import batches_part
@@ -31,7 +32,15 @@ from alsoliked.reading.formats.sources import parts_of, text_part, with_partitio
 from alsoliked.reading.formats.text_layout import find_layout
 from alsoliked.reading.layouts.reshape import laid_out
 from alsoliked.reading.layouts.shape import GRIDS
-from alsoliked.reading.parts import SAMPLE_ROWS, Block, Export, NoRowsError, Part, no_rows
+from alsoliked.reading.parts import (
+    SAMPLE_ROWS,
+    Block,
+    Export,
+    NoRowsError,
+    Part,
+    RowNumbers,
+    no_rows,
+)
 from alsoliked.reading.raw_columns import RawColumns
 from alsoliked.reading.values.arrow_columns import distinct
 
@@ -62,14 +71,18 @@ def from_files(spark: SparkSession, paths: list[str], options: ReadOptions) -> R
     files = [os.path.abspath(file) for path in paths for file in folders.files_of(path)]
     files = list(dict.fromkeys(files))
     row_groups = list(map(_row_groups, files))
-    first, is_read_whole = _first_table(files, options)
-    if is_read_whole:
-        raw = _from_own_readers(spark, files, [None] * len(files), options)
+    chooser = Chooser.for_events(options)
+    first, chosen = _first_table(files, chooser, options)
+    if first:  # Each piece must be read alike, whatever its own first rows look like.
+        chooser = replace(chooser.settled_by(first, chosen), may_hold_lists=False)
+        chooser = replace(chooser, layout=first.layout) if len(files) == 1 else chooser
+    if first and not _may_be_split(first, chosen, options):
+        raw = _from_own_readers(spark, files, [None] * len(files), chooser, options)
     elif any(groups is not None for groups in row_groups):
-        raw = _from_own_readers(spark, files, row_groups, options)
+        raw = _from_own_readers(spark, files, row_groups, chooser, options)
     else:  # Spark takes every path for a pattern.
         literal = [re.sub(r"[][{}*?\\]", r"\\\g<0>", file.replace(os.sep, "/")) for file in files]
-        raw = _from_text(spark.read.text(literal), options)
+        raw = _from_text(spark.read.text(literal), chooser, options)
     raw = replace(raw, exports=list(map(folders.export_name, files)))
     if first is None:
         return raw
@@ -77,35 +90,42 @@ def from_files(spark: SparkSession, paths: list[str], options: ReadOptions) -> R
     return replace(raw, layout=first.layout, encoding=encoding, is_numbered=first.is_numbered)
 
 
-def _first_table(files: list[str], options: ReadOptions) -> tuple[Part | None, bool]:
-    """Also says whether, going by that table, a piece of a file makes no sense without the rest."""
-    chooser = Chooser.for_events(options)
+def _first_table(
+    files: list[str], chooser: Chooser, options: ReadOptions
+) -> tuple[Part | None, dict[str, int]]:
+    """With its columns. None if the first file has no rows."""
+    chooser = replace(chooser, row_numbers=RowNumbers())
     with suppress(NoRowsError), closing(parts_of(files[0], chooser, options)) as parts:
         _, part = next(parts)
         if part.is_numbered and len(files) > 1:
             raise OptionError("Spark cannot number the baskets of several files. Join the files.")
         try:
-            chosen = chooser.choose(part)
+            return part, chooser.choose(part)
         except (DataError, OptionError):
             if len(files) > 1 and chooser.choose_half(part):
                 raise DataError("On Spark, join the orders and their lines first.") from None
             raise
-        is_plain = not (part.is_numbered or part.layout in GRIDS) and set(part.encodings) <= {
-            "utf-8"
-        }
-        return part, bool(options.encoding) or not is_plain or "order" in chosen
-    return None, False
+    return None, {}
 
 
-def _refuse_unless_plain(part: Part, chosen: dict[str, int]) -> None:
-    """For a piece of a file or a frame."""
-    if "order" in chosen:
+def _may_be_split(part: Part, chosen: dict[str, int], options: ReadOptions) -> bool:
+    """Whether a piece of a table makes sense without the rest."""
+    is_utf_8 = not options.encoding and set(part.encodings) <= {"utf-8"}
+    is_whole = part.is_numbered or part.layout in GRIDS or orders.has_bare_lines(part, chosen)
+    return is_utf_8 and not is_whole
+
+
+def _columns_of_piece(part: Part, chooser: Chooser) -> dict[str, int]:
+    """For a piece of a file or of a frame."""
+    if part.is_numbered or part.layout in GRIDS:
+        raise OptionError(f"Spark reads the `layout` {part.layout} only from one local file.")
+    chosen = chooser.choose(part)
+    if orders.has_bare_lines(part, chosen):
         raise DataError(
             f"In {part.name}, only an order's first line has its customer or status, and Spark "
             "would part the lines. Fill them in, or read it as a local file."
         )
-    if part.is_numbered or part.layout in GRIDS:
-        raise OptionError(f"Spark reads the `layout` {part.layout} only from one local file.")
+    return {role: place for role, place in chosen.items() if role != "order"}
 
 
 def _from_remote(spark: Any, paths: list[str], options: ReadOptions) -> Raw:
@@ -121,7 +141,7 @@ def _from_remote(spark: Any, paths: list[str], options: ReadOptions) -> Raw:
     if first is None:
         raise no_rows(paths[0])
     if not bytes(first[0]).startswith(b"PAR1"):
-        return _from_text(text, options)
+        return _from_text(text, Chooser.for_events(options), options)
     # Spark reads either the columns in folders' names or every subfolder, but not both.
     partitioned = any(folders.partition_of(_path_of(file)) for file in text.inputFiles())
     frame = spark.read.options(mergeSchema=True, recursiveFileLookup=not partitioned).parquet(
@@ -145,8 +165,7 @@ def from_frame(frame: DataFrame, options: ReadOptions, file: Any = None) -> Raw:
     part = batches_part(head.schema, iter(head.to_batches()), "the data")
     if (layout := laid_out(part, chooser).layout) != "rows":
         raise OptionError(f"Spark reads the `layout` {layout} only from a local file.")
-    chosen = chooser.choose(part)
-    _refuse_unless_plain(part, chosen)
+    chosen = _columns_of_piece(part, chooser)
     taken, roles = labels(part, chosen), list(chosen)
     paths = fields_of_schema(head.schema).paths
     tops = [place if not part.nested else names.index(paths[place][0]) for place in chosen.values()]
@@ -180,12 +199,11 @@ def _bundles(batches: Batches) -> Iterator[pa.Table]:
 
 
 def _raw_columns(
-    part: Part, name: str, options: ReadOptions, is_whole: bool = False
+    part: Part, name: str, chooser: Chooser, options: ReadOptions, is_whole: bool = False
 ) -> Iterator[RawColumns]:
     """A block at a time, unless the lines of orders lean on one another."""
-    chosen, export = Chooser.for_events(options).choose(part), Export(name)
-    if not is_whole:
-        _refuse_unless_plain(part, chosen)
+    chosen = chooser.choose(part) if is_whole else _columns_of_piece(part, chooser)
+    export = Export(name)
     empty = partial(RawColumns, options.separator_of_items, labels=labels(part, chosen))
     raw_columns = empty()
     with streams.reported_as_damage(part.name):
@@ -210,7 +228,11 @@ def _row_groups(file: str) -> list[int] | None:
 
 
 def _from_own_readers(
-    spark: SparkSession, files: list[str], row_groups: list[list[int] | None], options: ReadOptions
+    spark: SparkSession,
+    files: list[str],
+    row_groups: list[list[int] | None],
+    chooser: Chooser,
+    options: ReadOptions,
 ) -> Raw:
     """A task is a run of row groups, or a whole file, where there are none to go by.
 
@@ -225,24 +247,25 @@ def _from_own_readers(
             tasks += [(file, list(range(*run))) for run in runs]
 
     def gather(batches: Batches) -> Iterator[RawColumns]:
-        chooser = Chooser.for_events(options)
         for number in chain.from_iterable(batch["id"].to_pylist() for batch in batches):
             file, groups = tasks[number]
             if groups is None:
-                for export, part in parts_of(file, chooser, options):
-                    yield from _raw_columns(part, export.name, options, is_whole=True)
+                for export, part in parts_of(
+                    file, replace(chooser, row_numbers=RowNumbers()), options
+                ):
+                    yield from _raw_columns(part, export.name, chooser, options, is_whole=True)
                 continue
             name = f"{file} (counting from row group {groups[0]})" if groups[0] else file
             with streams.opened(file) as stream:
                 part = laid_out(parquet_part(stream, name, groups), chooser)
                 part = with_partition(part, file, chooser)
-                yield from _raw_columns(part, folders.export_name(file), options)
+                yield from _raw_columns(part, folders.export_name(file), chooser, options)
 
     partitions = min(max(len(tasks), 1), 4 * spark.sparkContext.defaultParallelism)
     return Raw(spark.range(len(tasks), numPartitions=partitions), gather)
 
 
-def _from_text(text: DataFrame, options: ReadOptions) -> Raw:
+def _from_text(text: DataFrame, chooser: Chooser, options: ReadOptions) -> Raw:
     """Spark finds the lines, and the local reader parses them."""
     lines = text.select(
         f.col("value").cast("binary"),
@@ -250,7 +273,7 @@ def _from_text(text: DataFrame, options: ReadOptions) -> Raw:
         f.col("_metadata.file_block_start").alias("start"),
         (f.col("_metadata.file_block_length") < f.col("_metadata.file_size")).alias("split"),
     )
-    chooser, first_pieces = Chooser.for_events(options), lines.where(f.col("start") == 0)
+    first_pieces = lines.where(f.col("start") == 0)
     # Where Spark splits a file, the later pieces need the lines above its first row.
     tops = {}
     for (file,) in first_pieces.where("split").select("file").distinct().collect():
@@ -270,7 +293,7 @@ def _from_text(text: DataFrame, options: ReadOptions) -> Raw:
             except NoRowsError:
                 continue
             part = with_partition(part, path, chooser)
-            yield from _raw_columns(part, folders.export_name(path), options)
+            yield from _raw_columns(part, folders.export_name(path), chooser, options)
 
     return Raw(lines, gather)
 

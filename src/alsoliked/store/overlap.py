@@ -10,15 +10,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
 
 from alsoliked.arrays import Array, changes, run_sizes
-from alsoliked.buffers import arrow
 from alsoliked.errors import DataError
 from alsoliked.kernels.texts import scrambled
 from alsoliked.likes.event_kinds import CANCEL, LIKE, VOID
 from alsoliked.likes.events import Events, Reading
 from alsoliked.likes.fields import DAY, INPUT_FIELDS
+from alsoliked.likes.id_codes import among, recurring
 from alsoliked.likes.merge_rules import NO_TIME
 from alsoliked.likes.pairs import joined_events
 from alsoliked.text import counted, quoted
@@ -99,7 +98,7 @@ def is_log_of_purchases(events: Events, export: Array) -> bool:
     """Whether it matters how often a row occurs. In a plain set of likes it does not."""
     if "quantity" in events.values or events.column("count").max(initial=0) > 1:
         return True
-    return bool(_recurring(_hashes([*_identity(events.with_column("time", None)), export])).any())
+    return bool(recurring(_hashes([*_identity(events.with_column("time", None)), export])).any())
 
 
 def find_overlap(events: Events, export: Array, grains: Array, local: bool) -> Overlap:
@@ -163,9 +162,9 @@ def _roughly_in_earlier_export(
         cut_short = events.with_column("time", times)
         keys = _hashes(_identity(cut_short))
         fine = keys[~rough]
-        rows = np.flatnonzero(_among(keys, fine[_among(fine, keys[rough])]))
+        rows = np.flatnonzero(among(keys, fine[among(fine, keys[rough])]))
         if times is not None:  # Exports that share a time exactly write their times alike.
-            rows = rows[~_among(keys[rows], keys[exactly])]
+            rows = rows[~among(keys[rows], keys[exactly])]
         if len(rows):
             found[rows] |= _in_earlier_export(cut_short.take(rows), export[rows])
     return found & ~exactly
@@ -192,7 +191,7 @@ def _in_earlier_export(events: Events, export: Array) -> Array:
     """Marks an export's nth copy of a row where an earlier export has n copies or more."""
     columns, again = _identity(events), np.zeros(len(events), bool)
     hashes = _hashes(columns)
-    rows = np.flatnonzero(_recurring(hashes))
+    rows = np.flatnonzero(recurring(hashes))
     if not len(rows):
         return again
     # Equal rows come together, in the order of their exports.
@@ -205,17 +204,6 @@ def _in_earlier_export(events: Events, export: Array) -> Array:
     most_before = np.append(0, np.maximum.accumulate(lift + copies)[:-1]) - lift
     again[rows] = np.arange(len(rows)) < np.repeat(runs + most_before, copies)
     return again
-
-
-def _recurring(hashes: Array) -> Array:
-    """Marks the values that occur more than once."""
-    ordered = np.sort(hashes)
-    return _among(hashes, ordered[1:][ordered[1:] == ordered[:-1]])
-
-
-def _among(hashes: Array, others: Array) -> Array:
-    """`np.isin` by hashing, which on millions of rows is many times quicker than its sort."""
-    return pc.is_in(arrow(hashes), arrow(others)).to_numpy(False)
 
 
 def _within_totals(events: Events, summed: Array) -> Array:

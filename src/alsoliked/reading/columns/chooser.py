@@ -227,6 +227,18 @@ class Chooser:
                 f'`item_separator` "{separator}" to split them, or "{UNREAD}" if each is one item.'
             )
 
+    def settled_by(self, part: Part, chosen: dict[str, int]) -> Chooser:
+        """For later tables, which must not take other columns whatever their values."""
+        if self.positions or part.roles:
+            return self
+        names = labels(part, chosen)
+        if not usual_names.is_usual("user", str(names["user"])):
+            del names["user"]  # A later table would have to have it.
+        settled = {role: names[role] for role in ("user", "item", "kind", "title") if role in names}
+        positions = {role: place for role, place in chosen.items() if role != "order"}
+        positions = {"width": part.width, **positions}
+        return replace(self, positions=positions, settled=settled | self.settled)
+
     def kept(self, taken: dict[str, str | int]) -> dict[str, str | int]:
         """The columns to read later data by: those taken, and those set to go unread."""
         return taken | {role: UNREAD for role in self.given if role not in taken}

@@ -46,3 +46,14 @@ def is_of_the_order(part: Part, item: int | None) -> bool:
     if order is None or len(part.sample) < _ENOUGH_ROWS:
         return False
     return not any(value_shapes.repeats(part.values(place)) for place in (order, item))
+
+
+def has_bare_lines(part: Part, chosen: Mapping[str, int]) -> bool:
+    """Whether the sample has a line that lacks what another line of its order says."""
+    if "order" not in chosen:
+        return False
+    for place in (chosen[role] for role in OF_AN_ORDER if role in chosen):
+        lines = {(row[chosen["order"]].strip(), bool(row[place].strip())) for row in part.sample}
+        if any(not says and (not order or (order, True) in lines) for order, says in lines):
+            return True
+    return False

@@ -26,8 +26,9 @@ def present(values: Sequence[str]) -> list[str]:
 
 def _mostly(pattern: str, values: Sequence[str]) -> bool:
     """A stray value must not hide a column: it is reported when the column is read."""
-    values, matches = present(values), re.compile(pattern, re.I).fullmatch
-    return sum(bool(matches(value)) for value in values) > len(values) / 2
+    uses, matches = Counter(values), re.compile(pattern, re.I).fullmatch
+    counts = [(uses[value], bool(matches(value))) for value in present(list(uses))]
+    return sum(count if is_match else -count for count, is_match in counts) > 0
 
 
 def look_like_times(values: Sequence[str]) -> bool:

@@ -21,7 +21,6 @@ from alsoliked.reading.values.python_values import NESTED, as_text, column_of, l
 from alsoliked.text import quoted
 
 _FEW_KEYS = 10
-_WALKED = 5000  # So many records are looked into for the fields inside them.
 
 
 def records_part(head: list[Any], name: str, chooser: Chooser, rest: Iterable[Any] = ()) -> Part:
@@ -53,12 +52,22 @@ def record_fields(records: list[Any], name: str) -> tuple[Fields, list[list[str]
 
 
 def _each_shape(records: list[Any]) -> Iterator[Any]:
-    """The first records, and each later one that brings a new key."""
-    keys: set[Any] = set()
+    """The first records, and each later one that is unlike all before it, two levels deep."""
+    shapes = set()
     for place, record in enumerate(records):
-        if isinstance(record, Mapping) and (place < _WALKED or not keys.issuperset(record)):
-            keys.update(record)
-            yield record
+        if isinstance(record, Mapping):
+            inner = (
+                tuple(each) if type(each) is dict else _has_members(each)
+                for each in record.values()
+            )
+            shape = (*record, *inner)
+            if place < SAMPLE_ROWS or shape not in shapes:
+                shapes.add(shape)
+                yield record
+
+
+def _has_members(value: Any) -> bool:
+    return type(value) is list and bool(value)
 
 
 def _check_kind(records: list[Any], kind: Any, lines: range | Array, name: str) -> None:

@@ -32,7 +32,7 @@ _WESTERN = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 _OTHER_SCRIPTS = ("koi8-r", "cp932", "euc_jis_2004", "gb18030", "cp949", "cp1251")
 # Those write whole words outside ASCII. A lone pound sign must not be taken for one of them.
 _OTHER_SCRIPT = re.compile(rb"(?:[\x80-\xff][\x40-\xff]){2}|[\x80-\xff]{3}")
-_TELLING_LINES = 500
+_TELLING_LINES = 200
 _DAMAGE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, pa.ArrowException)
 
 
@@ -141,7 +141,7 @@ def _encoding(chunk: bytes, name: str, given: Sequence[str]) -> str:
     if len(given) == 1:
         return given[0]
     # Lines of ASCII would outvote the few that tell.
-    lines = (line for line in chunk.splitlines(keepends=True) if not line.isascii())
+    lines = (line for line in io.BytesIO(chunk) if not line.isascii())
     sample = chunk if b"\0" in chunk[:100] else b"".join(islice(lines, _TELLING_LINES))
     candidates = given or (_WESTERN + _OTHER_SCRIPTS if _OTHER_SCRIPT.search(sample) else _WESTERN)
     found = chardet.detect(
