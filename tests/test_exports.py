@@ -299,6 +299,11 @@ def test_an_item_column_that_is_empty_further_down_stops_the_read(write):
     assert len(pairs(path, item_column="sku")) == 301
 
 
+def test_events_that_have_no_item_at_all_stop_nothing(write):
+    path = write("user,event,sku,product name\n" + "a,page_view,,\n" * 9 + "a,purchase,M-1,Mug\n")
+    assert pairs(path) == [("a", "M-1")]
+
+
 def test_events_that_name_one_item_beside_orders_that_list_several():
     view = {"event": "Product Viewed", "userId": "ida", "properties": {"product_id": "Mug"}}
     products = [{"product_id": "Tray"}, {"product_id": "Lamp"}]
@@ -320,3 +325,8 @@ def test_an_orders_own_number_is_not_its_item(write):
         "orders.csv",
     )
     assert sizes([orders, write("order_id,sku\n0,Mug\n1,Mug\n1,Tray\n")]) == (2, 2, 3)
+
+
+def test_a_half_with_no_rows_is_named(write):
+    with pytest.raises(alsoliked.DataError, match=r"no rows of data in .*empty\.csv"):
+        read([write("order_id,product_id\n", "empty.csv"), INSTACART[0]])

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from serving import Service
-from support import FIVE, needs
+from support import EXPORTS, FIVE, needs
 
 import alsoliked
 
@@ -94,6 +94,18 @@ def test_every_view_fits_a_phone(page, view, text):
     page.goto(f"/#/{view}")
     expect(page.locator("main")).to_contain_text(text)
     assert page.evaluate("document.documentElement.scrollWidth") <= 340
+
+
+def test_views_are_not_called_likes(page, tmp_path):
+    alsoliked.fit(EXPORTS / "events-with-types.csv").save(tmp_path / "model")
+    with Service(tmp_path / "model") as service:
+        for view, text in (
+            ("person?id=6200", "Because of 5100 (purchase) and 5101 (view)"),
+            ("item?id=5101", "In the histories of 3 people"),
+            ("people", "1 like of 2 items"),
+        ):
+            page.goto(f"{service.base_url}#/{view}")
+            expect(page.locator("main")).to_contain_text(text)
 
 
 def test_the_page_asks_for_the_key(page, five, tmp_path):

@@ -85,6 +85,9 @@ class Snapshot(PickledByFields):
     def info(self) -> dict[str, Any]:
         likes, summary, scale = self.likes, self.summary, self.likes.scale
         settings = asdict(self.settings)
+        unrated = (
+            "events of that kind" if "dislike" in summary.kinds else "none: there are no ratings"
+        )
         if scale:
             settings |= {"dislike_below": scale.dislike_below, "min_rating": scale.min_rating}
         return {
@@ -101,6 +104,6 @@ class Snapshot(PickledByFields):
             "columns": dict(summary.columns),
             "settings": settings,
             "scale": scale and scale.high and [scale.low, scale.high],
-            "dislikes": scale.dislikes if scale else "none: there are no ratings",
+            "dislikes": scale.dislikes if scale else unrated,
             "erased": len(self.erasures),
         }

@@ -66,6 +66,7 @@ class Reading:
     title: Array | None = None  # Beside the events: a place in `titles`, or -1.
     exports: tuple[str, ...] = ()  # The names of the files, sheets or frames.
     export: Array | None = None  # Beside the events: a place in `exports`. None if there is one.
+    titles_without_item: int = 0  # How many of the rows with no item had a title.
 
     def take(self, rows: Array) -> Reading:
         title, export = pick(self.title, rows), pick(self.export, rows)

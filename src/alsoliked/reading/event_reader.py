@@ -50,7 +50,7 @@ def read_events(
         reading = convert(raw_columns, options, earlier.evidence if earlier else {}, threads)
     pa.default_memory_pool().release_unused()  # Arrow would keep what the texts took.
     check_evidence(reading.summary)
-    summary = table_reader.described(reading.summary)
+    summary = table_reader.described(reading)
     if earlier and earlier.rows and (summary.baskets > earlier.baskets) != (earlier.baskets > 0):
         raise mixed_baskets()
     return replace(reading, summary=summary)
@@ -144,9 +144,12 @@ def convert(
         if len(events) and column[first].is_valid
     }
     titles, title = found.get("title", (None, None))
+    lost_titles = 0 if title is None else int(np.count_nonzero((item < 0) & (title >= 0)))
     exports, export = raw_columns.exports()
     summary = replace(summary, samples=samples)
-    return Reading(events, summary, titles, pick(title, rows), exports, pick(export, rows))
+    return Reading(
+        events, summary, titles, pick(title, rows), exports, pick(export, rows), lost_titles
+    )
 
 
 def _unreadable(role: str, text: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from alsoliked.errors import DataError, Error, OptionError
+from alsoliked.likes.events import Reading
 from alsoliked.likes.summary import Summary
 from alsoliked.machine import ahead
 from alsoliked.options.reading import UNREAD, ReadOptions
@@ -41,7 +42,7 @@ class TableReader:
     def read(self, data: Any) -> RawColumns:
         raw_columns, name = RawColumns(self.options.separator_of_items, self.threads), "the data"
         for export, part in parts_of(data, self.chooser, self.options):
-            chosen = self._choose(part)
+            chosen, rows_before = self._choose(part), raw_columns.rows
             raw_columns.labels = labels(part, chosen) | raw_columns.labels
             with reported_as_damage(part.name):
                 for block in ahead(part.blocks(list(chosen.values())), self.threads):
@@ -50,12 +51,12 @@ class TableReader:
             self._notes += part.notes
             self._layouts.append(part.layout)
             self._encodings += part.encodings[-1:]
-            name = export.name
+            name = export.name if raw_columns.rows == rows_before else name
         if len(self._halves) == 1:
             raise next(iter(self._halves.values()))
         if len(self._numbered) > 1:
             raise mixed_baskets()
-        if not raw_columns.rows:
+        if not raw_columns.rows or not {"user", "item"} <= set(raw_columns.roles):
             which = " that are well formed" if raw_columns.skipped else ""
             raise DataError(f"There are no rows of data{which} in {name}.")
         self._check_options_were_used()
@@ -88,18 +89,20 @@ class TableReader:
         if options.encoding and not self._encodings and options.catalogue is None:
             raise OptionError("`encoding` is for text, and the data is none.")
 
-    def described(self, summary: Summary) -> Summary:
+    def described(self, reading: Reading) -> Summary:
         """The summary of the values, with what the tables showed."""
+        summary = reading.summary
         if self._halves:
             self._notes.append(f"Joined the orders and their lines on {summary.columns['order']}.")
+        lost = {"user": summary.dropped.get("no user", 0), "item": reading.titles_without_item}
         for role, other in self._second_best.items():
-            if missing := summary.dropped.get(f"no {role}"):
-                cure = f"`{role}_column` {other!r} may read the rows that have no {role}."
-                if role == "item" and 2 * missing > summary.rows:
-                    raise DataError(
-                        f"The column {summary.columns[role]!r} is mostly empty further down. "
-                        f"{cure} To go on without those rows, name that first column as the item."
-                    )
+            cure = f"`{role}_column` {other!r} may read the rows that have no {role}."
+            if role == "item" and lost[role] > len(reading.events):
+                raise DataError(
+                    f"The column {summary.columns[role]!r} is mostly empty further down. {cure} To "
+                    "go on without those rows, name that first column as the item."
+                )
+            if lost[role]:
                 self._notes.append(cure)
         return replace(
             summary,

@@ -107,13 +107,8 @@ class Chooser:
         """What the cells of a grid or a matrix were asked to be read as, now or at the fit."""
         for role in ("quantity", "rating"):
             column = self.given.get(role)
-            if column is not None and str(column).lower() not in (
-                UNREAD,
-                VALUES,
-                f"{VALUES}s",
-                role,
-                "3",
-            ):
+            names = (UNREAD, VALUES, f"{VALUES}s", role, "3")
+            if column is not None and str(column).lower() not in names:
                 raise OptionError(
                     "A grid or a matrix has no columns to name. For its cells, pass "
                     f'`{role}_column` "{VALUES}".'
@@ -141,7 +136,9 @@ class Chooser:
                 for place, role in enumerate(part.roles)
                 if role in self.roles and self.given.get(role) != UNREAD
             }
-        taken = self._taken(part, {role: self._given(part, role) for role in self.given})
+        chosen: Chosen = {role: self._given(part, role) for role in self.given}
+        self._take_settled(part, chosen)
+        taken = self._taken(part, chosen)
         if missing := [role for role in self.required if role not in taken]:
             raise self._none_found(part, missing)
         if taken.get("user") == taken["item"]:
@@ -158,12 +155,10 @@ class Chooser:
         order = None if part.roles else orders.order_column(part)
         if order is None:
             return None
-        found = {role: _position(part, column) for role, column in self.given.items()}
-        given = {
-            role: at for role, at in found.items() if at is not None or self.given[role] == UNREAD
-        }
-        absent = dict.fromkeys(found.keys() - given.keys())
-        taken = replace(self, settled={})._taken(part, given | absent)  # noqa: SLF001
+        # Each half has only some of the columns that were named.
+        taken = self._taken(
+            part, {role: _position(part, each) for role, each in self.given.items()}
+        )
         return {**taken, "order": order} if ("user" in taken) != ("item" in taken) else None
 
     def _given(self, part: Part, role: str) -> int | None:
@@ -176,7 +171,6 @@ class Chooser:
         return place
 
     def _taken(self, part: Part, chosen: Chosen) -> dict[str, int]:
-        self._take_settled(part, chosen)
         in_doubt = partial(self._in_doubt, part)
         if part.header is not None:
             Naming(part, chosen, self.catalogue, in_doubt).choose(self.roles, bool(self.header))
@@ -185,11 +179,8 @@ class Chooser:
             chosen |= zip([role for role in self.roles if role not in chosen], free, strict=False)
         else:
             choose_by_position(part, chosen, self.given, in_doubt)
-        if (
-            not self.catalogue
-            and "item" not in self.given
-            and orders.is_of_the_order(part, chosen.get("item"))
-        ):
+        is_a_guess = not self.catalogue and "item" not in self.given
+        if is_a_guess and orders.is_of_the_order(part, chosen.get("item")):
             del chosen["item"]
         roles = (*self.roles, "category")
         return {role: place for role in roles if (place := chosen.get(role)) is not None}
@@ -288,9 +279,8 @@ def _position(part: Part, column: str | int) -> int | None:
 
 def listing(part: Part) -> str:
     """The columns with a value of each, for a message."""
-    shown = []
-    places = sorted(sorted(range(part.width), key=lambda place: not part.values(place))[:30])
-    for place in places:
+    shown, filled_first = [], sorted(range(part.width), key=lambda at: not part.values(at))
+    for place in sorted(filled_first[:30]):
         name = part.header[place].strip()[:40] if part.header else ""
         value = "".join(f" ({quoted(value, 24)})" for value in part.values(place)[:1])
         shown.append(f"{name or place + 1}{value}")

@@ -51,12 +51,14 @@ def _fields(found: Iterable[tuple[Path, str]], name: str) -> Fields:
 
 
 def _twins(paths: list[Path], lists: Mapping[Path, str]) -> dict[Path, Path]:
-    outer = {
-        path: (*path[:-2], path[-1]) for path in paths if lists[path] == ".".join(path[:-1]) != ""
-    }
-    outer = {path: twin for path, twin in outer.items() if lists.get(twin) == ""}
-    of_items = {path[:-1] for path in outer if usual_names.is_id_of_item(path[-1])}
-    return {twin: path for path, twin in outer.items() if path[:-1] in of_items}
+    twins = {}
+    for path in paths:
+        outer = (*path[:-2], path[-1])
+        is_in_list = len(path) > 1 and lists[path] == ".".join(path[:-1])
+        if is_in_list and lists.get(outer) == "":
+            twins[outer] = path
+    of_items = {path[:-1] for path in twins.values() if usual_names.is_id_of_item(path[-1])}
+    return {outer: path for outer, path in twins.items() if path[:-1] in of_items}
 
 
 def fields_of_records(records: Iterable[Any], name: str) -> Fields:

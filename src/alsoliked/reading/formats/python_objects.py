@@ -94,11 +94,8 @@ def _plain_rows_part(rows: list[Any], name: str, chooser: Chooser) -> Part:
     has_lists = any(isinstance(cell, NESTED) for row in rows[:SAMPLE_ROWS] for cell in row)
     if header is None and chooser.header is not False:
         is_grid = not has_lists and grid_shape(head[0], head[1:], chooser, name) is not None
-        if (
-            is_grid
-            or chooser.header
-            or (chooser.is_header(head[0]) and chooser.layout != "baskets")
-        ):
+        is_known = chooser.is_header(head[0]) and chooser.layout != "baskets"
+        if is_grid or is_known or chooser.header:
             header, rows = head[0], rows[1:]
     if not rows:
         raise no_rows(name)
@@ -110,13 +107,11 @@ def _plain_rows_part(rows: list[Any], name: str, chooser: Chooser) -> Part:
         columns = ([row[at] if at < len(row) else None for row in rows] for at in wanted)
         yield Block(list(map(column_of, columns)), lines)
 
-    sample = spread_lists(rows[:SAMPLE_ROWS])
-    part = Part(name, header, sample, blocks, "record")
-    return (
-        part
-        if has_lists
-        else laid_out(part, chooser, lambda: iter([Block([column_of(rows)], lines)]))
-    )
+    def cells() -> Iterator[Block]:
+        yield Block([column_of(rows)], lines)
+
+    part = Part(name, header, spread_lists(rows[:SAMPLE_ROWS]), blocks, "record")
+    return part if has_lists else laid_out(part, chooser, cells)
 
 
 def _holds_records(value: Any, depth: int = 3) -> bool:
