@@ -145,20 +145,23 @@ class Results(Sequence[Record]):
 
 def as_dict(record: Any) -> dict[str, Any]:
     """A record's JSON form."""
-    names = record._fields
-    values = dict(zip(names, record, strict=False))
-    values[names[0]] = str(record[0])
-    if "because" in values:
-        values["because"] = [
-            {
-                reason._fields[0]: str(reason[0]),
-                "title": reason.title,
-                "score": reason.score,
-                "kind": reason.kind,
-            }
-            for reason in record.because
-        ]
-    return values
+    if not isinstance(record, Recommendation):
+        return dict(zip(record._fields, (str(record[0]), *record[1:]), strict=True))
+    # Spelled out, as the service spends a quarter of a request here.
+    item, title, score, source, because, rest = record
+    key = "user" if source == "users" else "item"
+    reasons = [
+        {key: str(each), "title": its_title, "score": part, "kind": kind}
+        for each, its_title, part, kind in because
+    ]
+    return {
+        "item": str(item),
+        "title": title,
+        "score": score,
+        "source": source,
+        "because": reasons,
+        "rest": rest,
+    }
 
 
 def _plain(record: Any, name: str) -> Any:
