@@ -93,12 +93,8 @@ def grid_shape(
         return None
     if not sample.has_labels:
         return Shape(chooser.layout or BY_USER, first=label, end=end)
-    if not is_told and chooser.given.get("item") not in (
-        None,
-        sample.corner,
-        label + 1,
-        str(label + 1),
-    ):
+    names_of_labels = (sample.corner, label + 1, str(label + 1))
+    if not is_told and chooser.given.get("item") not in (None, *names_of_labels):
         if len(sample.names) < 4 and not sample.is_binary:
             return None
         raise OptionError(

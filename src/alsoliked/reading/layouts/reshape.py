@@ -45,9 +45,14 @@ def _is_headed_by_numbers(rows: Table, first: int = 0) -> bool:
     return are_counted and not all(map(value_shapes.is_value, cells))
 
 
+def _filled_cells(rows: Table) -> list[int]:
+    """How many each row has."""
+    return [sum(bool(cell.strip()) for cell in row) for row in rows]
+
+
 def _titles_above(rows: Table) -> int:
     """Lone values at the top are a title if a blank row follows and they are not found again."""
-    sizes = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    sizes = _filled_cells(rows)
     lone = list(takewhile(lambda size: size <= 1, sizes))
     if 0 not in lone or not any(sizes[len(lone) :]):
         return 0
@@ -59,7 +64,7 @@ def _titles_above(rows: Table) -> int:
 
 def _top_of_grid(rows: Table) -> int | None:
     """The row that would be a grid's header: the first that is about as full as any."""
-    sizes = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    sizes = _filled_cells(rows)
     least = max(max(sizes, default=0) - 1, 2)
     return next((at for at, size in enumerate(sizes[:MOST_TITLE_ROWS]) if size >= least), None)
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from alsoliked.arrays import Array
 from alsoliked.reading.parts import Block
+from alsoliked.reading.values.arrow_columns import is_text
 
 BY_USER, BY_ITEM = GRIDS = ("users-by-items", "items-by-users")
 
@@ -33,7 +34,7 @@ def flat_cells(lists: pa.Array) -> tuple[pa.Array, Array, Array]:
     cells, row = pc.list_flatten(lists), np.asarray(pc.list_parent_indices(lists))
     column = np.arange(len(row)) - np.searchsorted(row, np.arange(len(lists)))[row]
     filled = cells.is_valid()
-    if pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type):
+    if is_text(cells):
         cells = pc.utf8_trim_whitespace(cells)
         filled = pc.not_equal(cells, "").fill_null(False)
     kept = filled.to_numpy(False)
