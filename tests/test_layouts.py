@@ -254,3 +254,21 @@ def test_dummies_and_counts_are_no_lists_and_no_ratings():
     assert alsoliked.fit(pd.crosstab(frame.user, frame.item)).info()["columns"]["quantity"]
     frame["item"] = frame.item.factorize()[0]
     assert sizes(pd.get_dummies(frame, columns=["item"])) == (5, 5, 12)
+
+
+@pytest.mark.parametrize(("yes", "no"), [("1", "0"), ("x", "")])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "user,Mug,Tray,Mat,Remarks\nida,{y},{y},{n},checked\njon,{n},{y},{y},late\n",
+        "Mug,Tray,Mat,user\n{y},{y},{n},ida\n{n},{y},{y},jon\n",
+    ],
+)
+def test_a_grid_with_a_stray_column_is_told_how_to_mend_it(tmp_path, text, yes, no):
+    path = tmp_path / "grid.csv"
+    path.write_text(text.format(y=yes, n=no))
+    with pytest.raises(alsoliked.DataError, match="If it is a grid, move its labels to the first"):
+        alsoliked.fit(path)
+    path.write_text(f"user,Mug,Tray,Mat\nida,{yes},{yes},{no}\njon,{no},{yes},{yes}\n")
+    info = alsoliked.fit(path).info()
+    assert (info["users"], info["items"], info["likes"]) == (2, 3, 4)

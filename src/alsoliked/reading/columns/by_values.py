@@ -131,6 +131,15 @@ def beside_item(part: Part, tiers: Tiers, item: int | None, role: str) -> Tiers:
     return same + [[at for at in tier if own.startswith(_record_of(part, at))] for tier in tiers]
 
 
+def is_mostly_marks(part: Part) -> bool:
+    """Whether most columns hold only ticks, or yes and no, as a grid's do."""
+    columns = (value_shapes.present(part.values(place)) for place in range(part.width))
+    marked = sum(
+        set(cells) in ({"x"}, {"X"}) or value_shapes.are_yes_no(cells) for cells in columns
+    )
+    return 2 * marked > part.width
+
+
 def list_separator(part: Part, place: int) -> str | None:
     """What separates several items in the cells of a column, if anything seems to."""
     values, name = part.values(place), usual_names.plain(part.name_of(place))

@@ -200,6 +200,11 @@ class Chooser:
         cure = f"Choose with {' and '.join(map(self.option, missing))}."
         if not part.header:
             cure += " If its rows are lists, baskets or a grid, say so with `layout`."
+        elif by_values.is_mostly_marks(part):
+            cure = (
+                "If it is a grid, move its labels to the first column and delete any other column "
+                f"that holds no marks. If not: {cure}"
+            )
         if missing == ["user"] and part.header and (order := orders.order_column(part)) is not None:
             cure += (
                 f" If there is no customer, `user_column` {quoted(part.header[order])} takes each "
