@@ -27,6 +27,8 @@ MADE_UP = {
     "made-up shop": (60_000, 8000, 300_000, 1.2, 1.5),
     "made-up mid": (8000, 12_000, 400_000, 1.1, 1.6),
 }
+RETAIL_CUTS = [pd.Timestamp(day) for day in ("2011-06-01", "2011-09-01", "2011-11-11")]
+MONTH = pd.Timedelta(days=28)
 
 
 def scores(lists, truth, n):
@@ -115,14 +117,18 @@ def gowalla():
         row(name, f"{found['recall']:.4f}", f"{found['ndcg']:.4f}")
 
 
-def retail():
-    """Tuned on the rows before each cut; scored on known customers' new items for 28 days."""
+def retail_orders():
     orders = pd.read_csv(
         public_file("retail/online-retail.csv.gz"),
         dtype={"StockCode": str},
         parse_dates=["InvoiceDate"],
     )
-    orders = orders.dropna(subset="CustomerID").astype({"CustomerID": int})
+    return orders.dropna(subset="CustomerID").astype({"CustomerID": int})
+
+
+def retail():
+    """Tuned on the rows before each cut; scored on known customers' new items for 28 days."""
+    orders = retail_orders()
 
     def liked(rows):
         net = rows.groupby(["CustomerID", "StockCode"])["Quantity"].sum()
@@ -138,11 +144,11 @@ def retail():
         "tuned",
         "tuned over last 28 days",
     )
-    month, ratios = pd.Timedelta(days=28), []
-    for cut in map(pd.Timestamp, ("2011-06-01", "2011-09-01", "2011-11-11")):
+    ratios = []
+    for cut in RETAIL_CUTS:
         before, after = (
             orders[orders.InvoiceDate < cut],
-            orders[orders.InvoiceDate.between(cut, cut + month, "left")],
+            orders[orders.InvoiceDate.between(cut, cut + MONTH, "left")],
         )
         seen, later = (
             liked(rows).groupby("CustomerID")["StockCode"].agg(set).to_dict()
@@ -154,7 +160,7 @@ def retail():
         plain = alsoliked.fit(before)
         rankings = [
             [each.item for each in plain.popular(5000, recent=False)],
-            liked(before[before.InvoiceDate >= cut - month])
+            liked(before[before.InvoiceDate >= cut - MONTH])
             .StockCode.value_counts()
             .index.tolist(),
             [each.item for each in plain.popular(5000)],

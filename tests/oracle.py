@@ -1,6 +1,7 @@
 """The slow, obvious recommender that the real one is held against: sets, dicts and all pairs."""
 
 import math
+import re
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -44,15 +45,18 @@ def not_undone(rows):
 
 
 class Oracle:
-    def __init__(self, events, **settings):
+    def __init__(self, events, catalogue=None, **settings):
+        """`catalogue` has each item's title."""
+        self.catalogue = catalogue or {}
         self.settings = {"similarity": "jaccard", "neighbours": 100, "min_shared": 1} | settings
         pairs = defaultdict(list)
-        for event in events:
-            pairs[event["user"], event["item"]].append(event)
+        for number, event in enumerate(events):
+            pairs[event["user"], event["item"]].append(event | {"row": number})
         self.seen, self.liked = defaultdict(set), defaultdict(dict)
         self.by_user, self.by_item = defaultdict(dict), defaultdict(dict)
         self.interests = defaultdict(dict)
         self.purchases, self.ratings, self.kinds = {}, {}, {}
+        self.counted_rows = {}
         self.kind_weights = KIND_WEIGHTS | settings.get("kinds", {})
         for (user, item), rows in pairs.items():
             rated = [(r.get("time", 0), r["rating"]) for r in rows if r.get("rating") is not None]
@@ -67,6 +71,7 @@ class Oracle:
             likes = [row for row in standing if kind_of(row) in LIKES]
             times = [row.get("time", 0) for row in likes or standing]
             self.purchases[user, item], self.kinds[user, item] = len(likes), kind
+            self.counted_rows[user, item] = likes or standing
             is_counted = rating is None or rating >= settings.get("min_rating", -math.inf)
             is_low = rating is not None and rating < settings.get("dislike_below", 2.5)
             is_wanted = is_counted and not is_low and "dislike" not in kinds
@@ -147,32 +152,80 @@ class Oracle:
             for item, time in times.items()
         }
 
-    def parts(self, user, method):
-        """For each item, the part of its score that each source gives."""
+    def item_weights(self, user):
+        """weight(i) for each of the user's likes and interests."""
+        times, settings = self.liked[user] | self.interests[user], self.settings
+        rows = {item: self.counted_rows[user, item] for item in times}
+        places = {item: max(row.get("time", row["row"]) for row in rows[item]) for item in times}
+        weights = self.weights(times, settings.get("half_life"))
+        for item in weights:
+            weights[item] *= self.kind_weights[self.kinds[user, item]]
+            weights[item] *= len(rows[item]) ** settings.get("frequency", 0)
+            if settings.get("half_life_likes"):
+                later = sum(place > places[item] for place in places.values())
+                weights[item] *= 0.5 ** (later / settings["half_life_likes"])
+        return weights
+
+    def words_in_common(self, one, other):
+        return self.word_weights(one).keys() & self.word_weights(other).keys()
+
+    def word_weights(self, item):
+        words = {each: re.findall(r"\w+", title.lower()) for each, title in self.catalogue.items()}
+        return {
+            word: (1 + math.log(count))
+            * math.log(1 + len(words) / sum(word in each for each in words.values())) ** 2
+            for word, count in Counter(words[item]).items()
+        }
+
+    def words(self, one, other):
+        x, y = self.word_weights(one), self.word_weights(other)
+        dot = sum(x[word] * y[word] for word in x.keys() & y.keys())
+        return dot and (dot / math.hypot(*x.values()) / math.hypot(*y.values())) ** 2
+
+    def own(self, user, repeats):
+        weights, (_, likers), own = self.item_weights(user), self.counts(), {}
+        for item in self.interests[user]:
+            own[item] = weights[item] * (likers[item] + 1) / (self.item_sizes[item] + 2)
+        newest = max(self.liked[user].values(), default=0)
+        for item in self.liked[user] if repeats == "include" else ():
+            ages = [newest - row.get("time", 0) for row in self.counted_rows[user, item]]
+            own[item] = sum(0.5 ** (age / 86400 / 60) for age in ages)
+        return {item: self.settings.get("own", 20) * each for item, each in own.items()}
+
+    def parts(self, user, method, repeats="exclude"):
+        """For each item, the part of its score that each source gives, or its words or its own."""
         parts, k = defaultdict(dict), self.settings["neighbours"]
         if method == "users":
             for other, score in self.similar_users(user)[:k]:
                 for item in self.liked[other]:
                     parts[item][other] = score
-        else:
-            times = self.liked[user] | self.interests[user]
-            for liked, decay in self.weights(times, self.settings.get("half_life")).items():
-                weight = decay * self.kind_weights[self.kinds[user, liked]]
-                for item, score in self.similar_items(liked)[:k]:
-                    parts[item][liked] = weight * score
+            return parts
+        for liked, weight in self.item_weights(user).items():
+            for item, score in self.similar_items(liked)[:k]:
+                parts[item][liked] = weight * score
+            for item in self.catalogue.keys() - {liked} if self.settings.get("text") else ():
+                if score := self.words(liked, item):
+                    parts[item]["words", liked] = weight * self.settings["text"] * score
+        for item, own in self.own(user, repeats).items():
+            if own:
+                parts[item]["own"] = own
         return parts
 
+    def boost(self, item):
+        lately = self.counts()[0]
+        count = lately[item] if item in self.by_item else lately.total() / len(lately)
+        return (1 + count) ** self.settings.get("trend", 0)
+
     def recommend(self, user, method="items", repeats="exclude", allowed=None):
-        scores = {item: sum(parts.values()) for item, parts in self.parts(user, method).items()}
+        parts = self.parts(user, method, repeats)
+        scores = {item: sum(each.values()) for item, each in parts.items()}
         if repeats == "only":
             weights = self.weights(self.liked[user], self.settings.get("half_life") or 60)
             scores = {item: self.purchases[user, item] * weights[item] for item in weights}
-        lately = self.counts()[0]
-        scores = {
-            i: s * (1 + lately[i]) ** self.settings.get("trend", 0) for i, s in scores.items()
-        }
+        scores = {item: score * self.boost(item) for item, score in scores.items()}
         wanted = self.popular()
-        picks = [each for each in ranked(scores, self.item_sizes) if each[0] in wanted]
+        new = self.catalogue.keys() - self.by_item.keys() - set().union(*self.seen.values())
+        picks = [each for each in ranked(scores, self.item_sizes) if each[0] in {*wanted, *new}]
         if repeats != "only":
             picks += [(item, None) for item in wanted if item not in dict(picks)]
         barred = self.seen[user] - (set() if repeats == "exclude" else self.liked[user].keys())

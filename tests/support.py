@@ -100,6 +100,7 @@ def answers(model):
         model.all_recommendations(50, reasons=None),
         model.all_recommendations(50, method="users", reasons=2),
         model.all_recommendations(50, repeats="only"),
+        model.all_recommendations(50, repeats="include", reasons=2),
     ]
     return facts, [table.to_pylist() for table in tables], list(model.popular(50))
 

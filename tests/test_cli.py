@@ -61,7 +61,7 @@ def test_help_has_an_example_that_works(command, cli, tmp_path, monkeypatch, wri
             ["recommend", "MODEL", "Asha", "--similarity", "cosine"],
             "--similarity is already settled",
         ),
-        (["recommend", "MODEL"], "Give one of"),
+        (["recommend", "MODEL"], "Give either"),
         (["similar-items", "MODEL", "Dun"], "Did you mean 'Dune'"),
         (["popular", "missing.csv"], "No such file"),
         (["popular", "MODEL", "-n", "-1"], "-n must be 0 or more"),

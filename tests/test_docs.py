@@ -88,6 +88,29 @@ def test_the_values_worked_by_hand():
     assert [each.score for each in because] == pytest.approx([1 / 3, 1 / 4])
 
 
+def test_the_terms_worked_by_hand():
+    def score(item, *ashas, repeats="exclude", **settings):
+        others = [(user, book) for user in FIVE if user != "Asha" for book in FIVE[user]]
+        rows = [(*pair, "loan", 100) for pair in others] + [("Asha", *each) for each in ashas]
+        events = [
+            {"user": user, "item": book, "event": kind, "time": 1e9 + day * 86400}
+            for user, book, kind, day in [*rows, ("Asha", "Emma", "loan", 100)]
+        ]
+        return (
+            alsoliked.fit(events, **settings).recommend("Asha", only=item, repeats=repeats)[0].score
+        )
+
+    loan, view = ("Dune", "loan", 100), ("Dune", "view", 100)
+    assert [
+        score("Persuasion", view),
+        score("Persuasion", ("Dune", "loan", 70), half_life=30),
+        score("Persuasion", *[loan] * 9, frequency=0.5),
+        score("Persuasion", loan, trend=1),
+        score("Dune", view) - 1 / 2,
+        score("Dune", loan, ("Dune", "loan", 40), repeats="include") - 1 / 2,
+    ] == pytest.approx([2 / 3 + 0.2 / 4, 2 / 3 + 1 / 8, 2 / 3 + 3 / 4, 3 * 11 / 12, 2.4, 30])
+
+
 def names_in(*pages):
     """The whole name that starts each piece of code in the text."""
     prose = re.sub(r"```.*?```", "", "".join(map(text, pages)), flags=re.S)

@@ -6,14 +6,17 @@ import numpy as np
 import pytest
 import pytrec_eval
 import scipy.stats
-from support import DAY, FIVE, LIBRARY, answers, frame, random_events
+from support import BOOKS, DAY, FIVE, LIBRARY, answers, frame, random_events, read
 
 import alsoliked
 from alsoliked.arrays import one_row
-from alsoliked.evaluation import metrics
-from alsoliked.evaluation.scoreboard import Scoreboard
+from alsoliked.evaluation import metrics, trials
+from alsoliked.evaluation.evaluate import trained
 from alsoliked.evaluation.splits import split_for_tuning, splits_of
+from alsoliked.likes.event_kinds import Kinds
 from alsoliked.options.reading import ReadOptions
+from alsoliked.options.settings import FitOptions
+from alsoliked.queries.recommender import Recommender
 from alsoliked.reading.event_reader import read_events
 
 
@@ -76,7 +79,7 @@ def test_the_report_agrees_with_trec_eval(seed, repeats):
 def test_splits_partition_the_events_by_one_moment_or_by_pairs():
     rows = random_events(0, rows=400)
     events = read_events(frame(rows), ReadOptions()).events
-    (by_time,), (at_random,) = splits_of(events), splits_of(events, "random")
+    (by_time,), (at_random,) = splits_of(events, Kinds()), splits_of(events, Kinds(), "random")
     assert (by_time.train ^ by_time.test).all() and (at_random.train ^ at_random.test).all()
     assert events.time[by_time.train].max() < events.time[by_time.test].min()
     pair = events.user * 1000 + events.item
@@ -90,13 +93,13 @@ def test_splits_partition_the_events_by_one_moment_or_by_pairs():
 def test_tuning_holds_out_last_rows_unless_they_are_sorted_by_item():
     rows = [(each["user"], each["item"]) for each in random_events(0, 200, 100, 4000)]
     events = read_events(rows, ReadOptions()).events
-    split = split_for_tuning(events, holdout=0.2)
+    split = split_for_tuning(events, Kinds(), holdout=0.2)
     assert (split.train ^ split.test).all() and 0.15 < split.test.mean() < 0.25
     sides = {}
     for (user, item), held in zip(rows, split.test, strict=True):
         assert sides.setdefault(user, {}).setdefault(item, held) == held
     assert all(list(each.values()) == sorted(each.values()) for each in sides.values())
-    assert "random" in split_for_tuning(read_events(sorted(rows), ReadOptions()).events).label
+    assert split_for_tuning(read(sorted(rows)).events, Kinds(), holdout=0.2).is_random
 
 
 def test_nothing_after_the_cut_is_trained_on():
@@ -148,20 +151,24 @@ def test_tuning_refits_the_winner_on_everything_and_keeps_given_settings():
 
 
 def test_shared_work_changes_no_trial_and_the_gain_comes_from_other_users(monkeypatch):
-    calls, real = [], Scoreboard.ndcg
+    calls, real = [], trials.measured
 
-    def watched(board, settings, truth):
-        values = real(board, settings, truth)
-        calls.append((board, settings, truth, values))
-        return values
+    def watched(recommender, truth, name, query):
+        found = real(recommender, truth, name, query)
+        if name == "model":
+            calls.append((recommender.snapshot.settings, truth, query, found.by_user))
+        return found
 
-    monkeypatch.setattr(Scoreboard, "ndcg", watched)
-    alsoliked.tune(LIBRARY, seconds=600)
-    *choosing, (_, _, reserved, _), _ = calls
-    assert not set(reserved.users) & {user for call in choosing for user in call[2].users}
-    for board, settings, truth, values in choosing[::9]:
-        board._fits.clear()
-        assert real(board, settings, truth).tolist() == values.tolist()
+    monkeypatch.setattr(trials, "measured", watched)
+    alsoliked.tune(LIBRARY, seconds=600, catalogue=BOOKS)
+    *choosing, (_, reserved, _, _), _ = calls
+    assert not set(reserved.users) & {user for call in choosing for user in call[1].users}
+    reading = read(LIBRARY)
+    train = reading.take(split_for_tuning(reading.events, Kinds(), holdout=0.15).train)
+    for settings, truth, query, values in choosing[::19]:
+        snapshot = trained(train, FitOptions(ReadOptions(catalogue=BOOKS), settings, None))
+        afresh = real(Recommender(snapshot, snapshot.scores), truth, "model", query)
+        assert afresh.by_user.tolist() == values.tolist()
 
 
 def test_no_time_still_gives_a_model():
@@ -179,7 +186,7 @@ def test_tuning_finds_users_to_measure_where_each_came_only_once():
         for user in range(300)
         for step in range(8)
     ]
-    assert "each user's rows" in split_for_tuning(read_events(rows, ReadOptions()).events).label
+    assert "each user's rows" in split_for_tuning(read(rows).events, Kinds(), holdout=0.2).label
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import random
 import pytest
 from oracle import Oracle
 from serving import Service
-from support import EXPORTS, answers, assert_same, random_kinds, sizes
+from support import EXPORTS, answers, assert_same, random_kinds, scored, sizes
 
 import alsoliked
 
@@ -121,7 +121,8 @@ def test_a_log_with_no_likes_takes_its_strongest_kind_for_them(tmp_path):
     assert model.recommend("ida", repeats="only")[0].item == "Mug"
     bought = [{"user": "kit", "item": "Lamp", "event": "buy"}]
     assert answers(model.update(bought)) == answers(alsoliked.fit(rows + bought))
-    assert model.update(bought).recommend("ida")[0].score == 0.25
+    scores = dict(scored(model.update(bought).recommend("ida")))
+    assert scores["Tray"] == 0.25
 
 
 def test_unknown_words_stop_the_read_until_they_have_weights():

@@ -236,11 +236,15 @@ def test_a_posted_view_is_a_reason_at_once_and_an_address_is_one_user(path):
     with Service(path) as service:
         service.tell(("Fay@Example.org", "Dune", None, None, "view"))
         service.tell(("fay@example.org", "Hamlet", None, None, "add_to_cart"))
-        best = service.ask("/recommend", user="FAY@example.org")["results"][0]
+        carted, viewed, best, *_ = service.ask("/recommend", user="FAY@example.org")["results"]
+        assert [(each["item"], each["source"]) for each in (carted, viewed)] == [
+            ("Hamlet", "own"),
+            ("Dune", "own"),
+        ]
         assert [(each["item"], each["kind"]) for each in best["because"]] == [
             ("Hamlet", "cart"),
             ("Dune", "view"),
         ]
-        assert alsoliked.load(path).recommend("Fay@example.org")[0].item == best["item"]
+        assert alsoliked.load(path).recommend("Fay@example.org")[2].item == best["item"]
         assert service.delete("/users", params={"user": "fAy@example.org"}).json()["found"]
         assert b"fay@" not in stored(path.parent).lower()

@@ -72,7 +72,8 @@ def test_every_public_function_is_held_against_its_options():
 @each_function
 def test_a_signature_has_its_options_with_their_defaults_and_choices(function):
     parameters, hints = inspect.signature(function).parameters, hints_of(function)
-    assert parameters.keys() & ALL_OPTIONS.keys() == FUNCTIONS[function].keys()
+    subjects = {"text"} if function is Model.search else set()  # The words that it looks for.
+    assert parameters.keys() & ALL_OPTIONS.keys() == FUNCTIONS[function].keys() | subjects
     assert not [each for each in parameters.values() if each.kind is each.VAR_KEYWORD]
     for name, option in FUNCTIONS[function].items():
         default = BULK_DEFAULTS.get(name, option.default) if function in BULK else option.default

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from serving import Service
-from support import EXPORTS, FIVE, needs
+from support import EXPORTS, FIVE, ROOT, needs
 
 import alsoliked
 
@@ -101,8 +101,23 @@ def test_views_are_not_called_likes(page, tmp_path):
     with Service(tmp_path / "model") as service:
         for view, text in (
             ("person?id=6200", "Because of 5100 (purchase) and 5101 (view)"),
+            ("person?id=6200", "Own history (view): once"),
             ("item?id=5101", "In the histories of 3 people"),
             ("people", "1 like of 2 items"),
+        ):
+            page.goto(f"{service.base_url}#/{view}")
+            expect(page.locator("main")).to_contain_text(text)
+
+
+def test_words_and_the_settings_of_similar_items_are_shown(page, tmp_path):
+    settings = {"catalogue": ROOT / "examples" / "six-books.csv", "related": {"shrinkage": 1}}
+    alsoliked.fit(FIVE, text=0.5, **settings).save(tmp_path / "model")
+    with Service(tmp_path / "model") as service:
+        for view, text in (
+            ("person?id=Asha", "Because they liked Emma (words in common: austen)"),
+            ("item?id=Sanditon", "Described alike"),
+            ("item?id=Emma", "(4 + 1 shrinkage) = 0.400"),
+            ("data", "related shrinkage"),
         ):
             page.goto(f"{service.base_url}#/{view}")
             expect(page.locator("main")).to_contain_text(text)

@@ -174,7 +174,7 @@ def test_bad_settings_name_the_cause(options, message):
         {"repeats": "x"},
         {"method": "x"},
         {"limit": 3},
-        {"basket": ["Dune"]},
+        {"basket": {"Dune": -1}},
         {"category": "x"},
         {"reasons": -1},
         {"fill": "no"},

@@ -113,7 +113,7 @@ def test_similar_users(events):
 def test_recommendations(spark, query):
     events, settings = (
         random_events(1, 150, 60, 2500),
-        {"neighbours": 6, "half_life": 9, "trend": 0.5},
+        {"neighbours": 6, "half_life": 9, "half_life_likes": 5, "frequency": 0.5, "trend": 0.5},
     )
     found = alsoliked.spark.recommend(spark.createDataFrame(frame(events)), **query, **settings)
     assert rows(found) == rows(alsoliked.fit(events, **settings).all_recommendations(**query))
@@ -162,11 +162,30 @@ def test_what_needs_all_the_rows_together_is_refused_by_name(spark, cli, tmp_pat
         return cli.refusal("fit", *arguments, "--spark", MASTER, "-o", tmp_path / "model")
 
     assert "--ignore-case" in refusal(LIBRARY, "--ignore-case")
+    assert "--text does not" in refusal(LIBRARY, "--text", 1)
+    assert "--related does not" in refusal(LIBRARY, "--related", "trend=0")
+    assert "--half-life-likes needs times" in refusal(FIVE_FILE, "--half-life-likes", 2)
     assert "join" in refusal(*EXPORTS.glob("instacart-*"))
     assert "baskets" in refusal(*EXPORTS.glob("baskets-*"))
     orders = pyarrow.csv.read_csv(EXPORTS / "shopify-refunds.csv").drop_columns("Cancelled at")
     with pytest.raises(alsoliked.DataError, match="first line"):
         alsoliked.spark.similar_items(spark.createDataFrame(orders))
+
+
+@pytest.mark.parametrize("query", [{}, {"fill": True}, {"items": ["Sanditon"]}])
+def test_a_new_item_has_similar_items_by_its_words(spark, query):
+    table, catalogue = pyarrow.csv.read_csv(FIVE_FILE), FIVE_FILE.with_name("six-books.csv")
+    found = alsoliked.spark.similar_items(
+        spark.createDataFrame(table), catalogue=catalogue, **query
+    )
+    assert rows(found) == rows(alsoliked.fit(table, catalogue=catalogue).all_similar_items(**query))
+    assert ["austen"] in [row["words"] for row in rows(found)[1]]
+
+
+def test_play_counts(spark):
+    table = frame([each | {"plays": n % 9} for n, each in enumerate(EVENTS)])
+    found = alsoliked.spark.recommend(spark.createDataFrame(table), frequency=1)
+    assert rows(found) == rows(alsoliked.fit(table, frequency=1).all_recommendations())
 
 
 def test_a_stranger_among_integer_users(spark):

@@ -14,6 +14,7 @@ Weighted: TypeAlias = tuple[Any, ...]  # And values.
 
 INDEX = np.uint32
 NO_MARKS = np.zeros(0, bool)  # Where marks are optional, this stands for none at all.
+_START, _INDEX, _SCORE = map(np.dtype, (np.int64, INDEX, np.float32))
 
 
 class Rows(NamedTuple):
@@ -103,6 +104,26 @@ def one_row(indices: Any, value: Any = None) -> Rows:
 def empty_rows(count: int) -> Rows:
     """So many rows with no entries, and with float32 scores."""
     return Rows(np.zeros(count + 1, np.int64), np.zeros(0, INDEX), np.zeros(0, np.float32))
+
+
+def room_for(rows: int, entries: int) -> tuple[Array, Array, Array]:
+    """Where a kernel can write rows with float32 values."""
+    return np.empty(rows + 1, _START), np.empty(entries, _INDEX), np.empty(entries, _SCORE)
+
+
+def used(room: tuple[Array, Array, Array], size: int) -> Rows:
+    """What a kernel has written there."""
+    start, indices, values = room
+    if size < len(indices):
+        return Rows(start, indices[:size], values[:size])
+    return Rows(start, indices, values)
+
+
+def joined_rows(one: Rows, other: Rows) -> Rows:
+    """Each row of the one, followed by the same row of the other."""
+    in_turn = np.arange(2 * one.height).reshape(2, -1).T.ravel()
+    both = Rows.stacked([one, other]).take(in_turn)
+    return both._replace(start=both.start[::2].copy())
 
 
 def starts(sizes: Array) -> Array:

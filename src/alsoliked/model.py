@@ -18,6 +18,7 @@ from alsoliked.options.settings import FitOptions
 from alsoliked.options.signatures import (
     Categories,
     ColumnChoice,
+    ColumnChoices,
     Data,
     IdOrIds,
     IdsOrFile,
@@ -26,7 +27,14 @@ from alsoliked.options.signatures import (
 )
 from alsoliked.queries.bulk import recommendation_blocks, similar_item_blocks, whole_table
 from alsoliked.results.leaderboard import Tuning
-from alsoliked.results.records import Match, Recommendation, Results, SimilarItem, SimilarUser
+from alsoliked.results.records import (
+    Match,
+    Recommendation,
+    Results,
+    SimilarInWords,
+    SimilarItem,
+    SimilarUser,
+)
 from alsoliked.results.wording import size_in_words
 from alsoliked.snapshot import Snapshot
 from alsoliked.store import container, files
@@ -50,10 +58,12 @@ def fit(
     time_column: ColumnChoice = None,
     quantity_column: ColumnChoice = None,
     kind_column: ColumnChoice = None,
+    plays_column: ColumnChoice = None,
     title_column: ColumnChoice = None,
     category_column: ColumnChoice = None,
     catalogue: Data | None = None,
     catalogue_column: ColumnChoice = None,
+    text_columns: ColumnChoices = None,
     layout: LayoutName | None = None,
     header: bool | None = None,
     encoding: str | None = None,
@@ -70,7 +80,12 @@ def fit(
     parameters: Mapping[str, float] | None = None,
     kinds: Mapping[str, float] | None = None,
     half_life: float | None = None,
+    half_life_likes: float | None = None,
+    frequency: float = 0.0,
+    text: float = 0.0,
+    own: float = 20.0,
     trend: float = 0.0,
+    related: Mapping[str, str | float] | None = None,
     dislike_below: float | None = None,
     min_rating: float | None = None,
     threads: int | None = None,
@@ -156,7 +171,7 @@ class Model:
         """What a user or a guest may like, and why.
 
         user: A user's id. One who is unknown gets popular items.
-        basket: In place of a user: some items, or a dict of each item's weight.
+        basket: Some items, or a dict of each item's weight. Beside a user, their newest likes.
 
         >>> best = model.recommend("Asha")[0]
         >>> best.item, [reason.item for reason in best.because]
@@ -176,7 +191,7 @@ class Model:
         category: Categories = None,
         fill: bool | None = None,
         recent: bool = True,
-    ) -> Results[SimilarItem]:
+    ) -> Results[SimilarItem | SimilarInWords]:
         """The items most like one item.
 
         item: An item's id, or its exact title.
@@ -385,10 +400,12 @@ class Model:
         time_column: ColumnChoice = None,
         quantity_column: ColumnChoice = None,
         kind_column: ColumnChoice = None,
+        plays_column: ColumnChoice = None,
         title_column: ColumnChoice = None,
         category_column: ColumnChoice = None,
         catalogue: Data | None = None,
         catalogue_column: ColumnChoice = None,
+        text_columns: ColumnChoices = None,
         layout: LayoutName | None = None,
         header: bool | None = None,
         encoding: str | None = None,

@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from alsoliked.arrays import Array, Rows
 from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.matrix import Likes
@@ -16,6 +18,8 @@ from alsoliked.similarity.comparer import Neighbours
 from alsoliked.similarity.formulas import Totals
 from alsoliked.similarity.neighbours import NeighbourTable, Side
 from alsoliked.similarity.source import ScoreSource
+from alsoliked.similarity.word_lists import WordLists
+from alsoliked.similarity.words import Words, words_of
 
 if TYPE_CHECKING:
     from alsoliked.similarity.predictor import Predictor
@@ -24,8 +28,10 @@ if TYPE_CHECKING:
 class Tables(NamedTuple):
     """What is worked out from the likes and saved with them."""
 
-    neighbours: Neighbours
-    weights: Rows | None  # Those of a source of scores that has its own.
+    neighbours: Neighbours  # The similar items.
+    weights: Rows | None = None  # The table of `recommend`, where that is another.
+    word_lists: WordLists | None = None  # These two only if the settings use words.
+    words: Rows | None = None
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,10 @@ class Snapshot(PickledByFields):
     def items(self) -> Side:
         likes = self.likes
         totals = Totals(likes.items.active, likes.users.active, likes.total)
-        return Side(likes.by_item, likes.by_user, totals, self.settings.neighbour_similarity)
+        by_item, by_user = likes.by_item, likes.by_user
+        if not self.settings.rated:  # The ratings may be there for another similarity.
+            by_item, by_user = by_item._replace(value=None), by_user._replace(value=None)
+        return Side(by_item, by_user, totals, self.settings.neighbour_similarity)
 
     @cached_property
     def users(self) -> Side:
@@ -51,9 +60,27 @@ class Snapshot(PickledByFields):
 
     @cached_property
     def neighbours(self) -> NeighbourTable:
-        depth = self.settings.source.neighbours_kept(self.settings.neighbours)
-        stored = self.tables.neighbours if self.tables else None
-        return NeighbourTable(self.items, depth, self.threads, stored)
+        """By this snapshot's own settings. The similar items are those of `related`."""
+        stored = self.tables.neighbours if self.tables and self._shares_neighbours else None
+        return NeighbourTable(self.items, self.settings.neighbours_kept, self.threads, stored)
+
+    @property
+    def related(self) -> Snapshot:
+        """The same with the settings of similar items and of guests' baskets."""
+        return self._related or self
+
+    @cached_property
+    def _related(self) -> Snapshot | None:
+        if self.settings.related is None:
+            return None
+        tables = self.tables and self.tables._replace(weights=None)
+        return replace(self, settings=self.settings.for_related, tables=tables)
+
+    @property
+    def _shares_neighbours(self) -> bool:
+        own, related = self.settings, self.settings.for_related
+        is_as_deep = own.neighbours_kept == related.neighbours_kept
+        return is_as_deep and own.neighbour_similarity == related.neighbour_similarity
 
     @cached_property
     def scores(self) -> ScoreSource:
@@ -61,9 +88,28 @@ class Snapshot(PickledByFields):
         similarity = settings.score_similarity
         return settings.source(self.neighbours, similarity, settings.neighbours, weights)
 
+    @property
+    def basket_scores(self) -> ScoreSource:
+        """The similar items or, where `related` leaves them in place, the learned weights."""
+        return self.related.scores if self.related.scores.is_neighbour_table else self.scores
+
+    @cached_property
+    def words(self) -> Words | None:
+        stored = (self.tables.word_lists, self.tables.words) if self.tables else ()
+        return words_of(self.likes.items, self.threads, *stored)
+
     @cached_property
     def boost(self) -> Array:
-        return self.likes.items.boost(self.settings.trend)
+        items, scale = self.likes.items, self.likes.scale
+        factors = items.boost(self.settings.trend)
+        if scale is None or scale.min_rating is None or items.catalogue is None:
+            return factors
+        # An item whose ratings are all under `min_rating` has no users, and yet it is not new.
+        seen = self.likes.histories.seen.indices
+        if len(unwanted := seen[items.is_new[seen]]):
+            factors = factors if len(factors) else np.ones(len(items))
+            factors[unwanted] = 0
+        return factors
 
     @cached_property
     def predictor(self) -> Predictor:
@@ -72,11 +118,15 @@ class Snapshot(PickledByFields):
         return predictor_for(self.likes)
 
     def with_tables(self) -> Snapshot:
-        """With every item's neighbours, and any weights, worked out."""
+        """With every item's neighbours, and any weights and words, worked out."""
         if self.tables:
             return self
-        weights = self.scores.stored_weights()
-        return replace(self, tables=Tables(self.neighbours.computed(scored=False), weights))
+        is_shared = self.scores.is_neighbour_table and self._shares_neighbours
+        weights = None if is_shared else self.scores.whole
+        tables = Tables(self.related.neighbours.computed(scored=False), weights)
+        if self.settings.uses_words and self.words:
+            tables = tables._replace(word_lists=self.words.lists, words=self.words.table)
+        return replace(self, tables=tables)
 
     def with_shared_records(self, *records: str | None) -> Snapshot:
         """With some more shared records of erasures."""

@@ -82,9 +82,9 @@ def _query_command(name: str) -> Command:
 
 def _ask(name: str, source: str, everyone: bool, given: Given) -> None:
     subjects = QUERIES[name].subjects
-    if name in _BULK and sum(each.name in given for each in subjects) + everyone != 1:
+    if name in _BULK and any(each.name in given for each in subjects) == everyone:
         ways = [f"`{each.name}`" if each.kind.repeats else each.name.upper() for each in subjects]
-        raise OptionError(f"Give one of {', '.join(ways)} and --all.")
+        raise OptionError(f"Give either {' and/or '.join(ways)}, or --all.")
     master = spark_master(given)
     if master and not everyone:
         raise OptionError("`spark` goes with --all.")

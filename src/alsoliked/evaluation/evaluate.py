@@ -23,7 +23,13 @@ from alsoliked.options.evaluation import SplitKind, split_options_in
 from alsoliked.options.queries import Method, Query, Repeats, query_of
 from alsoliked.options.reading import FilePath, LayoutName, OverlapChoice
 from alsoliked.options.settings import FitOptions, Settings
-from alsoliked.options.signatures import ColumnChoice, Data, SimilarityName, takes_options
+from alsoliked.options.signatures import (
+    ColumnChoice,
+    ColumnChoices,
+    Data,
+    SimilarityName,
+    takes_options,
+)
 from alsoliked.queries.recommender import Recommender, bulk_recommender
 from alsoliked.results import from_lists
 from alsoliked.results.records import Recommendation, Results
@@ -66,10 +72,12 @@ def evaluate(
     time_column: ColumnChoice = None,
     quantity_column: ColumnChoice = None,
     kind_column: ColumnChoice = None,
+    plays_column: ColumnChoice = None,
     title_column: ColumnChoice = None,
     category_column: ColumnChoice = None,
     catalogue: Data | None = None,
     catalogue_column: ColumnChoice = None,
+    text_columns: ColumnChoices = None,
     layout: LayoutName | None = None,
     header: bool | None = None,
     encoding: str | None = None,
@@ -86,7 +94,12 @@ def evaluate(
     parameters: Mapping[str, float] | None = None,
     kinds: Mapping[str, float] | None = None,
     half_life: float | None = None,
+    half_life_likes: float | None = None,
+    frequency: float = 0.0,
+    text: float = 0.0,
+    own: float = 20.0,
     trend: float = 0.0,
+    related: Mapping[str, str | float] | None = None,
     dislike_below: float | None = None,
     min_rating: float | None = None,
     threads: int | None = None,
@@ -110,7 +123,7 @@ def report_on(data: Any, test: Any, given: Mapping[str, Any]) -> Report:
     if test is None:
         sides: Iterable[tuple[str, Reading, Events]] = (
             (split.label, reading.take(split.train), reading.events.take(split.test))
-            for split in splits_of(reading.events, **splitting)
+            for split in splits_of(reading.events, options.reading.kinds, **splitting)
         )
     else:
         later, _ = read_new_rows(test, options.reading, options.threads, erasures, reading.summary)
@@ -142,10 +155,10 @@ def _round(
 ) -> _Round:
     likes, values, spread = recommender.snapshot.likes, {}, {}
     for name in trials.contenders(likes, query):
-        values[name], listings = trials.measured(recommender, known, name, query)
+        values[name], listings, _ = trials.measured(recommender, known, name, query)
         listings = listings[: likes.items.active]
         spread[name] = float(np.mean(listings > 0)), metrics.gini(listings)
-    fallback = trials.measured(recommender, newcomers, "recent", query)[0]
+    fallback = trials.measured(recommender, newcomers, "recent", query).by_user
     return _Round(label, known.person, len(known.likes.indices), values, spread, fallback)
 
 

@@ -13,22 +13,27 @@ COLUMNS = (*METRICS, "coverage", "gini")  # The last two are of all the lists to
 def per_user(lists: Rows, truth: Rows, n: int) -> Array:
     """A row for each of METRICS and a column for each user. No row of `truth` is empty."""
     users, wanted = lists.height, truth.sizes()
-    user, rank = _hits(lists, truth)
+    user, rank = hits(lists, truth)
     found = np.bincount(user, minlength=users)
     so_far = places_in_runs(user) + 1
-    ideal = np.cumsum(1 / np.log2(np.arange(min(n, wanted.max(initial=0))) + 2))
     return np.array(
         [
             found / wanted,
             found / n,
-            np.bincount(user, 1 / np.log2(rank + 2), users) / ideal[np.minimum(wanted, n) - 1],
+            np.bincount(user, 1 / np.log2(rank + 2), users) / ideal_gains(wanted, n),
             np.bincount(user, so_far / (rank + 1), users) / wanted,
             found > 0,
         ]
     )
 
 
-def _hits(lists: Rows, truth: Rows) -> tuple[Array, Array]:
+def ideal_gains(wanted: Array, n: int) -> Array:
+    """The gain of a perfect list, for each number of likes to find."""
+    gains = np.cumsum(1 / np.log2(np.arange(min(n, wanted.max(initial=0))) + 2))
+    return gains[np.minimum(wanted, n) - 1]
+
+
+def hits(lists: Rows, truth: Rows) -> tuple[Array, Array]:
     """The user and the rank from 0 of each listed item that is in the truth, in that order."""
     sizes, owners = lists.sizes(), truth.owners()
     longest = int(sizes.max(initial=0))

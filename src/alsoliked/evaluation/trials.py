@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +20,8 @@ from alsoliked.options.queries import Query
 from alsoliked.queries import bulk
 from alsoliked.queries.pipeline import filled_and_paged
 from alsoliked.queries.plan import Plan, Planner
-from alsoliked.queries.recommender import Recommender, not_to_recommend
+from alsoliked.queries.recommender import Recommender
+from alsoliked.queries.sums import not_to_recommend
 from alsoliked.results.lists import Lists
 from alsoliked.snapshot import Snapshot
 
@@ -36,14 +38,19 @@ class Truth:
         return Truth(self.users[places], self.person[places], self.likes.take(places))
 
 
-def held_out(snapshot: Snapshot, test: Events, repeats: str) -> tuple[Truth, Truth]:
-    """The likes to find, by the training side's thresholds: of known users, and of newcomers."""
+def held_out_likes(snapshot: Snapshot, test: Events) -> tuple[Events, Array, Array]:
+    """The liked pairs, by the training side's thresholds; and their indices as in a `Truth`."""
     likes, test = snapshot.likes, merged_pairs(test)
     liked = row_marks(test.values, likes.histories.rules).liked
     test = test if liked is None else test.take(liked)
     user = united_ids(likes.users.values.arrow, test.users)[1].astype(np.int64)[test.user]
-    item = united_ids(likes.items.values.arrow, test.items)[1][test.item]
     user[user >= len(likes.users)] = -1
+    return test, user, united_ids(likes.items.values.arrow, test.items)[1][test.item]
+
+
+def held_out(snapshot: Snapshot, test: Events, repeats: str) -> tuple[Truth, Truth]:
+    """The likes to find: of known users, and of newcomers."""
+    likes, (test, user, item) = snapshot.likes, held_out_likes(snapshot, test)
     seen = likes.histories.seen
     wanted = np.ones(len(user), bool)
     if repeats != "include" and len(seen.indices):
@@ -90,21 +97,27 @@ def _lists(recommender: Recommender, users: Array, name: str, query: Query) -> R
     return filled_and_paged(Lists(empty_rows(len(users)), "popular"), plan, unwanted).rows
 
 
-def measured(
-    recommender: Recommender, truth: Truth, name: str, query: Query
-) -> tuple[Array, Array]:
-    """One contender's metrics for each user, and how often it listed each item."""
+class Measured(NamedTuple):
+    by_user: Array  # Metrics x users.
+    listings: Array  # How often each item was listed.
+    top_score: float
+
+
+def measured(recommender: Recommender, truth: Truth, name: str, query: Query) -> Measured:
+    """How one contender did."""
     snapshot = recommender.snapshot
     width = len(snapshot.likes.items)
 
-    def block(part: slice) -> tuple[Array, Array]:
+    def block(part: slice) -> tuple[Array, Array, float]:
         lists = _lists(recommender, truth.users[part], name, query)
         wanted = truth.likes.take(np.arange(part.start, part.stop))
-        return metrics.per_user(lists, wanted, query.n), lists.indices
+        assert lists.value is not None
+        top_score = float(np.fmax.reduce(lists.value, initial=0))
+        return metrics.per_user(lists, wanted, query.n), lists.indices, top_score
 
     costs = np.full(len(truth.users), 40 * min(query.n, width))
     if name == "model":
         costs = bulk.user_costs(snapshot, truth.users, query)
     blocks = bulk.in_blocks(f"Measuring {name}", block, costs, snapshot.threads)
-    values, listed = zip(*blocks, strict=True)
-    return np.concatenate(values, axis=1), key_counts(np.concatenate(listed), width)
+    values, listed, tops = zip(*blocks, strict=True)
+    return Measured(np.hstack(values), key_counts(np.concatenate(listed), width), max(tops))

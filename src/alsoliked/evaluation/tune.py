@@ -4,30 +4,41 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from types import EllipsisType
 from typing import Any
 
 import numpy as np
 
 from alsoliked import progress
+from alsoliked.arrays import Array
 from alsoliked.evaluation import metrics, trials
 from alsoliked.evaluation.evaluate import measured_query, trained
+from alsoliked.evaluation.knobs import evidence_knobs, order_ladder
 from alsoliked.evaluation.random_draws import id_draws
+from alsoliked.evaluation.related import RelatedTrials, cases_in
 from alsoliked.evaluation.scoreboard import NDCG, Scoreboard
 from alsoliked.evaluation.search import Search
 from alsoliked.evaluation.splits import SEED, split_for_tuning
 from alsoliked.likes.erasures import Erasures
+from alsoliked.likes.events import Reading
 from alsoliked.model import Model
 from alsoliked.options.evaluation import SECONDS, SplitKind, split_options_in
 from alsoliked.options.queries import Repeats
-from alsoliked.options.reading import FilePath, LayoutName, OverlapChoice, ReadOptions
+from alsoliked.options.reading import FilePath, LayoutName, OverlapChoice
 from alsoliked.options.settings import SETTINGS, FitOptions, Settings
-from alsoliked.options.signatures import ColumnChoice, Data, SimilarityName, takes_options
+from alsoliked.options.signatures import (
+    ColumnChoice,
+    ColumnChoices,
+    Data,
+    SimilarityName,
+    takes_options,
+)
 from alsoliked.queries.recommender import Recommender
+from alsoliked.reading.layouts.shape import GRIDS
 from alsoliked.results.leaderboard import Tuning
 from alsoliked.snapshot import Snapshot
-from alsoliked.training.fit import dataset_from, first_snapshot
+from alsoliked.training.fit import Dataset, dataset_from, first_snapshot
 from alsoliked.training.logged_snapshot import LoggedSnapshot
 from alsoliked.training.new_rows import read_new_rows
 
@@ -36,6 +47,7 @@ Searched = EllipsisType  # The default of a setting that is searched for.
 _HOLDOUT = 0.15
 _RESERVED = 0.3  # The share of the held-out users who have no say in the choice.
 _MOST_USERS = 50_000
+_FOR_RELATED = 0.12  # The most of the time that similar items and baskets are given.
 
 
 @takes_options
@@ -54,10 +66,12 @@ def tune(
     time_column: ColumnChoice = None,
     quantity_column: ColumnChoice = None,
     kind_column: ColumnChoice = None,
+    plays_column: ColumnChoice = None,
     title_column: ColumnChoice = None,
     category_column: ColumnChoice = None,
     catalogue: Data | None = None,
     catalogue_column: ColumnChoice = None,
+    text_columns: ColumnChoices = None,
     layout: LayoutName | None = None,
     header: bool | None = None,
     encoding: str | None = None,
@@ -74,7 +88,12 @@ def tune(
     parameters: Mapping[str, float] | Searched | None = ...,
     kinds: Mapping[str, float] | None = None,
     half_life: float | Searched | None = ...,
+    half_life_likes: float | Searched | None = ...,
+    frequency: float | Searched = ...,
+    text: float | Searched = ...,
+    own: float | Searched = ...,
     trend: float | Searched = ...,
+    related: Mapping[str, str | float] | Searched | None = ...,
     dislike_below: float | None = None,
     min_rating: float | None = None,
     threads: int | None = None,
@@ -95,34 +114,67 @@ def tune(
 
 def tuned(data: Any, given: Mapping[str, Any], erasures: Erasures) -> tuple[Snapshot, Tuning]:
     started, seconds = time.monotonic(), SECONDS.checked(given.get("seconds", SECONDS.default))
-    query, splitting, options = measured_query(given), split_options_in(given), FitOptions.of(given)
+    fixed = {name: given[name] for name in SETTINGS if name in given}
+    query, splitting = measured_query(given), {"holdout": _HOLDOUT, **split_options_in(given)}
+    options = FitOptions.of(given, may_use_plays="frequency" not in fixed)
     reading, erasures = read_new_rows(data, options.reading, options.threads, erasures)
     dataset = dataset_from(reading, options.reading, erasures)
-    split = split_for_tuning(reading.events, **{"holdout": _HOLDOUT, **splitting})
-    arranging = time.monotonic()
-    base = trained(reading.take(split.train), options._replace(reading=ReadOptions()))
-    known, _ = trials.held_out(base, reading.events.take(split.test), query.repeats)
-    draws = id_draws(reading.events.users, splitting.get("seed", SEED))
-    order = np.argsort(draws[known.person])[:_MOST_USERS]
+    split = split_for_tuning(reading.events, options.reading.kinds, **splitting)
+    arranging, seed = time.monotonic(), splitting.get("seed", SEED)
+    has_row_order = not split.is_random and reading.summary.layout not in GRIDS
+    is_split_given = bool(split_options_in(given).keys() - {"seed"})
+    for_order = order_ladder(reading.events.time is not None, has_row_order, is_split_given)
+    base = _trained(reading.take(split.train), options, bool(for_order))
+    test = reading.events.take(split.test)
+    known, _ = trials.held_out(base, test, query.repeats)
+    order = np.argsort(id_draws(reading.events.users, seed)[known.person])[:_MOST_USERS]
     reserved, choosing = (
         known.take(np.sort(part)) for part in np.split(order, [int(_RESERVED * len(order))])
     )
     deadline = started + 0.98 * seconds - 2 * (time.monotonic() - arranging)
-    with progress.task("Trying settings", seconds) as advance:
-        board = Scoreboard(base, choosing, query, deadline, advance)
-        fixed = {name: given[name] for name in SETTINGS if name in given}
-        Search(board.score, fixed, "time" in base.likes.histories.values).run()
-    winner, ranked = board.leader, sorted(board.scores.values(), key=lambda trial: -trial[0])
+    with progress.task("Trying settings", seconds) as advance, progress.shown_by(progress.silent):
+        board = Scoreboard(base, choosing, query, deadline, advance, _FOR_RELATED * seconds)
+        knobs = evidence_knobs(base.likes, fixed, for_order, query.repeats == "include")
+        Search(board.score, fixed, knobs).run()
+        winner, figures = board.leader, dict[str, Any]()
+        recommender = board.recommender(winner)
+        if "related" not in fixed:
+            cases, until = cases_in(base, test, seed), board.deadline_for_related
+            related, figures = RelatedTrials(
+                base, winner, recommender.scores, fixed, cases, query.n, until
+            ).run()
+            winner = replace(winner, related=related)
+        gains = (
+            _gains(board, recommender, options.settings, reserved) if len(reserved.users) else {}
+        )
+    ranked = sorted(board.scores.values(), key=lambda trial: -trial[0])
     tuning = Tuning(
         query.n,
         split.label,
         _unusual(winner),
         [{"ndcg": score, "options": _unusual(settings)} for score, settings in ranked],
         len(reserved.users),
-        _gains(board, options.settings, reserved) if len(reserved.users) else {},
+        gains,
+        figures,
     )
-    del board, base  # Their memory is wanted for the last fit.
+    del board, base, recommender  # Their memory is wanted for the last fit.
+    dataset = dataset if winner.frequency else _without_plays(dataset)
     return first_snapshot(dataset, winner, options.threads).with_tables(), tuning
+
+
+def _trained(train: Reading, options: FitOptions, has_order: bool) -> Snapshot:
+    """With all that any trial may need."""
+    if has_order and not train.events.are_all_timed:
+        train = replace(train, events=train.events.with_row_numbers())
+    return trained(train, options)
+
+
+def _without_plays(dataset: Dataset) -> Dataset:
+    """As a fit with no `frequency` would have read it."""
+    ledger, summary = dataset.ledger, dataset.summary
+    columns = {role: name for role, name in summary.columns.items() if role != "plays"}
+    ledger = replace(ledger, events=ledger.events.with_column("plays", None))
+    return replace(dataset, ledger=ledger, summary=replace(summary, columns=columns))
 
 
 def _unusual(settings: Settings) -> dict[str, Any]:
@@ -130,14 +182,16 @@ def _unusual(settings: Settings) -> dict[str, Any]:
     return {name: value for name, value in asdict(settings).items() if value != usual[name]}
 
 
-def _gains(board: Scoreboard, untuned: Settings, reserved: trials.Truth) -> dict[str, Any]:
-    values = {
-        "winner": board.ndcg(board.leader, reserved),
-        "untuned": board.ndcg(untuned, reserved),
-    }
+def _gains(
+    board: Scoreboard, winner: Recommender, untuned: Settings, reserved: trials.Truth
+) -> dict[str, Any]:
+    def ndcg(recommender: Recommender, name: str) -> Array:
+        return trials.measured(recommender, reserved, name, board.query).by_user[NDCG]
+
+    values = {"winner": ndcg(winner, "model"), "untuned": ndcg(board.recommender(untuned), "model")}
     simple = Recommender(board.base, board.base.scores)
     for name in trials.contenders(board.base.likes, board.query)[1:]:
-        values[name] = trials.measured(simple, reserved, name, board.query)[0][NDCG]
+        values[name] = ndcg(simple, name)
     return {
         name: {"ndcg": float(each.mean()), "lead": metrics.interval(values["winner"] - each)}
         for name, each in values.items()

@@ -14,6 +14,16 @@ Table = tuple[Array, Array, Array, Array, Array, tuple[float, float]]
 _NO_SCORES = np.zeros(0)
 _NO_COUNTS = np.zeros(0, np.uint16), np.zeros((3, 0)), (0.0, 0.0)
 
+# What loop 2 may add to the table's rows. First, beside the sources, each one's own term and the
+# origin that goes with it; both are empty if there is none. Then a table of words and its weight,
+# which is 0 if there is none.
+Extra = tuple[tuple[Array, Array], Table, float]
+TERMS = 3
+TABLE_TERM, WORDS_TERM, OWN_TERM = range(TERMS)
+# Where a score comes from. An own term is either an interest or a repeat.
+ORIGINS = ("items", "own", "repeat", "text", "popular")
+ITEMS, OWN, REPEAT, TEXT, POPULAR = range(len(ORIGINS))
+
 # Sums of centred ratings that are zero on paper come out as about 1e-16.
 LEAST_SCORE = 1e-12
 # A bound times this is still one after any rounding to float32, so a shortcut drops no candidate.

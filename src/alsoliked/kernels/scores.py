@@ -12,7 +12,7 @@ import numpy as np
 from alsoliked.arrays import Array, Sparse, Weighted
 from alsoliked.kernels.best import key_index, key_score, make_key, narrow, sort_best
 from alsoliked.kernels.entries import compiled_formula, entry
-from alsoliked.kernels.formula import NEARLY, Table
+from alsoliked.kernels.formula import ITEMS, NEARLY, POPULAR, TEXT, Extra, Table
 from alsoliked.kernels.jit import inline_step, kernel, signed, unsigned
 from alsoliked.kernels.processor import prefetch
 
@@ -29,7 +29,7 @@ def _mark(rows: Sparse, row: int, sums: Array, value: float) -> None:
 
 
 @inline_step
-def _add_rows(sources: Weighted, user: int, table: Table, sums: Array) -> None:
+def _add_rows(sources: Weighted, user: int, table: Table, factor: float, sums: Array) -> None:
     source_start, source, weights = sources
     start, items, scores, shared, terms, shape = table
     end = len(source) - 1
@@ -46,7 +46,7 @@ def _add_rows(sources: Weighted, user: int, table: Table, sums: Array) -> None:
             elif len(shared):
                 prefetch(shared, place)
         row = unsigned(source[unsigned(link)])
-        weight = weights[link] if len(weights) else 1.0
+        weight = factor * weights[link] if len(weights) else factor
         first, last = unsigned(start[row]), unsigned(start[row + unsigned(1)])
         # The cases of `entry`, settled outside the loop that takes most of the time.
         if len(scores):
@@ -85,17 +85,16 @@ def _fill(
 
 
 @inline_step
-def _take_best(
+def _take_rows(
     sources: Weighted, user: int, table: Table, boost: Array, blocked: Array, k: int, sums: Array,
-    keys: Array,
-) -> int:  # fmt: skip
+    keys: Array, kept: int, bar: float, origin_of: Array | None, origin: int,
+) -> tuple[int, float]:  # fmt: skip
     """Walk the rows again, taking each sum the first time it is met and leaving a zero.
 
-    Returns how many of the best are in `keys`, in order.
+    Goes on from `kept` candidates in `keys` and the `bar` that they set, and returns the two.
     """
     source_start, source, _ = sources
     start, items = table[:2]
-    kept, bar = signed(0), 0.0
     for link in range(unsigned(source_start[user]), unsigned(source_start[user + 1])):
         row = unsigned(source[link])
         begin, end = start[row], start[row + unsigned(1)]
@@ -109,10 +108,57 @@ def _take_best(
                 if score > bar and (len(blocked) == 0 or not blocked[item]):
                     keys[unsigned(kept)] = make_key(score, item)
                     kept += 1
+                    if origin_of is not None:
+                        origin_of[item] = origin
             if kept > (3 * k + 2 if bar else 2 * k):
                 kept, floor = narrow(keys, kept, kept, k)
                 bar = max(key_score(floor) * NEARLY - _TINY, 0.0)
             begin = stop
+    return kept, bar
+
+
+@inline_step
+def _take_own(
+    sources: Weighted, user: int, own_term: tuple[Array, Array], boost: Array, blocked: Array,
+    sums: Array, keys: Array, origin_of: Array,
+) -> int:  # fmt: skip
+    """The same for the sources that have an own term. They come first, so there is no bar yet."""
+    (source_start, source, _), (own, own_origin) = sources, own_term
+    kept = signed(0)
+    for link in range(source_start[user], source_start[user + 1] if len(own) else 0):
+        item = source[link]
+        if own[link]:
+            total, sums[item] = sums[item], 0
+            score = total * boost[item] if len(boost) else total
+            if score > 0 and (len(blocked) == 0 or not blocked[item]):
+                keys[unsigned(kept)] = make_key(score, item)
+                kept += 1
+                origin_of[item] = own_origin[link] if 2 * own[link] > total else ITEMS
+    return kept
+
+
+@inline_step
+def _best_with_extra(
+    sources: Weighted, seen: Sparse, user: int, table: Table, extra: Extra, boost: Array,
+    blocked: Array, k: int, sums: Array, keys: Array, origin_of: Array,
+) -> int:  # fmt: skip
+    """Add up every term. Returns how many of the best are in `keys`, in order."""
+    (source_start, source, _), (own_term, words, text) = sources, extra
+    own, _ = own_term
+    _add_rows(sources, user, table, 1.0, sums)
+    if text:
+        _add_rows(sources, user, words, text, sums)
+    for link in range(source_start[user], source_start[user + 1] if len(own) else 0):
+        sums[source[link]] += own[link]
+    _mark(seen, user, sums, 0.0)
+    kept = _take_own(sources, user, own_term, boost, blocked, sums, keys, origin_of)
+    kept, bar = _take_rows(
+        sources, user, table, boost, blocked, k, sums, keys, kept, 0.0, origin_of, signed(ITEMS)
+    )
+    if text:  # The sums that are left are of words alone.
+        kept, bar = _take_rows(
+            sources, user, words, boost, blocked, k, sums, keys, kept, bar, origin_of, signed(TEXT)
+        )
     return sort_best(keys, kept, kept, k)
 
 
@@ -160,6 +206,7 @@ def best_scores(
     seen: Sparse,
     table: Table,
     ordered: bool,
+    extra: Extra | None,
     boost: Array,
     popular: Array,
     blocked: Array,
@@ -167,12 +214,14 @@ def best_scores(
     sums: Array,
     keys: Array,
     out: Weighted,
+    origins: tuple[Array, Array] | None,
 ) -> int:
     """Write each user's best k items with a positive score, then fillers; return how many in all.
 
     users: rows of `sources` and `seen`. ordered: whether the table's rows are items'
     neighbours: best first, all positive, and without the item itself.
     keys: see `key_space`. out: starts (users + 1), then items and float32 scores (users x k).
+    origins: goes with `extra`. A uint8 per item to work in, and one per place in `out` to write.
     """
     source_start, source, _ = sources
     out_start, out_item, out_score = out
@@ -187,12 +236,24 @@ def best_scores(
                 sources, users[unsigned(r + 2 * _AHEAD)], users[unsigned(r + _AHEAD)], table
             )
         user = users[unsigned(r)]
-        if ordered and not len(boost) and _has_one_row(sources, seen, user):
+        if extra is not None and origins is not None:
+            origin_of, out_origin = origins
+            kept = _best_with_extra(
+                sources, seen, user, table, extra, boost, blocked, k, sums, keys, origin_of
+            )
+            for place in range(k):
+                out_origin[written + place] = POPULAR
+            for place in range(kept):
+                out_origin[written + place] = origin_of[key_index(keys[place])]
+        elif ordered and not len(boost) and _has_one_row(sources, seen, user):
             kept = _take_top(table, unsigned(source[source_start[user]]), blocked, k, keys)
         else:
-            _add_rows(sources, user, table, sums)
+            _add_rows(sources, user, table, 1.0, sums)
             _mark(seen, user, sums, 0.0)
-            kept = _take_best(sources, user, table, boost, blocked, k, sums, keys)
+            kept, _bar = _take_rows(
+                sources, user, table, boost, blocked, k, sums, keys, signed(0), 0.0, None, signed(0)
+            )
+            kept = sort_best(keys, kept, kept, k)
         for place in range(unsigned(kept)):
             out_item[unsigned(written)] = key_index(keys[place])
             out_score[unsigned(written)] = key_score(keys[place])

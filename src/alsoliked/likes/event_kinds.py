@@ -168,6 +168,12 @@ class Kinds:
         """The bits of the kinds that are likes in this model."""
         return sum(kind.bit for kind in self.by_bit.values() if kind.weight >= 1)
 
+    @cached_property
+    def interests(self) -> int:
+        """The bits of the interests, and of the kinds that undo them."""
+        bits = sum(kind.bit for kind in self.by_bit.values() if 0 < kind.weight < 1)
+        return bits | sum(undo for undo, done in UNDONE_BY.items() if done & bits)
+
     def strongest(self, pairs: Array) -> Array:
         """For each pair's bits, the place of the one with the most weight."""
         places = np.zeros(len(pairs), np.uint8)

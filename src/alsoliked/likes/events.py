@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
+import numpy as np
 import pyarrow as pa
 
 from alsoliked.arrays import Array, pair_keys, pick
@@ -40,6 +41,17 @@ class Events:
         """With a field's values replaced or, for None, left out."""
         others = {other: each for other, each in self.values.items() if other != name}
         return replace(self, values=others if column is None else others | {name: column})
+
+    @property
+    def are_all_timed(self) -> bool:
+        return self.time is not None and bool(np.isfinite(self.time).all())
+
+    def with_row_numbers(self) -> Events:
+        """Rows that have no number yet follow the others, in their own order."""
+        rows = self.column("row")
+        is_new = np.isinf(rows)
+        numbers = rows[~is_new].max(initial=0) + is_new.cumsum()
+        return self.with_column("row", np.where(is_new, numbers, rows))
 
     def spelled_as(self, known: tuple[pa.Array, pa.Array] | None, ignore_case: bool) -> Events:
         """With one spelling for each id. `known` are the users and the items of a model."""

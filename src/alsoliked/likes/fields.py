@@ -13,11 +13,17 @@ import numpy as np
 
 from alsoliked.arrays import Array
 from alsoliked.likes.event_kinds import CANCEL, LIKE, LIKES, VOID
-from alsoliked.likes.merge_rules import NO_TIME, Groups, last_purchase, latest_rating, total
+from alsoliked.likes.merge_rules import (
+    NO_TIME,
+    Groups,
+    last_purchase,
+    latest_rating,
+    recent_count,
+    total,
+)
 
 Values = dict[str, Array]  # Columns of equal length, by the name of their field.
 
-DAY = 86400.0
 # Quantities are whole millionths, so that purchases and returns cancel exactly in any order.
 UNIT = 1_000_000
 
@@ -142,6 +148,20 @@ _FIELDS = (
         stored=np.asarray,
         compared=_as_one_event,
     ),
+    InputField(
+        "plays",  # Read only for the setting `frequency`.
+        np.float64,
+        default=lambda values: values.get("count", 1),
+        merge=total,
+        help="Play counts, for frequency",
+        headers=(
+            "(total|num|n)?(plays|listens|scrobbles|streams)|(play|listen|stream|watch)count"
+            "|times(played|watched|bought)",
+        ),
+        parser="amount",
+        largest=1e12,
+        stored=lambda plays: np.nan_to_num(plays, nan=1),
+    ),
     DerivedField(
         "count",  # The events that a row stands for.
         np.int64,
@@ -157,11 +177,22 @@ _FIELDS = (
         logged=True,
         needs=("rating", "time"),
     ),
+    DerivedField(
+        "recent_count",  # The count, with each event decayed from its time to the pair's last.
+        np.float32,
+        default=lambda values: values.get("count", 1),
+        merge=recent_count,
+        needs=("time",),
+    ),
+    # The number of a row in the data. It is kept only where `half_life_likes` has no times to go
+    # by, and a row that has none yet is the newest.
+    Field("row", np.float64, default=lambda values: np.inf, merge=last_purchase),
     # 1 for the totals from a model of format 1, whose single rows were not kept.
     Field("summed", np.uint8, default=lambda values: 0, merge=None),
 )
 FIELDS = {each.name: each for each in _FIELDS}
 INPUT_FIELDS = {each.name: each for each in _FIELDS if isinstance(each, InputField)}
+SINGLE_ROW_FIELDS = (*INPUT_FIELDS, "row")  # Those that an event has before it is merged.
 
 
 def column_or_default(values: Values, name: str, rows: int) -> Array:

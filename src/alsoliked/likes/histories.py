@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 import numpy as np
 
 from alsoliked.arrays import Array, Rows, pick, spans
 from alsoliked.likes.event_kinds import DISLIKE, Kinds
-from alsoliked.likes.fields import DAY, Values
+from alsoliked.likes.fields import Values
+from alsoliked.likes.merge_rules import BUY_AGAIN_HALF_LIFE
 from alsoliked.likes.rating_scale import Scale
-
-BUY_AGAIN_HALF_LIFE = 60.0
-_MOST_HALVINGS = 100  # Keeps a weight within float32.
+from alsoliked.likes.weights import Usage, Weighting, decay_by_user
 
 
 @dataclass(frozen=True)
@@ -21,7 +20,7 @@ class LikeRules:
     """What makes a ledger row a like, and how much it weighs."""
 
     scale: Scale | None = None
-    half_life: float | None = None
+    weighting: Weighting = field(default_factory=Weighting)
     rated: bool = False  # Whether the similarity uses the ratings.
     kinds: Kinds = field(default_factory=Kinds)
 
@@ -81,15 +80,23 @@ class Histories:
         if rules.rated:
             ratings = values.get("rating", np.full(len(pairs.indices), np.nan))
             counted = counted._replace(value=_among(ratings, marks.counted))
-        kinds, weights = None, None
-        if "kind" in values:
-            kinds = rules.kinds.strongest(_among(values["kind"], marks.sources))
-            weights = rules.kinds.weights[kinds]
-        if rules.half_life and "time" in values:
-            decay = _decay(sources, _among(values["time"], marks.sources), rules.half_life)
-            weights = decay if weights is None else weights * decay
-        sources = sources._replace(value=weights)
-        return Histories(pairs, values, seen, counted, sources, liked, rules, kinds)
+        unweighted = Histories(pairs, values, seen, counted, sources, liked, rules)
+        return unweighted.weighted(rules) if values else unweighted
+
+    def weighted(self, rules: LikeRules) -> Histories:
+        """By rules that make the same rows likes and interests as its own do."""
+        bits, kinds, by_kind = self._usage.column("kind"), None, None
+        if bits is not None:
+            kinds = rules.kinds.strongest(bits)
+            by_kind = rules.kinds.weights[kinds]
+        weights = rules.weighting.weights(self._usage, by_kind)
+        sources = self.sources._replace(value=weights)
+        return replace(self, sources=sources, rules=rules, source_kinds=kinds)
+
+    @cached_property
+    def _usage(self) -> Usage:
+        column = partial(_marked_column, self.values, self._marks.sources)
+        return Usage(self.sources, column, self.rules.scale)
 
     def are_known(self, users: Array | None = None) -> Array:
         """Marks the users who have seen anything, or shown interest in it."""
@@ -114,28 +121,63 @@ class Histories:
         return Histories.of(Rows(start, self.pairs.indices[places]), values, self.rules)
 
     @cached_property
-    def _liked_marks(self) -> Array | None:
-        return row_marks(self.values, self.rules).liked
+    def _marks(self) -> RowMarks:
+        return row_marks(self.values, self.rules)
 
     def of_liked(self, name: str) -> Array | None:
         """A ledger column beside the entries of `liked`."""
-        marks = self._liked_marks
-        return pick(self.values.get(name), slice(None) if marks is None else marks)
+        return _marked_column(self.values, self._marks.liked, name)
+
+    def of_sources(self, name: str, places: Array) -> Array | None:
+        """A ledger column at some places among the `sources`."""
+        rows = self._source_rows
+        return pick(self.values.get(name), places if rows is None else rows[places])
+
+    @cached_property
+    def _source_rows(self) -> Array | None:
+        """The ledger's row of each source; None if all of them are sources."""
+        if len(self.sources.indices) == len(self.pairs.indices) or self._marks.sources is None:
+            return None
+        return np.flatnonzero(self._marks.sources)
+
+    @property
+    def has_interests(self) -> bool:
+        return len(self.liked.indices) < len(self.sources.indices)
+
+    @property
+    def has_counts(self) -> bool:
+        """Whether anybody has had an item more than once."""
+        counts = self._usage.counts
+        return counts is not None and bool((counts > 1).any())
+
+    def are_likes(self) -> Array:
+        """Marks the entries of `sources` that are no mere interests."""
+        if self.source_kinds is None:
+            return np.ones(len(self.sources.indices), bool)
+        return (self.rules.kinds.weights >= 1)[self.source_kinds]
 
     def unwanted(self) -> Rows:
         """What each user has seen and did not like."""
-        marks = row_marks(self.values, self.rules)
+        marks = self._marks
         if marks.liked is None:
             return self.pairs.keep(np.zeros(len(self.pairs.indices), bool))
         return self.pairs.keep(~marks.liked if marks.seen is None else marks.seen & ~marks.liked)
 
-    def buy_again(self) -> Rows:
-        """Each liked item's number of purchases, decayed from the time of the last."""
-        counts, times = self.of_liked("count"), self.of_liked("time")
+    def buy_again(self) -> Array:
+        """Beside `liked`: the number of purchases, decayed from the time of the last."""
+        half_life = self.rules.weighting.half_life or BUY_AGAIN_HALF_LIFE
+        return self._decayed(self.of_liked("count"), half_life)
+
+    def recent_purchases(self) -> Array:
+        """The same with each purchase decayed from its own time."""
+        counts = self.of_liked("recent_count" if "recent_count" in self.values else "count")
+        return self._decayed(counts, BUY_AGAIN_HALF_LIFE)
+
+    def _decayed(self, counts: Array | None, half_life: float) -> Array:
         scores = np.ones(len(self.liked.indices)) if counts is None else counts.astype(np.float64)
-        if times is not None:
-            scores *= _decay(self.liked, times, self.rules.half_life or BUY_AGAIN_HALF_LIFE)
-        return self.liked._replace(value=scores)
+        if (times := self.of_liked("time")) is not None:
+            scores *= decay_by_user(self.liked, times, half_life)
+        return scores
 
 
 def _marked(pairs: Rows, marks: Array | None) -> Rows:
@@ -146,8 +188,5 @@ def _among(values: Array, marks: Array | None) -> Array:
     return values.copy() if marks is None else values[marks]
 
 
-def _decay(liked: Rows, times: Array, half_life: float) -> Array:
-    """1, halved for each half-life before the user's newest like. A like with no time has 1."""
-    newest = np.repeat(liked.reduce(np.maximum, times, 0.0), liked.sizes())
-    ages = np.subtract(newest, times, out=np.zeros(len(times)), where=np.isfinite(times))
-    return 0.5 ** np.minimum(ages / (half_life * DAY), _MOST_HALVINGS)
+def _marked_column(values: Values, marks: Array | None, name: str) -> Array | None:
+    return pick(values.get(name), slice(None) if marks is None else marks)

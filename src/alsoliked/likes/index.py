@@ -114,14 +114,30 @@ class ItemIndex(Index):
         """Marks the items that somebody likes or shows interest in."""
         return marks_at(self.all_time.order, len(self))
 
+    @cached_property
+    def is_new(self) -> Array:
+        """Marks the items that the catalogue lists and nobody has had."""
+        marks = np.zeros(len(self), bool)
+        if self.catalogue is not None:
+            marks[self.catalogue.item] = True
+        marks[: self.active] = False
+        return marks
+
+    @cached_property
+    def has_new(self) -> bool:
+        return bool(self.is_new.any())
+
     def boost(self, trend: float) -> Array:
         """What each item's score is multiplied by; empty if that is 1 for all.
 
-        It is 0 for an item that everyone who had it disliked.
+        It is 0 for an item that everyone who had it disliked. A new item is taken to sell as well
+        as the average one that has sold lately.
         """
         if not trend and len(self.all_time.order) == self.active:
             return np.zeros(0)
-        factors = (1.0 + self.recent.users) ** trend
+        lately = self.recent.users.astype(np.float64)
+        lately[self.active :] = lately.sum() / max(np.count_nonzero(lately), 1)
+        factors = (1.0 + lately) ** trend
         factors[: self.active] *= self.is_wanted[: self.active]
         return factors
 

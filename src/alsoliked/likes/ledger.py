@@ -55,20 +55,24 @@ class Ledger:
             title_counts = joined_title_counts(self.title_counts, title_counts)
         return Ledger(events, title_counts or self.title_counts, self.catalogue)
 
-    def with_catalogue(self, ids: pa.Array, titles: pa.Array, categories: pa.Array) -> Ledger:
-        """With the rows of a catalogue."""
+    def with_catalogue(self, ids: pa.Array, *texts: pa.Array, may_be_new: bool = False) -> Ledger:
+        """With the rows of a catalogue: their titles, categories and descriptions.
+
+        A first catalogue that has none of the items is a mistake, unless all of it `may_be_new`.
+        """
         known, example = self.events.items, ids[:1].to_pylist()
         if pa.types.is_integer(known.type) and not pa.types.is_integer(ids.type):
             fitting = are_integers(ids)
-            ids, titles, categories = (each.filter(fitting) for each in (ids, titles, categories))
+            ids, texts = ids.filter(fitting), tuple(each.filter(fitting) for each in texts)
         coded = ids.dictionary_encode()
         items, places = united_ids(known, coded.dictionary)
-        if self.catalogue is None and len(known) and not (places < len(known)).any():
+        is_in_doubt = self.catalogue is None and len(known) and not may_be_new
+        if is_in_doubt and not (places < len(known)).any():
             raise DataError(
                 f"No id in the catalogue (such as {quoted(*example or [''])}) is an item of the "
                 f"data (such as {quoted(known[0])}). Check it, and `catalogue_column`."
             )
-        catalogue = catalogue_of(places[np.asarray(coded.indices)], titles, categories)
+        catalogue = catalogue_of(places[np.asarray(coded.indices)], *texts)
         if self.catalogue:
             catalogue = joined_catalogues(self.catalogue, catalogue, len(items))
         return Ledger(replace(self.events, items=items), self.title_counts, catalogue)
@@ -86,6 +90,10 @@ class Ledger:
             np.flatnonzero(~items[self.catalogue.item])
         )
         return Ledger(events.take(~rows), title_counts, catalogue)
+
+    @property
+    def has_texts(self) -> bool:
+        return self.catalogue is not None or self.title_counts is not None
 
     @property
     def kinds(self) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 from alsoliked.arrays import INDEX, Array, Rows, spans, starts
 from alsoliked.likes import sparse_rows
 from alsoliked.likes.events import Events
-from alsoliked.likes.fields import INPUT_FIELDS
+from alsoliked.likes.fields import SINGLE_ROW_FIELDS
 from alsoliked.likes.histories import Histories, LikeRules, row_marks
 from alsoliked.likes.index import item_index, user_index
 from alsoliked.likes.ledger import Ledger
@@ -110,7 +110,7 @@ def rows_of(likes: Likes, users: Array | None = None) -> Events:
     histories = likes.histories if users is None else likes.histories.of_users(users)
     ids = likes.users.values.arrow, likes.items.values.arrow
     user = histories.pairs.owners()
-    values = {name: each for name, each in histories.values.items() if name in INPUT_FIELDS}
+    values = {name: each for name, each in histories.values.items() if name in SINGLE_ROW_FIELDS}
     user = user if users is None else users.astype(INDEX)[user]
     pairs = Events(*ids, user, histories.pairs.indices, values)
     if not likes.repeats:

@@ -11,6 +11,9 @@ from alsoliked.arrays import Array, run_sizes
 from alsoliked.likes.event_kinds import CANCEL, LIKES, REFUND, UNDONE_BY, UNDOS, all_bits
 
 NO_TIME = float("-inf")
+DAY = 86400.0
+BUY_AGAIN_HALF_LIFE = 60.0
+_MOST_HALVINGS = 100  # Keeps a weight within float32.
 
 
 class Groups:
@@ -72,6 +75,23 @@ def last_purchase(groups: Groups, times: Array) -> Array:
     if groups.names & {"quantity", "count", "kind"}:
         return groups.latest(times, groups.counts > 0)  # A return is no purchase.
     return np.maximum.reduceat(times, groups.first)
+
+
+def halved(halvings: Array) -> Array:
+    return np.exp2(-np.minimum(halvings, _MOST_HALVINGS))
+
+
+def decay(times: Array, newest: Array, half_life: float) -> Array:
+    """1, halved for each half-life of days from a time to the newest. No time has 1."""
+    ages = np.subtract(newest, times, out=np.zeros(len(times)), where=np.isfinite(times))
+    return halved(np.maximum(ages, 0) / (half_life * DAY))
+
+
+def recent_count(groups: Groups, _: Array) -> Array:
+    times = groups.column("time")
+    last = groups.for_each_row(last_purchase(groups, times))
+    faded = groups.counts * decay(times, last, BUY_AGAIN_HALF_LIFE)
+    return total(groups, faded).astype(np.float32)
 
 
 def latest_rating(groups: Groups, ratings: Array) -> Array:

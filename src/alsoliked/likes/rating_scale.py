@@ -23,6 +23,11 @@ class Scale:
     min_rating: float | None
     dislikes: str  # Which rule gave `dislike_below`, in words.
 
+    @property
+    def are_counts(self) -> bool:
+        """Whether the values look like play counts, and not like opinions."""
+        return self.high is None or (self.high > 1 and self.dislike_below is None)
+
     def check(self, ratings: Array) -> None:
         """Refuse later ratings that are off this scale."""
         if self.low is not None and self.high is not None:

@@ -19,6 +19,7 @@ class Summary:
     evidence: dict[str, list[str]] = field(default_factory=dict)
     item_separator: str | None = None
     time_format: str | None = None
+    text_columns: Sequence[str | int] = ()  # Of the catalogue.
     shared_records: Sequence[str] = ()  # The absolute path of each file given as `erasures`.
     local_times: bool = False  # Whether any time was written with no zone.
     # The first table's width and each role's position, for later tables that have no header.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -40,10 +41,20 @@ class Catalogue:
     item: Array
     titles: Column
     categories: Column
+    descriptions: Column | None = None  # What the `text_columns` say, if any were named.
+
+    @staticmethod
+    def of(item: Array, texts: Iterable[pa.Array]) -> Catalogue:
+        titles, categories, descriptions = map(Column.of, texts)
+        return Catalogue(item, titles, categories, descriptions if len(descriptions.data) else None)
+
+    @property
+    def texts(self) -> tuple[pa.Array, pa.Array, pa.Array]:
+        blank = Column(np.zeros(0, np.uint8), np.zeros(len(self.item) + 1, np.int64))
+        return self.titles.arrow, self.categories.arrow, (self.descriptions or blank).arrow
 
     def take(self, places: Array) -> Catalogue:
-        texts = (Column.of(column.arrow.take(places)) for column in (self.titles, self.categories))
-        return Catalogue(self.item[places], *texts)
+        return Catalogue.of(self.item[places], (each.take(places) for each in self.texts))
 
 
 def joined_title_counts(one: TitleCounts, other: TitleCounts) -> TitleCounts:
@@ -94,35 +105,37 @@ def placed(texts: pa.Array, places: Array, size: int) -> pa.Array:
     return texts.take(pa.array(source, mask=source < 0)).fill_null("")
 
 
-def catalogue_of(item: Array, titles: pa.Array, categories: pa.Array) -> Catalogue:
-    """From rows in which an item may repeat: its commonest title, and all its categories."""
+def catalogue_of(item: Array, titles: pa.Array, *others: pa.Array) -> Catalogue:
+    """From rows in which an item may repeat: its commonest title, and all its other texts."""
     import pyarrow.compute as pc
 
     listed, item = np.unique(item, return_inverse=True)
     order = np.argsort(item, kind="stable")
     if len(listed) == len(item):
-        return Catalogue(listed, Column.of(titles.take(order)), Column.of(categories.take(order)))
+        return Catalogue.of(listed, (each.take(order) for each in (titles, *others)))
     coded = titles.dictionary_encode()
     named = pc.not_equal(titles, "").to_numpy(False)
     title = np.asarray(coded.indices)[named]
     titles = commonest(item[named], title, np.ones(len(title)), coded.dictionary, len(listed))
-    groups = pa.LargeListArray.from_arrays(starts(np.bincount(item)), categories.take(order))
-    categories = pc.binary_join(groups, pa.scalar("|", pa.large_string()))
-    return Catalogue(listed, Column.of(titles), Column.of(categories))
+    start, joined = starts(np.bincount(item)), []
+    for texts in others:
+        groups = pa.LargeListArray.from_arrays(start, texts.take(order))
+        joined.append(pc.utf8_trim(pc.binary_join(groups, pa.scalar("|", pa.large_string())), "|"))
+    return Catalogue.of(listed, (titles, *joined))
 
 
 def joined_catalogues(old: Catalogue, new: Catalogue, items: int) -> Catalogue:
     """The newer catalogue wins wherever it says anything."""
     listed = np.union1d(old.item, new.item)
 
-    def newest(name: str) -> Column:
-        texts = (placed(getattr(each, name).arrow, each.item, items) for each in (new, old))
-        return Column.of(_first_filled(*texts).take(listed))
+    def newest(newer: pa.Array, older: pa.Array) -> pa.Array:
+        both = placed(newer, new.item, items), placed(older, old.item, items)
+        return first_filled(*both).take(listed)
 
-    return Catalogue(listed, newest("titles"), newest("categories"))
+    return Catalogue.of(listed, map(newest, new.texts, old.texts))
 
 
-def _first_filled(first: pa.Array, second: pa.Array) -> pa.Array:
+def first_filled(first: pa.Array, second: pa.Array) -> pa.Array:
     import pyarrow.compute as pc
 
     return pc.if_else(pc.equal(first, ""), second, first)
@@ -145,6 +158,6 @@ def item_titles(
         )
     if catalogue is not None:
         listed = placed(catalogue.titles.arrow, catalogue.item, items)
-        titles = listed if titles is None else _first_filled(listed, titles)
+        titles = listed if titles is None else first_filled(listed, titles)
     column = None if titles is None else Column.of(titles)
     return column if column is not None and len(column.data) else None

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, get_args
 
 from alsoliked.options.entry import Option, by_name, checked_values
-from alsoliked.options.kinds import Choice, CountOrDates, Number, Whole
+from alsoliked.options.kinds import Choice, CountOrDates, Number, ShareOrCount, Whole
 
 SplitKind = Literal["time", "random", "last"]
 
@@ -17,7 +17,12 @@ SPLIT_OPTIONS = by_name(
         Choice(get_args(SplitKind)),
         "Hold out the newest likes (the default with times), random ones, or each user's last.",
     ),
-    Option("holdout", None, Number(0.001, 0.9), "The share of the data to hold out."),
+    Option(
+        "holdout",
+        None,
+        ShareOrCount(0.001, 0.9),
+        "The share of the data to hold out, or how many of each user's last likes.",
+    ),
     Option("seed", None, Whole(0), "Seeds a random split. By default, 0."),
 )
 CUT_OPTIONS = by_name(

@@ -11,7 +11,7 @@ import numpy as np
 
 from alsoliked.errors import OptionError
 from alsoliked.limits import MAX_ID_LENGTH, MAX_REPEATS
-from alsoliked.options.checks import number, whole
+from alsoliked.options.checks import number, refuse_unknown, whole
 from alsoliked.text import quoted
 
 
@@ -136,6 +136,19 @@ class Number(Kind):
         return {"type": "number", "minimum": self.least, "maximum": self.most}
 
 
+class ShareOrCount(Number):
+    """A share within the limits, or a whole number."""
+
+    def checked(self, name: str, value: Any) -> float:
+        given = number(name, value)
+        if not (self.least <= given <= self.most or (given >= 1 and given.is_integer())):
+            raise OptionError(
+                f"`{name}` must be from {self.least:g} to {self.most:g}, or a whole number; "
+                f"not {value}."
+            )
+        return given
+
+
 class Several(Kind):
     """One value or several."""
 
@@ -143,6 +156,14 @@ class Several(Kind):
 
     def schema(self, limit: int | None) -> dict[str, Any]:
         return {"type": "array", "items": super().schema(None), "maxItems": MAX_REPEATS}
+
+
+class ColumnNames(Several):
+    def checked(self, name: str, value: Any) -> list[str | int]:
+        columns = list(value) if isinstance(value, list | tuple) else [value]
+        if not columns:
+            raise OptionError(f"`{name}` names at least one column.")
+        return [ColumnName().checked(name, each) for each in columns]
 
 
 class IdList(Several):
@@ -162,6 +183,32 @@ class NamedNumbers(Several):
         if len(numbers := dict(filter(None, pairs))) < len(pairs):
             raise OptionError(f"`{name}` takes each name once.")
         return numbers
+
+
+class NamedValues(Several):
+    """A dict with some of a few known names, each of which has a kind of its own."""
+
+    def __init__(self, kinds: Mapping[str, Kind]) -> None:
+        super().__init__("NAME=VALUE")
+        self.kinds = kinds
+
+    def checked(self, name: str, value: Any) -> dict[str, Any] | None:
+        if not isinstance(value, Mapping):
+            raise OptionError(f"`{name}` is a dict with any of {', '.join(self.kinds)}.")
+        refuse_unknown(value, self.kinds, f"{name} setting")
+        kinds = {key: kind for key, kind in self.kinds.items() if key in value}
+        return {key: kind.checked(key, value[key]) for key, kind in kinds.items()} or None
+
+    def parsed_all(self, name: str, texts: Sequence[str]) -> dict[str, Any]:
+        values = {}
+        for text in texts:
+            key, sign, value = text.partition("=")
+            key = key.strip().replace("-", "_")
+            if not sign or key in values:
+                raise OptionError(f"`{name}` takes NAME=VALUE, and each name once; not {text!r}.")
+            refuse_unknown([key], self.kinds, f"{name} setting")
+            values[key] = self.kinds[key].parsed(key, value.strip())
+        return values
 
 
 class CountOrDates(Several):

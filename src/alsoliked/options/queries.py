@@ -121,12 +121,14 @@ def _item(name: str = "item") -> Option:
 
 
 WORDS = Option("q", None, Kind("WORDS"), "Words to find.", required=True)
-_BASKET = Option("basket", None, Several("ITEM"), "A guest's items, each as ITEM or ITEM=WEIGHT.")
+_BASKET = Option(
+    "basket", None, Several("ITEM"), "A guest's items or a user's newest, as ITEM or ITEM=WEIGHT."
+)
 
 # Each is a method of `Model` and of the engine, a command and a route.
 QUERIES = {
     "recommend": QueryKind(
-        "Recommend items to a user or for a guest's basket, with the reasons.",
+        "Recommend items for a user, a basket or both, with the reasons.",
         (_user(required=False), _BASKET),
     ),
     "similar_items": QueryKind("List the items most like one item.", (_item(),)),

@@ -11,7 +11,16 @@ from alsoliked.errors import OptionError
 from alsoliked.likes.event_kinds import Kinds
 from alsoliked.likes.fields import INPUT_FIELDS
 from alsoliked.options.entry import Option, by_name, checked_values, declared, option
-from alsoliked.options.kinds import Choice, ColumnName, Encoding, Flag, Kind, Several, Text
+from alsoliked.options.kinds import (
+    Choice,
+    ColumnName,
+    ColumnNames,
+    Encoding,
+    Flag,
+    Kind,
+    Several,
+    Text,
+)
 
 FilePath = str | os.PathLike[str]
 OverlapChoice = Literal["skip", "keep"]
@@ -36,7 +45,14 @@ class ReadOptions:
     # The columns that the caller named with the options ROLE_column, by role.
     columns: Mapping[str, str | int] = field(default_factory=dict)
     kinds: Kinds = field(default_factory=Kinds)  # As the setting of that name has them.
+    wants_plays: bool = False
     catalogue: Any = option(None, Several("FILE"), "A table of titles and categories.")
+    text_columns: list[str | int] | None = option(
+        None,
+        ColumnNames("COLUMN"),
+        "The catalogue's columns that describe an item. By default, its title and categories.",
+        flags=("--text-columns", "--text-column"),
+    )
     layout: str | None = option(
         None, Choice(get_args(LayoutName)), "How a table is laid out, where that is in doubt."
     )
@@ -64,7 +80,9 @@ class ReadOptions:
     )
 
     @staticmethod
-    def of(given: Mapping[str, Any], kinds: Kinds | None = None) -> ReadOptions:
+    def of(
+        given: Mapping[str, Any], kinds: Kinds | None = None, wants_plays: bool = False
+    ) -> ReadOptions:
         columns = {
             name.removesuffix("_column"): column
             for name, column in checked_values(_COLUMN_OPTIONS, given).items()
@@ -75,10 +93,14 @@ class ReadOptions:
                 raise OptionError(
                     f"`{role}_column` names a column of the `catalogue`, and there is none."
                 )
+        if given.get("catalogue") is None and given.get("text_columns") is not None:
+            raise OptionError("`text_columns` names columns of the `catalogue`, and there is none.")
+        if not wants_plays and columns.get("plays", UNREAD) != UNREAD:
+            raise OptionError("`plays_column` is read only for a `frequency` above 0.")
         others = checked_values(_OTHER_OPTIONS, given) | {
             "catalogue": listed(given.get("catalogue"))
         }
-        return ReadOptions(columns, kinds or Kinds(), **others)
+        return ReadOptions(columns, kinds or Kinds(), wants_plays, **others)
 
     @property
     def separator_of_items(self) -> str | None:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from alsoliked.errors import OptionError
 from alsoliked.likes.event_kinds import Kinds
 from alsoliked.likes.histories import LikeRules
 from alsoliked.likes.rating_scale import Scale
+from alsoliked.likes.weights import Weighting
 from alsoliked.options.checks import number, refuse_unknown
 from alsoliked.options.entry import Option, by_name, checked_values, declared, option
-from alsoliked.options.kinds import Choice, Kind, NamedNumbers, Number, Whole
+from alsoliked.options.kinds import Choice, Kind, NamedNumbers, NamedValues, Number, Whole
 from alsoliked.options.reading import READ_OPTIONS, ReadOptions
 from alsoliked.similarity.formula_scores import FORMULAS
 from alsoliked.similarity.formulas import Similarity
@@ -21,6 +22,14 @@ from alsoliked.similarity.source import USUAL_DEPTH, Definition, ScoreSource
 
 SIMILARITIES = {**FORMULAS, "learned": LEARNED}
 _MOST_WEIGHT = 1000
+# The settings that `related` may replace.
+_RELATED = {
+    "similarity": Choice([name for name, each in FORMULAS.items() if not each.needs_ratings]),
+    "min_shared": Whole(1),
+    "shrinkage": Number(0, 1e9),
+    "text": Number(0, 1e6),
+    "trend": Number(0, 3),
+}
 
 
 @dataclass(frozen=True)
@@ -31,8 +40,10 @@ class Settings:
     neighbours: int | None = option(
         USUAL_DEPTH, Whole(1, or_all=True), "How many neighbours each item keeps."
     )
-    min_shared: int = option(1, Whole(1), "The fewest users that two items must have in common.")
-    shrinkage: float = option(0.0, Number(0, 1e9), "Lowers scores that rest on few users.")
+    min_shared: int = option(
+        1, _RELATED["min_shared"], "The fewest users that two items must have in common."
+    )
+    shrinkage: float = option(0.0, _RELATED["shrinkage"], "Lowers scores that rest on few users.")
     parameters: Mapping[str, float] = option(
         None, NamedNumbers("NAME=VALUE"), "The similarity's own numbers.", flags=("--parameter",)
     )
@@ -45,7 +56,22 @@ class Settings:
     half_life: float | None = option(
         None, Number(1e-6), "The days in which a like loses half its weight."
     )
-    trend: float = option(0.0, Number(0, 3), "How much to favour what sells lately.")
+    half_life_likes: float | None = option(
+        None, Number(1e-6), "The number of later likes after which a like has half its weight."
+    )
+    frequency: float = option(
+        0.0, Number(0, 2), "A like's weight is multiplied by its count or plays to this power."
+    )
+    text: float = option(0.0, _RELATED["text"], "The weight of the words that items share.")
+    own: float = option(
+        20.0, Number(0, 1e6), "The weight of the user's own views, and purchases if repeats count."
+    )
+    trend: float = option(0.0, _RELATED["trend"], "How much to favour what sells lately.")
+    related: Mapping[str, Any] | None = option(
+        None,
+        NamedValues(_RELATED),
+        f"Other settings for similar items and guests' baskets: {', '.join(_RELATED)}.",
+    )
     dislike_below: float | None = option(
         None, Number(), "A lower rating is a dislike. By default, half the top of the scale."
     )
@@ -94,7 +120,27 @@ class Settings:
 
     def like_rules(self, scale: Scale | None, present: int) -> LikeRules:
         """For data with this scale, whose rows have these bits of kinds."""
-        return LikeRules(scale, self.half_life, self.rated, self.event_kinds.for_data(present))
+        weighting = Weighting(self.half_life, self.half_life_likes, self.frequency)
+        return LikeRules(scale, weighting, self.rated, self.event_kinds.for_data(present))
+
+    @property
+    def for_related(self) -> Settings:
+        """The settings of similar items and of guests' baskets."""
+        if self.related is None:
+            return self
+        changes: dict[str, Any] = {**self.related, "related": None}
+        if "similarity" in changes:
+            changes |= {"parameters": None, "neighbours": USUAL_DEPTH}
+        return replace(self, **changes)
+
+    @property
+    def uses_words(self) -> bool:
+        return bool(self.text or self.for_related.text)
+
+    @property
+    def neighbours_kept(self) -> int | None:
+        """How many similar items of each item a model stores."""
+        return self.source.neighbours_kept(self.neighbours)
 
     @property
     def score_similarity(self) -> Similarity:
@@ -123,9 +169,12 @@ class FitOptions(NamedTuple):
     threads: int | None
 
     @staticmethod
-    def of(given: Mapping[str, Any]) -> FitOptions:
+    def of(given: Mapping[str, Any], may_use_plays: bool = False) -> FitOptions:
         settings = Settings(**{name: given[name] for name in SETTINGS if name in given})
-        return FitOptions(ReadOptions.of(given, settings.event_kinds), settings, threads_in(given))
+        reading = ReadOptions.of(
+            given, settings.event_kinds, may_use_plays or settings.frequency > 0
+        )
+        return FitOptions(reading, settings, threads_in(given))
 
 
 def threads_in(given: Mapping[str, Any]) -> int | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import wraps
 from textwrap import indent
 from typing import Any, Literal, ParamSpec, Protocol, TypeVar
@@ -31,6 +31,7 @@ SimilarityName = Literal[
     "learned",
 ]
 ColumnChoice = str | int | None
+ColumnChoices = str | int | Sequence[str | int] | None
 IdOrIds = Id | Iterable[Id]
 IdsOrFile = IdOrIds | os.PathLike[str] | None
 Categories = str | Iterable[str] | None
@@ -74,9 +75,11 @@ def takes_options(function: Callable[Parameters, Result]) -> Callable[Parameters
             _refuse_others(given, keywords, function.__name__)
             raise
 
-    lines = [f"{name}: {ALL_OPTIONS[name].described}" for name in names if name in ALL_OPTIONS]
-    options = indent("\n".join(lines), "    ")
-    checked.__doc__ = f"{inspect.cleandoc(function.__doc__ or '')}\n\nOptions:\n{options}"
+    own = inspect.cleandoc(function.__doc__ or "")
+    # A parameter that the function describes itself, such as `search`'s text, is no option.
+    options = [name for name in names if name in ALL_OPTIONS and f"\n{name}: " not in own]
+    lines = "\n".join(f"{name}: {ALL_OPTIONS[name].described}" for name in options)
+    checked.__doc__ = f"{own}\n\nOptions:\n{indent(lines, '    ')}"
     return checked
 
 

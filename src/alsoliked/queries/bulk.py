@@ -16,6 +16,7 @@ from alsoliked.likes.index import Index
 from alsoliked.machine import in_order, require_memory
 from alsoliked.options.queries import Query
 from alsoliked.queries.engine import Engine
+from alsoliked.queries.similar_in_words import words_for
 from alsoliked.results.tables import Names, recommendation_table, similar_table
 from alsoliked.snapshot import Snapshot
 
@@ -45,10 +46,13 @@ def _in_id_order(index: Index, wanted: Array) -> Array:
 
 def similar_item_blocks(engine: Engine, items: Any, query: Query) -> Blocks:
     """For some items or, by default, all that have a list."""
-    snapshot, plan = engine.snapshot, engine.item_planner.plan(query)
+    snapshot, plan = engine.snapshot.related, engine.item_planner.plan(query)
     index, table, side = snapshot.likes.items, snapshot.neighbours, snapshot.items
     if items is None:
-        rows = _in_id_order(index, (side.rows.sizes() > 0) | bool(query.fill))
+        rows = _in_id_order(
+            index,
+            (side.rows.sizes() > 0) | index.is_new | bool(query.fill or snapshot.settings.text),
+        )
     else:
         items = as_list(items)
         rows = index.find_all(items)
@@ -59,9 +63,10 @@ def similar_item_blocks(engine: Engine, items: Any, query: Query) -> Blocks:
     if table.stored is None or len(plan.blocked) or depth > (table.depth or depth):
         steps = side.comparer.steps(side.rows, rows, snapshot.threads)
         costs = steps // 5 + (costs if query.fill else np.minimum(costs, 40 * steps)) + 200
+    words = words_for(rows, snapshot.words, snapshot.settings.text)
 
     def block(part: slice) -> pa.Table:
-        lists = engine.similar_item_lists(rows[part], plan)
+        lists = engine.similar_item_lists(rows[part], plan, words)
         return similar_table(lists, rows[part], Names.of(index), "item", query.offset)
 
     return Blocks(in_blocks("Listing similar items", block, costs, snapshot.threads), plan.notices)

@@ -16,10 +16,12 @@ from alsoliked.arrays import Array, Rows
 from alsoliked.errors import OptionError
 from alsoliked.likes.ids import Id, id_text, shown_id
 from alsoliked.options.queries import LIST_QUERIES, QUERIES, Query, query_of
-from alsoliked.queries.histories import History, StoredHistories, basket_weights, guest_history
+from alsoliked.queries.baskets import basket_weights, guest_history, with_basket
+from alsoliked.queries.histories import History, StoredHistories
 from alsoliked.queries.lookup import Lookup
 from alsoliked.queries.pipeline import list_in_order, neighbour_lists
 from alsoliked.queries.plan import Plan, Planner
+from alsoliked.queries.similar_in_words import similar_lists, words_for
 from alsoliked.results import from_lists
 from alsoliked.results.lists import Lists
 from alsoliked.results.records import (
@@ -28,10 +30,12 @@ from alsoliked.results.records import (
     Recommendation,
     Record,
     Results,
+    SimilarInWords,
     SimilarItem,
     SimilarUser,
     UserMatch,
 )
+from alsoliked.similarity.words import Words
 from alsoliked.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -79,61 +83,83 @@ class Engine:
 
         return Recommender(self.snapshot, self.snapshot.scores, self.users.withheld)
 
+    @cached_property
+    def _basket_recommender(self) -> Recommender:
+        from alsoliked.queries.recommender import Recommender
+
+        return Recommender(self.snapshot.related, self.snapshot.basket_scores)
+
     def recommend(self, user: Id | None, basket: Any, query: Query) -> Results[Recommendation]:
-        if (user is None) == (basket is None):
-            raise OptionError("Give either a user or a `basket`.")
-        likes = self.snapshot.likes
+        likes, recommender = self.snapshot.likes, self._recommender
         notices: list[str] = []
         history = None if user is None else self.histories.find(user)
-        if history is None:
-            history, notices = self._guest(user, basket, query)
+        if history is None or basket is not None:
+            if history is None and self.snapshot.settings.related and query.source == "items":
+                recommender = self._basket_recommender
+            history, notices = self._with_basket(user, history, basket, query)
         plan = self.item_planner.plan(query, fill_by_default=True)
         users = None if history.histories is likes.histories else np.array((history.user,))
-        lists = self._recommender.lists(history.histories, np.array((history.row,)), users, plan)
+        lists = recommender.lists(history.histories, np.array((history.row,)), users, plan)
         records = from_lists.recommendations(lists, likes.users, likes.items)
         notices += plan.notices
         if records and records[-1].score is None:
             notices.append(_ALL_POPULAR if records[0].score is None else _FILLED)
         return _page(Recommendation, records, notices, query)
 
-    def _guest(self, user: Id | None, basket: Any, query: Query) -> tuple[History, list[str]]:
-        """For a basket, or for a user who is unknown."""
-        settings = self.snapshot.settings
+    def _with_basket(
+        self, user: Id | None, history: History | None, basket: Any, query: Query
+    ) -> tuple[History, list[str]]:
+        """A user who is unknown has no history, and is a guest."""
+        settings, is_unknown = self.snapshot.settings, user is not None and history is None
+        if user is None and basket is None:
+            raise OptionError("Give either a user or a `basket`, or both.")
+        notices = [f"There is no user {shown_id(user)} yet."] if is_unknown else []
         if basket is None:
-            return guest_history({}, settings.rated), [f"There is no user {shown_id(user)} yet."]
-        if query.method == "users" and settings.rated:
+            return guest_history({}, settings.rated), notices
+        if history is None and query.method == "users" and settings.rated:
             raise OptionError(
                 f"A basket has no ratings to find similar users by {settings.similarity}. "
                 "Leave out `method`."
             )
-        weights, notices = basket_weights(basket, self.items)
-        return guest_history(weights, settings.rated), notices
+        weights, of_basket = basket_weights(basket, self.items)
+        if history is None:
+            return guest_history(weights, settings.rated), notices + of_basket
+        return with_basket(history, weights), of_basket
 
-    def similar_items(self, item: Id, query: Query) -> Results[SimilarItem]:
-        likes, table = self.snapshot.likes, self.snapshot.neighbours
+    def similar_items(self, item: Id, query: Query) -> Results[SimilarItem | SimilarInWords]:
+        related = self.snapshot.related
+        items, start = related.likes.items, related.likes.by_item.start.data
         index = self.items.find(item) if query.fill else self.items.require(item)
         plan = self.item_planner.plan(query)
         notices = list(plan.notices)
         if index < 0:
             notices.append(f"There is no item {shown_id(item)} yet, so these are popular items.")
             entries = _entries(list_in_order(plan.fillers, None, plan))
-            records = from_lists.neighbours(likes.items, likes.by_item.start.data, 0, *entries)
-            return _page(SimilarItem, records, notices, query)
-        is_plain = not (query.fill or len(plan.blocked))
-        top = table.stored_page(index, query.offset, query.depth) if is_plain else None
-        if top is None:
-            top = _entries(self.similar_item_lists(np.array([index]), plan))
-        start = likes.by_item.start.data
-        records = from_lists.neighbours(likes.items, start, start[index + 1] - start[index], *top)
-        if index >= likes.items.active:
+            return _page(
+                SimilarItem, from_lists.neighbours(items, start, 0, *entries), notices, query
+            )
+        is_plain = not (query.fill or len(plan.blocked)) and index < items.active
+        top = related.neighbours.stored_page(index, query.offset, query.depth) if is_plain else None
+        lists = None
+        if top is None or (related.settings.text and len(top[0]) < query.n):
+            asked = np.array([index])
+            lists = self.similar_item_lists(
+                asked, plan, words_for(asked, related.words, related.settings.text)
+            )
+            top = _entries(lists)
+        records = from_lists.neighbours(items, start, start[index + 1] - start[index], *top)
+        if lists is not None and lists.words is not None:
+            records = from_lists.with_words(records, lists.words)
+        if index >= items.active:
             notices.append(f"Nobody has liked {shown_id(item)} yet.")
         if records and records[-1].score is None:
             notices.append(_FILLED)
         return _page(SimilarItem, records, notices, query)
 
-    def similar_item_lists(self, items: Array, plan: Plan) -> Lists:
-        found = self.snapshot.neighbours.nearest(items, plan.query.depth, plan.blocked)
-        return neighbour_lists(found, items, plan, "items")
+    def similar_item_lists(self, items: Array, plan: Plan, words: Words | None) -> Lists:
+        related = self.snapshot.related
+        found = related.neighbours.nearest(items, plan.query.depth, plan.blocked)
+        return similar_lists(found, items, plan, words, related.settings.text)
 
     def similar_users(self, user: Id, query: Query) -> Results[SimilarUser]:
         likes, history = self.snapshot.likes, self.histories.require(user)
@@ -177,7 +203,7 @@ class Engine:
         return Results(UserMatch, records, [], query.offset + 1)
 
     def compare_items(self, a: Id, b: Id) -> Results[SimilarItem]:
-        side, items = self.snapshot.items, self.snapshot.likes.items
+        side, items = self.snapshot.related.items, self.snapshot.likes.items
         first, second = self.items.require(a), self.items.require(b)
         score, shared, union = side.compare(side.rows.take(np.array([first, second])))
         names = items.values.at(second), items.title_at(second)
@@ -212,9 +238,7 @@ def _entries(lists: Lists) -> tuple[list[int], list[float], list[int]]:
     return others, lists.scores.tolist(), shared
 
 
-def _page(
-    kind: type[Record], records: list[Record], notices: list[str], query: Query
-) -> Results[Record]:
+def _page(kind: Any, records: list[Record], notices: list[str], query: Query) -> Results[Record]:
     if len(records) < query.n:
         notices.append(f"Found {len(records)} of the {query.n} asked for.")
     return Results(kind, records, notices, query.offset + 1)

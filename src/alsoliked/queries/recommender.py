@@ -2,57 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
-from alsoliked.arrays import INDEX, NO_MARKS, Array, Rows
-from alsoliked.kernels.formula import Table, as_table
+from alsoliked.arrays import NO_MARKS, Array, Rows
+from alsoliked.kernels.formula import Table
 from alsoliked.likes.histories import Histories
 from alsoliked.options.queries import Query
-from alsoliked.queries.pipeline import filled_and_paged
 from alsoliked.queries.plan import Plan
-from alsoliked.queries.scorer import Scorer, Sums
+from alsoliked.queries.scorer import Scorer
+from alsoliked.queries.sums import Sums, Terms
 from alsoliked.results.lists import Lists
 from alsoliked.similarity.source import ScoreSource
+from alsoliked.similarity.words import Words
 from alsoliked.snapshot import Snapshot
 
 
-def sums_for(
-    histories: Histories,
-    query: Query,
-    boost: Array,
-    table_for: Callable[[Array], tuple[Table, bool]],
-    similar_users: Callable[[], tuple[Rows, Rows]],
-) -> Sums:
-    """What to add up for each of the histories. Only one of the two functions is called.
-
-    table_for: a table with the rows of some items, and whether those are best first.
-    similar_users: a row of weighted users for each history, and every user's likes.
-    """
-    seen = not_to_recommend(histories, query)
-    if query.source == "repeat":
-        count = histories.pairs.height
-        own_row = Rows(np.arange(count + 1), np.arange(count, dtype=INDEX))
-        return Sums.of(own_row, seen, as_table(histories.buy_again()), False, boost)
-    if query.source == "items":
-        return Sums.by_items(histories, seen, *table_for(histories.sources.indices), boost)
-    users, likes = similar_users()
-    return Sums.of(users, seen, as_table(likes), False, boost)
-
-
-def not_to_recommend(histories: Histories, query: Query) -> Rows:
-    return histories.seen if query.repeats == "exclude" else histories.unwanted()
-
-
 class Recommender:
-    """Scores histories by one source. `withheld` marks users who must not count as similar ones."""
+    """Scores histories by one source.
 
-    def __init__(self, snapshot: Snapshot, scores: ScoreSource, withheld: Array = NO_MARKS) -> None:
-        self.snapshot, self._scores, self._withheld = snapshot, scores, withheld
-        self._stored = snapshot.likes.histories
+    withheld: marks on users who must not count as similar ones.
+    words: those of the snapshot's items, where another snapshot has worked them out already.
+    """
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        scores: ScoreSource,
+        withheld: Array = NO_MARKS,
+        words: Words | None = None,
+    ) -> None:
+        self.snapshot, self.scores, self._withheld = snapshot, scores, withheld
+        self._stored, self._terms = (
+            snapshot.likes.histories,
+            Terms.of(snapshot, words or snapshot.words),
+        )
         self._scorer = Scorer(len(snapshot.likes.items))
+        self._stored_sums: dict[str, Sums] = {}  # Of all the stored histories, by `repeats`.
 
     def lists(self, histories: Histories, rows: Array, users: Array | None, plan: Plan) -> Lists:
         """For some rows (int64) of the histories.
@@ -60,15 +47,12 @@ class Recommender:
         users: whose they are, -1 for a stranger's. None if they are the snapshot's own rows.
         """
         query = plan.query
-        is_usual = users is None and query.repeats == "exclude" and query.method == "items"
-        sums = self._usual_sums if is_usual else None
-        if sums is None:
-            similar_users = partial(self._similar_users, histories, rows, users)
-            sums = sums_for(
-                histories.of_users(rows), query, self.snapshot.boost, self._table_for, similar_users
-            )
-            rows = np.arange(len(rows))
-        return filled_and_paged(self._scorer.best(sums, rows, plan), plan)
+        if users is None and query.source == "items" and self.scores.table is not None:
+            sums = self._stored_sums.get(query.repeats) or self.prepare(query)
+            return self._scorer.best(sums, rows, plan)
+        similar_users = partial(self._similar_users, histories, rows, users)
+        sums = self._terms.sums_for(histories.of_users(rows), query, self._table_for, similar_users)
+        return self._scorer.best(sums, np.arange(len(rows)), plan)
 
     def stored_lists(self, users: Array, plan: Plan) -> Lists:
         """For some of the snapshot's users. -1 is a stranger."""
@@ -76,18 +60,14 @@ class Recommender:
             return self.lists(self._stored, users, None, plan)
         return self.lists(self._stored.of_users(users), np.arange(len(users)), users, plan)
 
-    @cached_property
-    def _usual_sums(self) -> Sums | None:
-        """Item-based scores of unseen items, set up once for all the stored histories."""
-        table, stored = self._scores.table, self._stored
-        if table is None:
-            return None
-        return Sums.by_items(
-            stored, stored.seen, table, self._scores.is_neighbour_table, self.snapshot.boost
-        )
+    def prepare(self, query: Query) -> Sums:
+        """Set up item-based scores once for all the stored histories."""
+        sums = self._terms.by_items(self._stored, query, self._table_for)
+        self._stored_sums[query.repeats] = sums
+        return sums
 
     def _table_for(self, items: Array) -> tuple[Table, bool]:
-        return self._scores.table_for(items), self._scores.is_neighbour_table
+        return self.scores.table_for(items), self.scores.is_neighbour_table
 
     def _similar_users(
         self, histories: Histories, rows: Array, users: Array | None
@@ -102,6 +82,9 @@ def bulk_recommender(
 ) -> Recommender:
     """One that is ready to serve so many users on threads."""
     scores, likes = snapshot.scores, snapshot.likes
-    if query.source == "items":
-        scores = scores.for_many(users * likes.total // max(likes.users.active, 1))
-    return Recommender(snapshot, scores, withheld)
+    if query.source != "items":
+        return Recommender(snapshot, scores, withheld)
+    scores = scores.for_many(users * likes.total // max(likes.users.active, 1))
+    recommender = Recommender(snapshot, scores, withheld)
+    recommender.prepare(query)
+    return recommender

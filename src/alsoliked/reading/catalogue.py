@@ -1,9 +1,10 @@
-"""A catalogue: each item's title and categories."""
+"""A catalogue: each item's title, categories and description."""
 
 from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -31,7 +32,9 @@ class Listing:
     items: pa.Array
     titles: pa.Array
     categories: pa.Array
+    descriptions: pa.Array  # What the `text_columns` say.
     notes: tuple[str, ...]
+    is_named_as_events: bool  # Whether its column of ids has the same name as the events' one.
 
 
 def read_catalogue(options: ReadOptions, summary: Summary) -> Listing:
@@ -42,7 +45,7 @@ def read_catalogue(options: ReadOptions, summary: Summary) -> Listing:
     item = summary.columns.get("item")
     given |= {"item": options.columns["catalogue"]} if "catalogue" in options.columns else {}
     chooser = Chooser(given, {"item": item} if isinstance(item, str) else {}, catalogue=True)
-    raw_columns, notes = RawColumns(), list[str]()
+    raw_columns, notes, names = RawColumns(), list[str](), set[str]()
     for _, part in parts_of(
         options.catalogue,
         chooser,
@@ -50,24 +53,20 @@ def read_catalogue(options: ReadOptions, summary: Summary) -> Listing:
     ):
         chosen = chooser.choose(part)
         notes += part.notes
+        names.add(part.name_of(chosen["item"]))
         groups = [chosen.pop("category")] if "category" in chosen else _categories(part, given)
-        if "title" not in chosen and not groups:
+        described = chooser.positions_of(part, summary.text_columns, "`text_columns`")
+        if "title" not in chosen and not groups and not described:
             raise DataError(
                 f"{part.name} has no column of titles or categories. {listing(part)} "
-                "Choose with `title_column` or `category_column`."
+                "Choose with `title_column`, `category_column` or `text_columns`."
             )
-        roles = sorted(chosen)
+        titled = [chosen["title"]] if "title" in chosen else []
+        places = {"item": [chosen["item"]], "title": titled, "category": groups, "text": described}
+        wanted = list(dict.fromkeys(chain.from_iterable(places.values())))
         with reported_as_damage(part.name):
-            for block in part.blocks([*(chosen[role] for role in roles), *groups]):
-                item_ids, *texts = block.columns
-                columns = {"item": item_ids}
-                if "title" in chosen:
-                    title = texts.pop(
-                        0
-                    )  # If the ids are in a list of records, so may the titles be.
-                    columns["title"] = title if is_list(item_ids) else _joined(title)
-                if texts:
-                    columns["category"] = pc.binary_join_element_wise(*map(_joined, texts), _bar())
+            for block in part.blocks(wanted):
+                columns = _by_role(dict(zip(wanted, block.columns, strict=True)), places)
                 block = replace(block, columns=list(columns.values()))
                 raw_columns.add(list(columns), block, part.name, part.unit)
     if not raw_columns.rows:
@@ -78,8 +77,24 @@ def read_catalogue(options: ReadOptions, summary: Summary) -> Listing:
         notes.append(
             f"Dropped {counted(unread, 'row')} of the catalogue: malformed, or with no id."
         )
-    titles, categories = (_cleaned(raw_columns.pop(role), rows) for role in ("title", "category"))
-    return Listing(ids.take(codes[rows]), titles, categories, tuple(notes))
+    texts = (_cleaned(raw_columns.pop(role), rows) for role in ("title", "category", "text"))
+    titles, categories, descriptions = texts
+    return Listing(
+        ids.take(codes[rows]), titles, categories, descriptions, tuple(notes), names == {item}
+    )
+
+
+def _by_role(read: dict[int, pa.Array], places: dict[str, list[int]]) -> dict[str, pa.Array]:
+    """One column for each role that has any."""
+    ids, columns = read[places["item"][0]], {}
+    for role, its_places in places.items():
+        several = [read[place] for place in its_places]
+        # If the ids are in a list of records, so may the titles be.
+        if role == "item" or (role == "title" and several and is_list(ids)):
+            columns[role] = several[0]
+        elif several:
+            columns[role] = pc.binary_join_element_wise(*map(_joined, several), _bar())
+    return columns
 
 
 def _categories(part: Part, given: dict[str, str | int]) -> list[int]:

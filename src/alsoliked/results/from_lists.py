@@ -8,15 +8,21 @@ from itertools import chain, pairwise, repeat
 from math import isnan
 from typing import Any
 
+from alsoliked.kernels.formula import ORIGINS, OWN_TERM, WORDS_TERM
 from alsoliked.likes.index import Index
-from alsoliked.results.lists import Lists
+from alsoliked.results.lists import Details, Lists
 from alsoliked.results.records import (
     LikedItem,
     LikeMindedUser,
+    OwnHistory,
     Recommendation,
+    SharedWords,
+    SimilarInWords,
     SimilarItem,
     SimilarUser,
 )
+from alsoliked.results.wording import date_of
+from alsoliked.similarity.word_lists import WordLists
 
 # A named tuple's own constructor is written in Python, and would double the time of a query.
 _new = tuple.__new__
@@ -33,6 +39,8 @@ def recommendations(lists: Lists, users: Index, items: Index) -> list[Recommenda
         first_filler = bisect_left(scores, True, key=isnan)
         scores[first_filler:] = rests[first_filler:] = [None] * (len(indices) - first_filler)
         sources = chain(repeat(lists.source, first_filler), repeat("popular"))
+    if lists.origins is not None:
+        sources = map(ORIGINS.__getitem__, lists.origins.tolist())
     reasons: Iterable[tuple[Any, ...]] = _NO_REASONS
     if lists.because is not None:
         reasons = _reasons(lists, users if lists.source == "users" else items)
@@ -51,8 +59,40 @@ def _reasons(lists: Lists, index: Index) -> list[tuple[Any, ...]]:
     if lists.kinds is not None:
         kinds = [lists.kinds[1][place] for place in lists.kinds[0].tolist()]
     rows = zip(indices, parts, kinds)  # noqa: B905
-    reasons = tuple([_new(record, (*names[each], part, kind)) for each, part, kind in rows])
+    made = [_new(record, (*names[each], part, kind)) for each, part, kind in rows]
+    if lists.details is not None:
+        _add_details(made, lists.details, lists.words)
+    reasons = tuple(made)
     return [reasons[first:last] for first, last in pairwise(because.start.tolist())]
+
+
+def _add_details(reasons: list[Any], details: Details, words: WordLists | None) -> None:
+    """Turn those that are of words, or of the user's own history, into records of that kind."""
+    terms = details.terms.tolist()
+    if words is not None and WORDS_TERM in terms:
+        for place, shared in _filled_rows(words):
+            reasons[place] = _new(SharedWords, (*reasons[place], shared))
+    if details.counts is not None and details.times is not None and OWN_TERM in terms:
+        counts, times = details.counts.tolist(), details.times.tolist()
+        for place, term in enumerate(terms):
+            if term == OWN_TERM:
+                own = *reasons[place], counts[place], date_of(times[place])
+                reasons[place] = _new(OwnHistory, own)
+
+
+def _filled_rows(words: WordLists) -> list[tuple[int, tuple[str, ...]]]:
+    """The place and the words of each row that has any."""
+    texts = tuple(map(words.vocabulary.at, words.rows.indices.tolist()))
+    cuts = enumerate(pairwise(words.rows.start.tolist()))
+    return [(place, texts[first:last]) for place, (first, last) in cuts if first < last]
+
+
+def with_words(records: list[Any], words: WordLists) -> list[Any]:
+    """Similar items, of which those that have words in common are alike in those alone."""
+    for place, shared in _filled_rows(words):
+        item, title, score, *_ = records[place]
+        records[place] = SimilarInWords(item, title, score, "text", None, None, shared)
+    return records
 
 
 def neighbours(

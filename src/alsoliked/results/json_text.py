@@ -57,7 +57,7 @@ def _records(names: list[str], columns: list[pa.Array]) -> list[Any]:
 
 
 def _values(name: str, column: pa.Array) -> list[Any]:
-    if pa.types.is_list(column.type):
+    if name == "because":
         members = _records([each.name for each in column.values.type], column.values.flatten())
         return [members[first:last] for first, last in pairwise(column.offsets.to_pylist())]
     if name in _ID_COLUMNS or pa.types.is_dictionary(column.type):

@@ -20,9 +20,29 @@ class Tuning:
     leaderboard: list[dict[str, Any]]  # NDCG among the users who chose, best first.
     reserved_users: int
     reserved: dict[str, dict[str, Any]]  # NDCG among the others, with the winner's lead over each.
+    # How similar items and baskets did with the setting `related` and with the personal settings.
+    related: dict[str, Any]
+
+    @property
+    def warning(self) -> str | None:
+        """That a plain list did better than the winner, if one did."""
+        plain = {name: row for name, row in self.reserved.items() if name in NAMES}
+        if not plain:
+            return None
+        name, ours = (
+            max(plain, key=lambda name: plain[name]["ndcg"]),
+            self.reserved["winner"]["ndcg"],
+        )
+        theirs, lead = plain[name]["ndcg"], plain[name]["lead"]
+        if theirs <= ours:
+            return None
+        outcome = comparison(ours, theirs, lead, NAMES[name])
+        if lead[1] >= 0:
+            outcome = f"is behind {NAMES[name]}, though that may be luck"
+        return f"The best model found {outcome}: NDCG@{self.n} of {ours:.4f} against {theirs:.4f}."
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return {"warning": self.warning, **asdict(self)}
 
     def rows(self) -> list[dict[str, Any]]:
         return [
@@ -32,14 +52,21 @@ class Tuning:
 
     def __repr__(self) -> str:
         rows = [[row["rank"], f"{row['ndcg']:.4f}", row["settings"]] for row in self.rows()[:10]]
-        lines = [
+        lines = [f"{self.warning}\n"] if self.warning else []
+        lines += [
             f"Tried {text.counted(len(self.leaderboard), 'setting')} on {self.held_out}.\n",
             text.table(["rank", f"NDCG@{self.n}", "settings"], rows, ["rank", f"NDCG@{self.n}"]),
         ]
-        if self.options != self.leaderboard[0]["options"]:
+        personal = {name: value for name, value in self.options.items() if name != "related"}
+        ranks = (
+            rank
+            for rank, row in enumerate(self.leaderboard, 1)
+            if row["options"] in (personal, self.options)
+        )
+        if (rank := next(ranks)) > 1:
             lines.append(
-                f"\nThe leader is not clearly ahead of the best with {self.options['similarity']} "
-                "weights, so that wins."
+                f"\nNumber {rank} wins. The leader is not clearly ahead of it, and learned weights "
+                "and fewer settings are preferred."
             )
         if self.reserved:
             ours = self.reserved["winner"]["ndcg"]
@@ -52,6 +79,17 @@ class Tuning:
                 lines.append(
                     f"  {comparison(ours, row['ndcg'], row['lead'], rival)}, at {row['ndcg']:.4f}"
                 )
+        if self.related:
+            lines.append(
+                f"\nOn {self.related['cases']:,} sets of items that went together, with a "
+                "best seller counting for less, NDCG is"
+            )
+            for name in ("similar_items", "baskets"):
+                row = self.related[name]
+                lines.append(
+                    f"  {row['related']:.4f} for {name.replace('_', ' ')}, against "
+                    f"{row['personal']:.4f} with the personal settings"
+                )
         lines.append(f"\nTo reuse these settings: {as_flags(self.options)}")
         return "\n".join(lines)
 
@@ -61,8 +99,11 @@ def as_flags(options: dict[str, Any]) -> str:
     for name, value in options.items():
         if isinstance(value, dict):
             flag = "--" + name.removesuffix("s")
-            flags += [f"{flag} {quote(f'{key}={each:g}')}" for key, each in value.items()]
+            flags += [f"{flag} {quote(f'{key}={_typed(each)}')}" for key, each in value.items()]
         else:
-            shown = "all" if value is None else value if isinstance(value, str) else f"{value:g}"
-            flags.append(f"--{name.replace('_', '-')} {shown}")
+            flags.append(f"--{name.replace('_', '-')} {_typed(value)}")
     return " ".join(flags) or "(the defaults)"
+
+
+def _typed(value: Any) -> str:
+    return "all" if value is None else value if isinstance(value, str) else f"{value:g}"

@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from alsoliked.arrays import Array, Rows, pick, spans
+from alsoliked.arrays import Array, Rows, pick
+from alsoliked.similarity.word_lists import WordLists
+
+
+@dataclass(slots=True)
+class Details:
+    """Beside the reasons, where a score has more terms than its table."""
+
+    terms: Array  # Which term each reason is of.
+    # If there is an own term: the user's number of events with each item, and the time of the last.
+    counts: Array | None = None
+    times: Array | None = None
 
 
 @dataclass(slots=True)
@@ -13,11 +24,19 @@ class Lists:
 
     rows: Rows  # With float32 scores, which are NaN for the popular items that fill a list.
     source: str  # What the scores come from: "items", "users", "repeat" or "popular".
-    shared: Array | None = None  # Beside the entries: the counts in common.
+    # Beside the entries: the counts in common. It is 0 for an item that is alike in words alone.
+    shared: Array | None = None
+    origins: Array | None = None  # Beside the entries, in place of `source`: a place in ORIGINS.
+
+    # The rest is added once the lists have been cut to their page.
     because: Rows | None = None  # A row for each entry: its reasons, with their parts of the score.
     rest: Array | None = None  # Beside the entries: what the reasons leave of the score.
     # Beside the reasons, the place of each one's kind; and the names. None if all are plain likes.
     kinds: tuple[Array, list[str]] | None = None
+    details: Details | None = None
+    words: WordLists | None = (
+        None  # The words in common: a row for each reason, or else each entry.
+    )
 
     @property
     def scores(self) -> Array:
@@ -27,10 +46,5 @@ class Lists:
     def after(self, offset: int) -> Lists:
         """Without the first entries of each row."""
         start, places = self.rows.cut(offset, None)
-        because, kinds = None, None
-        if self.because:
-            reasons = spans(self.because.start[places], self.because.sizes(places))
-            because = self.because.at(*reasons)
-            kinds = self.kinds and (self.kinds[0][reasons[1]], self.kinds[1])
-        shared, rest = pick(self.shared, places), pick(self.rest, places)
-        return Lists(self.rows.at(start, places), self.source, shared, because, rest, kinds)
+        shared, origins = pick(self.shared, places), pick(self.origins, places)
+        return Lists(self.rows.at(start, places), self.source, shared, origins)

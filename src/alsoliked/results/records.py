@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar, overload
 
 from alsoliked.likes.ids import Id
-from alsoliked.results.wording import in_words, text_table
+from alsoliked.results.wording import Reason, in_words, text_table
 
 
 class LikedItem(NamedTuple):
@@ -16,6 +16,27 @@ class LikedItem(NamedTuple):
     title: str | None
     score: float
     kind: str = "like"
+
+
+class SharedWords(NamedTuple):
+    """An item of the user's whose words are like those of a recommendation; the rarest first."""
+
+    item: Id
+    title: str | None
+    score: float
+    kind: str
+    words: tuple[str, ...]
+
+
+class OwnHistory(NamedTuple):
+    """The recommended item itself: how often the user has had or viewed it, and the last date."""
+
+    item: Id
+    title: str | None
+    score: float
+    kind: str
+    count: int  # type: ignore[assignment]  # It hides the tuple's method of that name.
+    last: str | None
 
 
 class LikeMindedUser(NamedTuple):
@@ -34,7 +55,7 @@ class Recommendation(NamedTuple):
     title: str | None
     score: float | None
     source: str
-    because: tuple[LikedItem | LikeMindedUser, ...] = ()
+    because: tuple[LikedItem | SharedWords | OwnHistory | LikeMindedUser, ...] = ()
     rest: float | None = None
 
 
@@ -47,6 +68,18 @@ class SimilarItem(NamedTuple):
     source: str
     shared: int | None
     union: int | None
+
+
+class SimilarInWords(NamedTuple):
+    """An item that is alike in its words alone, the rarest first. Its `source` is "text"."""
+
+    item: Id
+    title: str | None
+    score: float
+    source: str
+    shared: None
+    union: None
+    words: tuple[str, ...]
 
 
 class SimilarUser(NamedTuple):
@@ -83,7 +116,7 @@ class Prediction(NamedTuple):
     rating: float
 
 
-Record = TypeVar("Record", Recommendation, SimilarItem, SimilarUser, Match, UserMatch, Prediction)
+Record = TypeVar("Record")
 
 
 class Results(Sequence[Record]):
@@ -93,13 +126,13 @@ class Results(Sequence[Record]):
 
     def __init__(
         self,
-        kind: type[Record],
+        kind: Any,
         records: list[Record],
         notices: list[str],
         first_rank: int | None = None,
     ) -> None:
         self._records: list[Record] = records
-        self.kind: type[Record] = kind
+        self.kind = kind  # The usual class of the records.
         self.first_rank = first_rank  # None for a single answer, which has no rank.
         self.notices = notices
 
@@ -128,7 +161,7 @@ class Results(Sequence[Record]):
 
     def to_rows(self) -> tuple[list[str], list[list[Any]]]:
         """A header and rows of plain values, with ranks, and with reasons in words."""
-        header: list[str] = [name for name in self.kind._fields if name != "rest"]
+        header: list[str] = [name for name in fields_of(self.kind, self) if name != "rest"]
         rows: list[list[Any]] = [
             [_plain(record, name) for name in header] for record in self._records
         ]
@@ -143,16 +176,24 @@ class Results(Sequence[Record]):
         return text_table(*self.to_rows(), width)
 
 
+def fields_of(usual: Any, records: Iterable[Any]) -> list[str]:
+    """The fields of a class of record, and any more that these records have."""
+    kinds: dict[Any, None] = dict.fromkeys([usual, *map(type, records)])
+    return list(dict.fromkeys(name for kind in kinds for name in kind._fields))
+
+
 def as_dict(record: Any) -> dict[str, Any]:
     """A record's JSON form."""
     if not isinstance(record, Recommendation):
-        return dict(zip(record._fields, (str(record[0]), *record[1:]), strict=True))
+        members = dict(zip(record._fields, (str(record[0]), *record[1:]), strict=True))
+        return members | {"words": list(members["words"])} if "words" in members else members
     # Spelled out, as the service spends a quarter of a request here.
     item, title, score, source, because, rest = record
-    key = "user" if source == "users" else "item"
     reasons = [
-        {key: str(each), "title": its_title, "score": part, "kind": kind}
-        for each, its_title, part, kind in because
+        {"item": str(each[0]), "title": each[1], "score": each[2], "kind": each[3]}
+        if type(each) is LikedItem
+        else as_dict(each)
+        for each in because
     ]
     return {
         "item": str(item),
@@ -165,7 +206,16 @@ def as_dict(record: Any) -> dict[str, Any]:
 
 
 def _plain(record: Any, name: str) -> Any:
+    if name == "words":
+        return ", ".join(getattr(record, name, ()))
     if name != "because":
         return getattr(record, name)
-    names = [reason.title or str(reason[0]) for reason in record.because]
-    return in_words(record.source, names, [reason.kind for reason in record.because])
+    reasons = [
+        Reason(
+            each.title or str(each[0]),
+            each.kind,
+            **dict(zip(each._fields[4:], each[4:], strict=True)),
+        )
+        for each in record.because
+    ]
+    return in_words(record.source, record.title, reasons)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, pairwise, repeat
 from typing import Any
 
 import numpy as np
@@ -12,20 +12,24 @@ import pyarrow as pa
 
 from alsoliked.arrays import INDEX, Array, Rows, spans, starts
 from alsoliked.buffers import arrow, cuts_and_data, from_list, numbers
+from alsoliked.kernels.formula import ORIGINS, OWN_TERM
 from alsoliked.likes.index import Index
+from alsoliked.likes.merge_rules import DAY, NO_TIME
 from alsoliked.results.lists import Lists
-from alsoliked.results.records import LikedItem, Results
-from alsoliked.results.wording import in_words
+from alsoliked.results.records import LikedItem, Results, fields_of
+from alsoliked.results.wording import Reason, date_of, in_words
+from alsoliked.similarity.word_lists import WordLists
 
 # The types of a record's fields. An id is text or int64, as the model has it.
 _TYPES = {
     "title": str,
     "source": str,
     "kind": str,
+    "last": str,
     "score": np.float32,
     "rest": np.float32,
     "rating": np.float64,
-    **dict.fromkeys(("shared", "union", "users"), np.int64),
+    **dict.fromkeys(("shared", "union", "users", "count"), np.int64),
 }
 
 
@@ -77,10 +81,12 @@ def similar_table(lists: Lists, asked: Array, names: Names, kind: str, offset: i
         "rank": ranks,
         f"similar_{kind}": names.id_column(others),
         "score": arrow(lists.scores, fillers),
-        "shared": arrow(lists.shared.astype(np.int32), fillers),
+        "shared": arrow(lists.shared.astype(np.int32), lists.shared == 0),
         **names.title_columns(owners),
         **names.title_columns(others, "similar_title"),
     }
+    if lists.words is not None:
+        columns["words"] = _word_column(lists.words)
     return pa.table(columns)
 
 
@@ -90,6 +96,8 @@ def recommendation_table(
     owners, ranks = _owners_and_ranks(lists.rows, asked, offset)
     picks, fillers = lists.rows.indices, np.isnan(lists.scores)
     sources = arrow(fillers.view(np.int8)), from_list([lists.source, "popular"], str)
+    if lists.origins is not None:
+        sources = arrow(lists.origins.view(np.int8)), from_list(ORIGINS, str)
     columns = {
         "user": users.id_column(owners),
         "rank": ranks,
@@ -105,14 +113,39 @@ def recommendation_table(
         reasons = {kind: names.id_column(behind), **names.title_columns(behind)}
         places, kinds = lists.kinds or (np.zeros(len(parts), np.uint8), ["like"])
         reasons |= {"score": arrow(parts), "kind": from_list(kinds, str).take(arrow(places))}
-        columns["because"] = _lists_of_records(start, reasons)
+        columns["because"] = _lists_of_records(start, reasons | _detail_columns(lists))
         columns["rest"] = arrow(lists.rest.astype(np.float32), fillers)
     return pa.table(columns)
 
 
+def _detail_columns(lists: Lists) -> dict[str, pa.Array]:
+    """They are null for a reason of another term."""
+    columns, details = {}, lists.details
+    if lists.words is not None:
+        columns["words"] = _word_column(lists.words)
+    if details is not None and details.counts is not None and details.times is not None:
+        is_own = details.terms == OWN_TERM
+        days, day = np.unique(
+            np.where(is_own, details.times, NO_TIME).clip(-1e18) // DAY, return_inverse=True
+        )
+        columns["count"] = arrow(details.counts, ~is_own)
+        dates = [date_of(each * DAY) for each in days.tolist()]
+        columns["last"] = from_list(dates, str).take(arrow(day))
+    return columns
+
+
+def _word_column(words: WordLists) -> pa.Array:
+    texts = words.vocabulary.arrow.take(arrow(words.rows.indices)).cast(pa.string())
+    return _lists_of(words.rows.start, texts, words.rows.sizes() == 0)
+
+
+def _lists_of(start: Array, members: pa.Array, missing: Array | None = None) -> pa.Array:
+    mask = None if missing is None else arrow(missing.view(np.uint8)).cast(pa.bool_())
+    return pa.ListArray.from_arrays(arrow(start.astype(np.int32)), members, mask=mask)
+
+
 def _lists_of_records(start: Array, columns: dict[str, pa.Array]) -> pa.Array:
-    records = pa.StructArray.from_arrays(list(columns.values()), list(columns))
-    return pa.ListArray.from_arrays(arrow(start.astype(np.int32)), records)
+    return _lists_of(start, pa.StructArray.from_arrays(list(columns.values()), list(columns)))
 
 
 def results_table(results: Results[Any]) -> pa.Table:
@@ -126,12 +159,16 @@ def results_table(results: Results[Any]) -> pa.Table:
 
 def _columns(kind: Any, records: Sequence[Any]) -> dict[str, pa.Array]:
     columns = {}
-    for name in kind._fields:
-        values = [getattr(record, name) for record in records]
-        if name == "because":
-            reasons = list(chain.from_iterable(values))
-            members = _columns(type(reasons[0]) if reasons else LikedItem, reasons)
-            columns[name] = _lists_of_records(starts(np.array(list(map(len, values)))), members)
+    for name in fields_of(kind, records):
+        values = [getattr(each, name) if name in each._fields else None for each in records]
+        if name in ("because", "words"):
+            members = list(chain.from_iterable(filter(None, values)))
+            sizes = np.array([len(each or ()) for each in values], np.int64)
+            if name == "words":
+                columns[name] = _lists_of(starts(sizes), from_list(members, str), sizes == 0)
+            else:
+                usual = type(members[0]) if members else LikedItem
+                columns[name] = _lists_of_records(starts(sizes), _columns(usual, members))
         else:
             id_type = np.int64 if values and isinstance(values[0], int) else str
             columns[name] = from_list(values, _TYPES.get(name, id_type))
@@ -139,18 +176,25 @@ def _columns(kind: Any, records: Sequence[Any]) -> dict[str, pa.Array]:
 
 
 def with_reasons_in_words(table: pa.Table) -> pa.Table:
-    """With `because` as a sentence, and without `rest`."""
-    if "because" not in table.schema.names:
-        return table
+    """With `because` as a sentence, any `words` in one cell, and without `rest`."""
     import pyarrow.compute as pc
 
+    if "words" in table.schema.names:
+        (comma,) = from_list([", "], str)
+        joined = pc.binary_join(table["words"], comma)
+        return table.set_column(table.schema.get_field_index("words"), "words", joined)
+    if "because" not in table.schema.names:
+        return table
     lists = table["because"].combine_chunks()
-    ids, *titles, _, kind = lists.values.flatten()
-    names = pc.coalesce(*titles, ids.cast(pa.string())).to_pylist()
-    cuts = pairwise(numbers(lists.offsets, np.int64).tolist())
-    sources, kinds = table["source"].cast(pa.string()).to_pylist(), kind.to_pylist()
-    words = [
-        in_words(source, names[a:b], kinds[a:b])
-        for source, (a, b) in zip(sources, cuts, strict=True)
+    members = dict(zip(lists.type.value_type.names, lists.values.flatten(), strict=True))
+    ids = next(iter(members.values())).cast(pa.string())
+    members["name"] = pc.coalesce(members["title"], ids) if "title" in members else ids
+    fields = [
+        members[name].to_pylist() if name in members else repeat(None) for name in Reason._fields
     ]
+    reasons = list(map(Reason, *fields))
+    cuts = pairwise(numbers(lists.offsets, np.int64).tolist())
+    sources = table["source"].cast(pa.string()).to_pylist()
+    titles = table["title"].to_pylist() if "title" in table.schema.names else repeat(None)
+    words = list(map(in_words, sources, titles, (reasons[a:b] for a, b in cuts)))
     return table.drop_columns(["because", "rest"]).append_column("because", from_list(words, str))

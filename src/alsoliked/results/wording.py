@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from datetime import date, timedelta
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from alsoliked import text
+from alsoliked.likes.merge_rules import DAY
 
 _NUMERIC = ("rank", "score", "shared", "union", "users", "rating")
+_FIRST_DATE, _LAST_DATE = -6e10, 2e11  # Seconds since 1970, within the years 1 to 9999.
 _DEEDS = {
     "like": "liked {}",
+    "repeat": "had {}",
     "read": "read {}",
     "watch": "watched {}",
     "play": "played {}",
@@ -20,21 +25,57 @@ _DEEDS = {
     "wish": "saved {}",
     "cart": "put {} in your cart",
 }
+_OTHER_DEED = "showed interest in {}"
+_REPEATED = ("repeat", "read", "watch", "play", "loan", "purchase")
 
 
-def in_words(source: str, names: list[str], kinds: list[str]) -> str:
-    """The reason for a recommendation, from the items or users behind it and their kinds."""
-    if not names:
+class Reason(NamedTuple):
+    """A reason with a `count` is the user's own history with the recommended item."""
+
+    name: str
+    kind: str
+    words: Sequence[str] | None = None
+    count: int | None = None  # type: ignore[assignment]  # It hides the tuple's method of that name.
+    last: str | None = None
+
+
+def in_words(source: str, title: str | None, reasons: Sequence[Reason]) -> str:
+    """Why the item with this title is recommended, from the items or users behind it."""
+    if not reasons:
         return ""
-    if source == "repeat":
-        return "because you had it before"
     if source == "users":
-        return f"because {_listed(names)} liked it"
-    by_deed: dict[str, list[str]] = {}
-    for name, kind in zip(names, kinds, strict=True):
-        by_deed.setdefault(_DEEDS.get(kind, "showed interest in {}"), []).append(name)
-    deeds = [deed.format(_listed(each)) for deed, each in by_deed.items()]
+        return f"because {_listed([each.name for each in reasons])} liked it"
+    deeds = [_own_deed(each) for each in reasons if each.count is not None]
+    by_deed: dict[str, dict[str, str]] = {}
+    for name, kind, words, count, _ in reasons:
+        if count is None:
+            name = f"another {name}" if name == title else name
+            names = by_deed.setdefault(_DEEDS.get(kind, _OTHER_DEED), {})
+            if words or name not in names:
+                names[name] = f"{name} (words in common: {', '.join(words)})" if words else name
+    deeds += [deed.format(_listed(list(names.values()))) for deed, names in by_deed.items()]
     return f"because you {', and '.join(deeds)}"
+
+
+def _own_deed(reason: Reason) -> str:
+    """An interest's count and date may be those of several kinds of event, so they go unsaid."""
+    deed = _DEEDS.get(reason.kind, _OTHER_DEED).format("it")
+    if reason.kind not in _REPEATED:
+        return deed
+    if reason.count == 1:
+        return f"{deed} once, on {reason.last}" if reason.last else f"{deed} once"
+    often = f"{deed} {reason.count:,} times"
+    return f"{often}, last on {reason.last}" if reason.last else often
+
+
+def date_of(seconds: float) -> str | None:
+    """As 2024-01-31. None for no time, or for one that is no date."""
+    return _day(int(seconds // DAY)) if _FIRST_DATE <= seconds < _LAST_DATE else None
+
+
+@lru_cache(4096)
+def _day(since_1970: int) -> str:
+    return (date(1970, 1, 1) + timedelta(since_1970)).isoformat()
 
 
 def _listed(names: list[str]) -> str:

@@ -72,25 +72,21 @@ class ScoreSource(ABC):
         return depth if cls.is_neighbour_table else min(depth or USUAL_DEPTH, USUAL_DEPTH)
 
     @cached_property
-    def _whole(self) -> Rows:
+    def whole(self) -> Rows:
         return self.weights or self.table_from(self.fit())
-
-    def stored_weights(self) -> Rows | None:
-        """What the model file holds for this source, beside the neighbours."""
-        return None if self.is_neighbour_table else self._whole
 
     @cached_property
     def table(self) -> Table | None:
         """The whole table, unless its rows are worked out on demand."""
-        return as_table(self._whole)
+        return as_table(self.whole)
 
     def table_for(self, items: Array) -> Table:
         """A table that has at least these items' rows."""
-        return as_table(self._whole)
+        return as_table(self.whole)
 
     def for_many(self, likes: int) -> Self:
         """Ready to score so many likes in all, on threads, with no work done many times over."""
-        return replace(self, weights=self._whole)
+        return replace(self, weights=self.whole)
 
 
 @dataclass(frozen=True)

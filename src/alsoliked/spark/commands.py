@@ -105,4 +105,4 @@ def fit(paths: list[str], master: str, given: Mapping[str, Any], erasures: Erasu
     snapshot = snapshot_of(merged_dataset(dataset, settings, None), settings, None)
     if not snapshot.items.comparer.weighted:
         table = table._replace(rows=table.rows._replace(value=None))
-    return replace(snapshot, tables=Tables(table, None))
+    return replace(snapshot, tables=Tables(table))

@@ -10,19 +10,20 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame, is_remote
 
-from alsoliked.arrays import INDEX, Array, empty_rows
+from alsoliked.arrays import Array, empty_rows
 from alsoliked.errors import OptionError
 from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.id_codes import are_integers
 from alsoliked.likes.ids import as_list, id_text
+from alsoliked.likes.index import ItemIndex
 from alsoliked.options.queries import Query
 from alsoliked.options.settings import TASK_MEMORY, FitOptions
 from alsoliked.queries.lookup import Lookup
-from alsoliked.queries.pipeline import neighbour_lists
 from alsoliked.queries.plan import Planner
-from alsoliked.results.lists import Lists
+from alsoliked.queries.similar_in_words import similar_lists, words_for
 from alsoliked.results.tables import Names, similar_table
 from alsoliked.similarity.comparer import Neighbours
+from alsoliked.similarity.words import words_of
 from alsoliked.spark import sources
 from alsoliked.spark.ledger import ClusterLedger, cluster_ledger
 from alsoliked.spark.neighbours import neighbours
@@ -44,6 +45,9 @@ def read(
             f"`similarity` {settings.similarity} does not run on Spark. Try rp3beta, or one "
             "machine."
         )
+    for name in ("text", "related"):
+        if getattr(settings, name):
+            raise OptionError(f"`{name}` does not run on Spark. Leave it out, or use one machine.")
     if reading.ignore_case:
         raise OptionError("`ignore_case` does not run on Spark. Put the ids in one case first.")
     if threads:
@@ -64,16 +68,17 @@ def similar(cluster: ClusterLedger, kind: str, given: Any, query: Query) -> Data
     asked = np.full(len(side.index), given is None)
     if given is not None:
         asked[list(map(Lookup(side.index).require, as_list(given)))] = True
-    shared = cluster.pairs.sparkSession.sparkContext.broadcast((plan, names))
+    words = words_of(side.index) if isinstance(side.index, ItemIndex) else None
+    words = words_for(np.flatnonzero(asked), words, 0.0)
+    shared = cluster.pairs.sparkSession.sparkContext.broadcast((plan, names, words))
 
     def finish(rows: Array, found: Neighbours) -> pa.Table:
-        plan, names = shared.value
-        lists = neighbour_lists(found, rows, plan, f"{kind}s")
+        plan, names, words = shared.value
+        lists = similar_lists(found, rows, plan, words, 0.0)
         return similar_table(lists, rows, names, kind, plan.query.offset)
 
-    nothing = np.zeros(0, INDEX)
-    example = similar_table(Lists(empty_rows(0), f"{kind}s", nothing), nothing, names, kind, 0)
-    schema = cluster.schema_of(example)
+    nothing = np.zeros(0, np.int64)
+    schema = cluster.schema_of(finish(nothing, Neighbours(empty_rows(0), nothing)))
     return neighbours(cluster, side, asked, query.depth, plan.blocked, finish, schema)
 
 

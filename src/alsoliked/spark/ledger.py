@@ -37,10 +37,11 @@ from alsoliked.training.fit import check_suits
 from alsoliked.training.new_rows import without_erased_rows
 
 _MARKS = ("counted", "sources", "liked")
+_FRACTIONS: dict[type, str] = {np.float64: "double", np.float32: "float"}
 _SPARK_TYPES = {
     **dict.fromkeys(_MARKS, "boolean"),
     "export": "long",
-    **{name: "double" if field.dtype is np.float64 else "long" for name, field in FIELDS.items()},
+    **{name: _FRACTIONS.get(field.dtype, "long") for name, field in FIELDS.items()},
 }
 _BYTES_PER_EVENT = 400
 
@@ -165,7 +166,7 @@ def cluster_ledger(
     reader = replace(reader, known=evidence)
     if any(evidence.values()):  # Now that the whole of each column is known, count again.
         survey = _surveyed(raw.frame, reader)
-    check_suits(settings, survey.present)
+    check_suits(settings, survey.present, has_row_order=False)
     ratings, rows = (
         np.array(list(each), float) for each in (survey.ratings, survey.ratings.values())
     )

@@ -9,18 +9,16 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as f
 
-from alsoliked.arrays import INDEX, NO_MARKS, Array, Rows, empty_rows, starts
+from alsoliked.arrays import INDEX, NO_MARKS, Array, Rows, starts
 from alsoliked.kernels.formula import Table, as_table
 from alsoliked.likes import sparse_rows
 from alsoliked.likes.histories import Histories, LikeRules
 from alsoliked.likes.id_codes import united
 from alsoliked.likes.index import ItemIndex
 from alsoliked.options.queries import Query
-from alsoliked.queries.pipeline import filled_and_paged
 from alsoliked.queries.plan import Plan, Planner
-from alsoliked.queries.recommender import sums_for
 from alsoliked.queries.scorer import Scorer
-from alsoliked.results.lists import Lists
+from alsoliked.queries.sums import Terms
 from alsoliked.results.tables import Names, recommendation_table
 from alsoliked.similarity.comparer import Neighbours
 from alsoliked.spark.ledger import ClusterLedger, as_kept, events_of
@@ -36,7 +34,7 @@ class _Shared:
     items: Names
     users: Names | None  # Only for user-based scores.
     rules: LikeRules
-    boost: Array
+    terms: Terms
     plan: Plan
 
 
@@ -91,7 +89,13 @@ def recommendations(
         item_names,
         Names.of(users.index) if users else None,
         cluster.rules,
-        items.index.boost(settings.trend),
+        Terms(
+            items.index.boost(settings.trend),
+            settings.own,
+            items.index.all_time.users,
+            starts(items.stats.size),
+            "kind" in pairs.columns and not pairs.where("sources and not liked").isEmpty(),
+        ),
         Planner(items.index).plan(query, fill_by_default=True).portable(),
     )
     shared = pairs.sparkSession.sparkContext.broadcast(context)
@@ -133,11 +137,7 @@ def recommendations(
     def score(rows: pa.Table, table: pa.Table) -> pa.Table:
         return portable(_scored(rows, table, shared.value, keeps_strangers))
 
-    nobody = Names(as_kept(pairs.select("user").limit(0).toArrow()["user"]))
-    empty = Lists(empty_rows(0), query.source)
-    if query.reasons != 0:
-        empty.because, empty.rest = empty_rows(0), np.zeros(0)
-    example = portable(recommendation_table(empty, np.zeros(0), nobody, item_names, 0))
+    example = score(*(frame.limit(0).toArrow() for frame in (mine, needed)))
     mine, needed = (frame.repartition(groups, "group").groupBy("group") for frame in (mine, needed))
     return mine.cogroup(needed).applyInArrow(score, cluster.schema_of(example))
 
@@ -170,8 +170,6 @@ def _scored(rows: pa.Table, needed: pa.Table, shared: _Shared, keeps_strangers: 
     def table_for(items: Array) -> tuple[Table, bool]:
         return as_table(table_of(needed, width).rows), True
 
-    sums = sums_for(histories.of_users(users), query, shared.boost, table_for, similar_users)
-    lists = filled_and_paged(
-        Scorer(width).best(sums, np.arange(len(users)), shared.plan), shared.plan
-    )
+    sums = shared.terms.sums_for(histories.of_users(users), query, table_for, similar_users)
+    lists = Scorer(width).best(sums, np.arange(len(users)), shared.plan)
     return recommendation_table(lists, labels, names, shared.items, query.offset)

@@ -12,12 +12,11 @@ from pyspark.sql import functions as f
 
 from alsoliked.arrays import INDEX, Array, starts
 from alsoliked.likes.events import Events
-from alsoliked.likes.fields import DAY
 from alsoliked.likes.id_codes import united_with_repeats
 from alsoliked.likes.ids import Column
 from alsoliked.likes.index import Index, item_index, user_index
 from alsoliked.likes.ledger import Ledger
-from alsoliked.likes.merge_rules import NO_TIME
+from alsoliked.likes.merge_rules import DAY, NO_TIME
 from alsoliked.likes.popularity import rankings, recent_likes
 from alsoliked.likes.tie_order import Numbering
 from alsoliked.likes.titles import TitleCounts

@@ -19,8 +19,8 @@ import numpy as np
 
 from alsoliked.errors import Error, FileError
 from alsoliked.likes.erasures import ZONE_LEAD, Erasures
-from alsoliked.likes.fields import DAY
 from alsoliked.likes.ids import other_spelling
+from alsoliked.likes.merge_rules import DAY
 from alsoliked.likes.spellings import folded, is_address
 from alsoliked.options.reading import FilePath
 from alsoliked.store import files

@@ -11,8 +11,9 @@ import pyarrow as pa
 from alsoliked.arrays import INDEX
 from alsoliked.likes.event_kinds import LEFT_OUT
 from alsoliked.likes.events import Events
-from alsoliked.likes.fields import DAY, FIELDS, INPUT_FIELDS, Values, merged_names
+from alsoliked.likes.fields import FIELDS, INPUT_FIELDS, Values, merged_names
 from alsoliked.likes.kind_words import Vocabulary
+from alsoliked.likes.merge_rules import DAY
 
 MOST_AHEAD = DAY  # How far in the future a posted event may be dated.
 LOGGED = tuple(name for name, field in FIELDS.items() if field.logged)

@@ -25,6 +25,7 @@ from alsoliked.likes.titles import Catalogue, TitleCounts
 from alsoliked.options.reading import FilePath
 from alsoliked.options.settings import Settings
 from alsoliked.similarity.comparer import Neighbours
+from alsoliked.similarity.word_lists import WordLists
 from alsoliked.snapshot import Snapshot, Tables
 from alsoliked.store import container
 from alsoliked.store.files import stamp
@@ -37,7 +38,8 @@ _MEMBERS: dict[Any, dict[str, Any]] = {
     Ids: {"values": Column, "ascending": None},
     Ranking: {"order": None, "users": None},
     TitleCounts: {"user": None, "item": None, "title": None, "rows": None, "titles": Column},
-    Catalogue: {"item": None, "titles": Column, "categories": Column},
+    Catalogue: {"item": None, "titles": Column, "categories": Column, "descriptions": Column},
+    WordLists: {"vocabulary": Column, "rows": Rows},
     Neighbours: {"rows": Rows, "shared": None},
 }
 _OF_HISTORIES = {
@@ -50,7 +52,7 @@ _OF_HISTORIES = {
 }
 _OF_ITEMS = {"all_time": Ranking, "recent": Ranking, "titles": Column, "catalogue": Catalogue}
 _OF_LIKES = {"users": Ids, "items": Ids, "by_item": Rows, "title_counts": TitleCounts}
-_OF_TABLES = {"neighbours": Neighbours, "weights": Rows}
+_OF_TABLES = {"neighbours": Neighbours, "weights": Rows, "word_lists": WordLists, "words": Rows}
 _STORED_AS = {"title_counts": "votes", "neighbours": "table"}
 
 

@@ -16,9 +16,9 @@ from alsoliked.errors import DataError
 from alsoliked.kernels.texts import scrambled
 from alsoliked.likes.event_kinds import CANCEL, LIKE, VOID
 from alsoliked.likes.events import Events, Reading
-from alsoliked.likes.fields import DAY, INPUT_FIELDS
+from alsoliked.likes.fields import INPUT_FIELDS
 from alsoliked.likes.id_codes import among, recurring
-from alsoliked.likes.merge_rules import NO_TIME
+from alsoliked.likes.merge_rules import DAY, NO_TIME
 from alsoliked.likes.pairs import joined_events
 from alsoliked.text import counted, quoted
 

@@ -12,11 +12,10 @@ from alsoliked.arrays import Array, pair_keys, places_in_runs
 from alsoliked.likes.erasures import ZONE_LEAD
 from alsoliked.likes.event_kinds import CANCEL, LEFT_OUT, LIKE, LIKES, REFUND, VOID
 from alsoliked.likes.events import Events
-from alsoliked.likes.fields import DAY
 from alsoliked.likes.kind_words import Vocabulary
 from alsoliked.likes.matrix import Likes
 from alsoliked.likes.matrix_builder import rows_of
-from alsoliked.likes.merge_rules import NO_TIME
+from alsoliked.likes.merge_rules import DAY, NO_TIME
 from alsoliked.likes.summary import Summary
 from alsoliked.store.logged_rows import Row, as_events
 

@@ -23,6 +23,7 @@ from alsoliked.likes.summary import Summary
 from alsoliked.options.reading import ReadOptions
 from alsoliked.options.settings import FitOptions, Settings
 from alsoliked.reading.formats.sparse_matrix import entries_of, is_matrix
+from alsoliked.reading.layouts.shape import GRIDS
 from alsoliked.snapshot import Snapshot
 
 
@@ -42,7 +43,7 @@ def snapshot_from_data(data: Any, options: FitOptions, erasures: Erasures) -> Sn
     if is_matrix(data) and options.reading.are_defaults and not erasures:
         rows, values = entries_of(data)
         if values.min(initial=0) >= 0:
-            check_suits(settings, ())
+            check_suits(settings, (), has_row_order=False)
             likes = from_rows(rows, data.shape[1], LikeRules(), threads)
             summary = Summary(len(rows.indices), columns={"user": "user", "item": "item"})
             return _unless_empty(Snapshot(settings, likes, summary, erasures, threads))
@@ -66,29 +67,42 @@ def with_catalogue(dataset: Dataset, options: ReadOptions) -> Dataset:
         return dataset
     from alsoliked.reading.catalogue import read_catalogue
 
-    listing = read_catalogue(options, dataset.summary)
+    summary = dataset.summary
+    summary = replace(summary, text_columns=options.text_columns or summary.text_columns)
+    listing = read_catalogue(options, summary)
     known, rows = dataset.ledger.events.items, np.arange(len(listing.items))
-    ids, codes = respelled(listing.items, rows, known, dataset.summary.ignore_case)
-    ledger = dataset.ledger.with_catalogue(ids.take(codes), listing.titles, listing.categories)
+    ids, codes = respelled(listing.items, rows, known, summary.ignore_case)
+    texts = listing.titles, listing.categories, listing.descriptions
+    may_be_new = listing.is_named_as_events and dataset.ledger.has_texts
+    ledger = dataset.ledger.with_catalogue(ids.take(codes), *texts, may_be_new=may_be_new)
     if dataset.erasures:
         _, erased = dataset.erasures.erased_in(ledger.events, 0)
         erased[ledger.events.item] = False  # Liked again since.
         ledger = ledger.without(np.zeros(len(ledger.events), bool), erased)
-    summary = replace(dataset.summary, notes=(*dataset.summary.notes, *listing.notes))
+    summary = replace(summary, notes=(*summary.notes, *listing.notes))
     return replace(dataset, ledger=ledger, summary=summary)
 
 
 def first_snapshot(dataset: Dataset, settings: Settings, threads: int | None) -> Snapshot:
     """For new data, which must suit the settings and have some likes."""
-    check_suits(settings, dataset.ledger.events.values)
+    present = [*dataset.ledger.events.values, *(["title"] if dataset.ledger.has_texts else [])]
+    check_suits(settings, present, has_row_order=dataset.summary.layout not in GRIDS)
     for word, weight in (settings.kinds or {}).items():
         if weight and usual_kind(word) is None and word.strip() not in dataset.summary.kinds:
             warnings.warn(f"No row has the kind {word!r} (`kinds`).", Notice, stacklevel=2)
     dataset = merged_dataset(dataset, settings, threads)
-    return _unless_empty(snapshot_of(dataset, settings, threads))
+    snapshot = _unless_empty(snapshot_of(dataset, settings, threads))
+    if settings.frequency and not snapshot.likes.histories.has_counts:
+        warnings.warn(
+            "Nobody has had an item twice, so `frequency` changes nothing yet. If a column holds "
+            "play counts, name it with `plays_column`.",
+            Notice,
+            stacklevel=2,
+        )
+    return snapshot
 
 
-def check_suits(settings: Settings, present: Collection[str]) -> None:
+def check_suits(settings: Settings, present: Collection[str], has_row_order: bool) -> None:
     """Refuse a setting that needs a field which is not among those `present` in the data."""
     for name, is_used, role in (
         (f"The {settings.similarity} similarity", settings.rated, "rating"),
@@ -99,6 +113,16 @@ def check_suits(settings: Settings, present: Collection[str]) -> None:
     ):
         if is_used and role not in present:
             raise OptionError(f"{name} needs {role}s, and the data has none. Pass `{role}_column`.")
+    if settings.uses_words and "title" not in present:
+        raise OptionError(
+            "`text` needs titles or categories, and there are none. Pass `title_column` or a "
+            "`catalogue`."
+        )
+    if settings.half_life_likes and "time" not in present and not has_row_order:
+        raise OptionError(
+            "`half_life_likes` needs times or the order of the rows. A grid, a matrix and rows on "
+            "Spark have no order."
+        )
 
 
 def check_scale(settings: Settings, least_rating: float) -> None:
@@ -113,8 +137,11 @@ def merged_dataset(dataset: Dataset, settings: Settings, threads: int | None) ->
     ratings, scale = dataset.ledger.events.rating, dataset.scale
     if scale is None and ratings is not None:
         scale = settle_scale(ratings, settings.dislike_below, settings.min_rating)
+    ledger = dataset.ledger
+    if settings.half_life_likes and not ledger.events.are_all_timed:
+        ledger = replace(ledger, events=ledger.events.with_row_numbers())
     with progress.task("Merging rows"):
-        return replace(dataset, ledger=dataset.ledger.merged(threads), scale=scale)
+        return replace(dataset, ledger=ledger.merged(threads), scale=scale)
 
 
 def snapshot_of(merged: Dataset, settings: Settings, threads: int | None) -> Snapshot:

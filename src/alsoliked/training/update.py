@@ -44,7 +44,8 @@ def updated(
     from alsoliked.training.new_rows import erasures_for, rows_that_count  # It loads the readers.
 
     snapshot = replace(snapshot, settings=_with_new_kinds(snapshot, given.get("kinds")))
-    data, options = listed(data), ReadOptions.of(given, snapshot.settings.event_kinds)
+    data, settings = listed(data), snapshot.settings
+    options = ReadOptions.of(given, settings.event_kinds, wants_plays=settings.frequency > 0)
     if data is None and options.catalogue is None:
         raise OptionError("Give some data or a `catalogue` to add.")
     if data is None and not options.is_only_for_catalogue:

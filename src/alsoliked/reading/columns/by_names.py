@@ -31,7 +31,7 @@ class Naming:
             self._settle("user", by_values.for_users(self.part, self._named("user")))
         passed_over = self._choose_item()
         item = self.chosen.get("item")
-        for role in (each for each in roles if each not in ("user", "item", "kind")):
+        for role in (each for each in roles if each not in ("user", "item", "kind", "plays")):
             tiers = self._named(role)
             if role == "time":
                 tiers = self._where(tiers, lambda values: not value_shapes.are_clock_times(values))
@@ -45,6 +45,8 @@ class Naming:
         self._settle("rating", self._where(votes, value_shapes.are_yes_no))
         self._choose_of_two(is_told_of_header)
         self._choose_kind()
+        if "plays" in roles and "plays" not in self.chosen:
+            self._choose_plays()
 
     def _named(self, role: str, most: int | None = None) -> Tiers:
         tiers = usual_names.candidates(role, self.header, self.catalogue, most)
@@ -91,6 +93,15 @@ class Naming:
         if ("user" in chosen) != ("item" in chosen):
             free = [place for place in named if not usual_names.names_no_item(self.header[place])]
             self._settle("item" if "user" in chosen else "user", [free])
+
+    def _choose_plays(self) -> None:
+        """Even if that column is the rating or the quantity too."""
+        tiers = usual_names.candidates("plays", self.header)
+        vague = [at for at, name in enumerate(self.header) if usual_names.may_name_plays(name)]
+        if {*vague, *self.chosen.values()} >= set(range(len(self.header))):
+            tiers.append(vague)  # Among other columns, a weight is more likely in grams.
+        if found := next(filter(None, self._where(tiers, value_shapes.are_numbers)), None):
+            self.chosen["plays"] = found[0]
 
     def _choose_kind(self) -> None:
         """By a name that is sure; or by values that are, under a vague name or under any."""

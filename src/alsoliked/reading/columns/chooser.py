@@ -36,6 +36,7 @@ class Chooser:
     item_separator: str | None = None
     splits_lists: bool = False  # Whether that is the separator of the text's own cells.
     may_hold_lists: bool = True  # Whether to look for lists in the cells of the items.
+    wants_plays: bool = False
     row_numbers: RowNumbers = field(default_factory=RowNumbers)
 
     @staticmethod
@@ -53,12 +54,15 @@ class Chooser:
             earlier_layout=before.layout,
             item_separator=options.separator_of_items,
             may_hold_lists=earlier is None and options.item_separator is None,
+            wants_plays=options.wants_plays,
             row_numbers=RowNumbers(before.baskets),
         )
 
     @property
     def roles(self) -> tuple[str, ...]:
-        return ("item",) if self.ids_only else ("item", "title") if self.catalogue else _EVENT_ROLES
+        if self.catalogue:
+            return ("item",) if self.ids_only else ("item", "title")
+        return tuple(role for role in _EVENT_ROLES if role != "plays" or self.wants_plays)
 
     @property
     def required(self) -> tuple[str, ...]:
@@ -161,13 +165,18 @@ class Chooser:
         )
         return {**taken, "order": order} if ("user" in taken) != ("item" in taken) else None
 
+    def positions_of(self, part: Part, columns: Sequence[str | int], option: str) -> list[int]:
+        """Of some columns that an option names."""
+        places = [_position(part, column) for column in columns]
+        if None in places:
+            raise _no_column(part, columns[places.index(None)], option)
+        return [place for place in places if place is not None]
+
     def _given(self, part: Part, role: str) -> int | None:
         column = self.given[role]
         place = _position(part, column)
         if place is None and (role in self.required or column != UNREAD):
-            raise OptionError(
-                f"{part.name} has no column {quoted(column)} ({self.option(role)}). {listing(part)}"
-            )
+            raise _no_column(part, column, self.option(role))
         return place
 
     def _taken(self, part: Part, chosen: Chosen) -> dict[str, int]:
@@ -248,7 +257,7 @@ class Chooser:
             if role in chosen or isinstance(column, int) or not (part.header or column == UNREAD):
                 continue
             place = _position(part, column)
-            is_free = place not in chosen.values() or role == "title"
+            is_free = place not in chosen.values() or role in ("title", "plays")
             if column == UNREAD or (place is not None and is_free):
                 chosen[role] = place
             elif role == "user" and not usual_names.is_usual(role, str(column)):
@@ -263,6 +272,10 @@ def labels(part: Part, chosen: dict[str, int]) -> dict[str, str | int]:
     """Each chosen column's name, or failing that its position from 1."""
     header = part.header or part.roles
     return {role: (header and header[place]) or place + 1 for role, place in chosen.items()}
+
+
+def _no_column(part: Part, column: str | int, option: str) -> OptionError:
+    return OptionError(f"{part.name} has no column {quoted(column)} ({option}). {listing(part)}")
 
 
 def _position(part: Part, column: str | int) -> int | None:

@@ -152,6 +152,10 @@ def may_name_kinds(name: str) -> bool:
     return bool(re.fullmatch(vague, plain(name)))
 
 
+def may_name_plays(name: str) -> bool:
+    return plain(name) in ("weight", "count", "frequency", "times")
+
+
 def is_usual(role: str, name: str) -> bool:
     return any(candidates(role, [name]))
 

@@ -13,8 +13,7 @@ import pyarrow.compute as pc
 
 from alsoliked.arrays import Array
 from alsoliked.errors import OptionError
-from alsoliked.likes.fields import DAY
-from alsoliked.likes.merge_rules import NO_TIME
+from alsoliked.likes.merge_rules import DAY, NO_TIME
 from alsoliked.reading.values.arrow_columns import Parsed, beyond, distinct, floats, to_text
 from alsoliked.reading.values.numbers import MISSING
 

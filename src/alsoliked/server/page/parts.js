@@ -110,14 +110,35 @@ export function arithmetic(...lines) {
   return h("details", {}, h("summary", {}, "Show the arithmetic"), lines.map((line) => h("p", {}, line)));
 }
 
+export function inCommon(record) {
+  return `words in common: ${record.words.join(", ")}`;
+}
+
+function partName(reason) {
+  if (reason.count) return "own history";
+  return reason.words ? `the words of ${named(reason)}` : named(reason);
+}
+
+function ownHistory({ kind, count: events, last }) {
+  const often = events === 1 ? "once" : `${count(events)} times`;
+  return `Own history${kind === "repeat" ? "" : ` (${kind})`}: ${often}${last ? `, last on ${last}` : ""}`;
+}
+
 export function pick(record, who) {
   if (record.score === null) return row(record, h("p", {}, h("span", { class: "tag" }, "Popular")));
-  const areLikes = record.because.every((reason) => reason.kind === "like");
-  const reasons = record.because.map((reason, place, all) =>
-    [place === 0 ? "" : place === all.length - 1 ? " and " : ", ", link(reason), !areLikes && ` (${reason.kind})`]);
-  const parts = record.because.map((reason) => `${decimal(reason.score)} (${named(reason)})`);
+  const own = record.because.find((reason) => reason.count);
+  const others = record.because.filter((reason) => reason !== own);
+  const areLikes = others.every((reason) => reason.kind === "like");
+  const reasons = others.map((reason, place, all) => [
+    place === 0 ? "" : place === all.length - 1 ? " and " : ", ",
+    link(reason),
+    !areLikes && ` (${reason.kind})`,
+    reason.words && ` (${inCommon(reason)})`,
+  ]);
+  const parts = record.because.map((reason) => `${decimal(reason.score)} (${partName(reason)})`);
   if (record.rest) parts.push(`${decimal(record.rest)} (the rest)`);
   return row(record, [
+    own && h("p", {}, ownHistory(own)),
     reasons.length > 0 && h("p", {}, areLikes ? `Because ${who} ` : "Because of ", reasons),
     arithmetic(`${parts.join(" + ")} = ${decimal(record.score)}`),
   ], h("b", {}, decimal(record.score)));

@@ -1,8 +1,8 @@
 // Each view takes its address's parameters and gives a title and its content.
 
 import {
-  address, arithmetic, ask, basket, basketButton, count, decimal, h, key, link, list, named,
-  overlap, people, pick, row, searchBox, share, things,
+  address, arithmetic, ask, basket, basketButton, count, decimal, h, inCommon, key, link, list,
+  named, overlap, people, pick, row, searchBox, share, things,
 } from "./parts.js";
 
 const intro = (kind, title, ...lines) =>
@@ -50,14 +50,17 @@ async function item(parameters) {
     ask("compare-items", { a: id, b: id }), ask("similar-items", { item: id }), ask("info")]);
   const [own] = itself.results;
   const did = allLikes(info) ? "liked" : "came across";
-  const rows = similar.results.map((record) => row(record, [
+  const rows = similar.results.filter((record) => !record.words).map((record) => row(record, [
     h("p", {}, `${count(record.shared)} of ${people(record.union)} ${did} both`),
-    sums(record, own.shared, info.settings, "people"),
+    sums(record, own.shared, { ...info.settings, ...info.settings.related }, "people"),
   ], [h("b", {}, decimal(record.score)), overlap(own.shared, record.shared, record.union)]));
+  const byWords = similar.results.filter((record) => record.words).map((record) =>
+    row(record, h("p", {}, inCommon(record)), h("b", {}, decimal(record.score))));
   return [named(own),
     intro(`Item ${own.item}`, named(own), h("p", {}, `${audience(own.shared, info)} `, basketButton(own))),
     section(`People who ${did} this also ${did}`, key("this item", "the other"),
-      list(rows, "No other item is like this one yet."))];
+      list(rows, "Nobody links this item to another yet.")),
+    byWords.length > 0 && section("Described alike", list(byWords))];
 }
 
 async function findPeople(parameters) {
@@ -114,7 +117,8 @@ async function data() {
   const info = await ask("info");
   const facts = (entries) => h("dl", {}, entries.map(([name, value]) =>
     [h("dt", {}, name.replaceAll("_", " ")), h("dd", {}, `${value ?? "none"}`)]));
-  const { parameters, kinds, ...settings } = info.settings;
+  const { parameters, kinds, related, ...settings } = info.settings;
+  const ofRelated = Object.entries(related ?? {}).map(([name, value]) => [`related ${name}`, value]);
   const dropped = Object.entries(info.dropped_because).map(([why, rows]) => [`dropped: ${why}`, count(rows)]);
   const columns = Object.entries(info.columns).map(([role, name]) => [`${role} column`, name]);
   const pairs = allLikes(info) ? [] : Object.entries(info.pairs).map(([kind, size]) => [`pairs: ${kind}`, count(size)]);
@@ -123,7 +127,7 @@ async function data() {
       h("p", {}, h("b", {}, count(info[name])), name === "likes" && !allLikes(info) ? "pairs" : name))),
     h("div", { class: "columns" },
       section("What was read", facts([...columns, ...dropped, ...pairs, ["dislikes", info.dislikes]])),
-      section("Settings", facts(Object.entries({ ...settings, ...parameters, ...kinds }))))];
+      section("Settings", facts([...Object.entries({ ...settings, ...parameters, ...kinds }), ...ofRelated])))];
 }
 
 export const views = new Map(Object.entries({

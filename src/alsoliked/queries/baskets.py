@@ -1,0 +1,107 @@
+"""A basket as a history: all of a guest's, or a user's newest likes. Its items are not listed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from alsoliked.arrays import Array, Rows, one_row
+from alsoliked.errors import OptionError
+from alsoliked.likes.fields import Values, column_or_default
+from alsoliked.likes.histories import Histories, LikeRules
+from alsoliked.likes.ids import as_list, id_text, some_ids
+from alsoliked.likes.merge_rules import NO_TIME
+from alsoliked.options.checks import number
+from alsoliked.options.kinds import name_and_number
+from alsoliked.queries.histories import History
+from alsoliked.queries.lookup import Lookup
+from alsoliked.text import quoted
+
+_MOST_WEIGHT = 1e6
+_PLAIN_RULES = LikeRules()
+
+
+@dataclass(frozen=True)
+class _BasketHistories(Histories):
+    """One row, whose weights do not all follow from a ledger."""
+
+    barred: Rows = field(kw_only=True)  # What is not listed even where repeats are.
+
+    def unwanted(self) -> Rows:
+        return self.barred
+
+    def of_users(self, users: Array) -> Histories:
+        return self
+
+
+def guest_history(weights: dict[int, float], rated: bool) -> History:
+    """An item with a weight of 0 is in the basket, but is no reason for anything."""
+    items = sorted(weights)
+    liked = [item for item in items if weights[item]]
+    seen, sources = one_row(items), one_row(liked, [weights[item] for item in liked])
+    counted = one_row(liked, [np.nan] * len(liked) if rated else None)
+    rows = seen, counted, sources, sources
+    return History(_BasketHistories(sources, {}, *rows, _PLAIN_RULES, barred=seen), 0, -1)
+
+
+def with_basket(history: History, weights: dict[int, float]) -> History:
+    """The basket's items are plain likes that share the newest place."""
+    old, basket = history.as_one_row(), np.array(list(weights), np.int64)
+    liked = np.array([item for item, weight in weights.items() if weight], np.int64)
+    kept = ~np.isin(old.pairs.indices, liked)
+    items = np.concatenate([old.pairs.indices[kept], liked])
+    order, newest = np.argsort(items), _newest_likes(old.values, len(liked))
+    values = {
+        name: np.concatenate([each[kept], newest[name]])[order] for name, each in old.values.items()
+    }
+    both = Histories.of(one_row(items[order]), values, old.rules)
+    factors = np.array([weights.get(item, 1.0) for item in both.sources.indices.tolist()])
+    if both.sources.value is not None:
+        factors *= both.sources.value
+    histories = _BasketHistories(
+        both.pairs, values, one_row(np.union1d(both.seen.indices, basket)), both.counted,
+        both.sources._replace(value=factors), both.liked, both.rules, both.source_kinds,
+        barred=one_row(np.union1d(both.unwanted().indices, basket)),
+    )  # fmt: skip
+    return History(histories, 0, history.user)
+
+
+def _newest_likes(old: Values, count: int) -> Values:
+    """Values for so many plain likes, just after a user's last."""
+    values = {name: column_or_default({}, name, count) for name in old}
+    if "time" in old and (last := old["time"].max(initial=NO_TIME)) > NO_TIME:
+        values["time"][:] = np.nextafter(last, np.inf)
+    return values
+
+
+def basket_weights(basket: Any, items: Lookup) -> tuple[dict[int, float], list[str]]:
+    """The weight of each known item in a basket, by index; and notices."""
+    is_weighted = isinstance(basket, Mapping)
+    given = basket if is_weighted else dict.fromkeys(map(id_text, as_list(basket)), 1)
+    weights: dict[int, float] = {}
+    unknown = []
+    for item, weight in given.items():
+        index = items.find(item)
+        if index < 0 and not is_weighted and (typed := name_and_number(item)):
+            index, weight = items.find(typed[0]), typed[1]
+        if index < 0:
+            unknown.append(item)
+        if index >= 0 or is_weighted:
+            weights[index] = max(_checked_weight(item, weight), weights.get(index, 0))
+    weights.pop(-1, None)
+    if unknown:
+        return weights, [f"Not known, in the basket: {some_ids(unknown)}."]
+    return weights, [] if given else ["The basket is empty."]
+
+
+def _checked_weight(item: object, weight: Any) -> float:
+    try:
+        return number("weight", weight, 0, _MOST_WEIGHT)
+    except OptionError:
+        raise OptionError(
+            f"A weight in the `basket` is a number from 0 to {_MOST_WEIGHT:,.0f}, and "
+            f"{quoted(item)} has {weight!r}."
+        ) from None

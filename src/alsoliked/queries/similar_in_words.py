@@ -1,0 +1,54 @@
+"""Similar items by words, which follow those by users where they are too few."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from alsoliked.arrays import INDEX, Array, Rows, joined_rows, pair_keys
+from alsoliked.queries.pipeline import neighbour_lists
+from alsoliked.queries.plan import Plan
+from alsoliked.results.lists import Lists
+from alsoliked.similarity.comparer import Neighbours
+from alsoliked.similarity.words import Words
+
+
+def words_for(items: Array, words: Words | None, text: float) -> Words | None:
+    """None unless some of these items' lists may go on by words."""
+    return words if words is not None and _go_on(items, words, text).any() else None
+
+
+def _go_on(items: Array, words: Words, text: float) -> Array:
+    """Where `text` is 0, only the lists of new items do."""
+    return words.items.is_new[items] | (text > 0)
+
+
+def similar_lists(
+    found: Neighbours, items: Array, plan: Plan, words: Words | None, text: float
+) -> Lists:
+    """The pages of some items (int64), from their neighbours by users."""
+    if words is None:
+        return neighbour_lists(found, items, plan, "items")
+    depth = plan.query.depth
+    short = np.flatnonzero(_go_on(items, words, text) & (found.rows.sizes() < depth))
+    if len(short):
+        by_words = words.nearest(items[short], depth, plan.blocked).placed(short, len(items))
+        found = _lengthened(found, by_words, depth)
+    lists = neighbour_lists(found, items, plan, "items")
+    assert lists.shared is not None
+    asked = items.astype(INDEX).repeat(lists.rows.sizes())
+    is_by_words = (lists.shared == 0) & ~np.isnan(lists.scores)
+    lists.words = words.in_common(asked, lists.rows.indices, is_by_words)
+    return lists
+
+
+def _lengthened(found: Neighbours, more: Rows, depth: int) -> Neighbours:
+    """The added entries have no users in common."""
+    first = found.rows
+    listed = pair_keys(first.owners(), first.indices)
+    more = more.keep(~np.isin(pair_keys(more.owners(), more.indices), listed))
+    shared = joined_rows(
+        first._replace(value=found.shared), more._replace(value=np.zeros(len(more.indices), INDEX))
+    ).value
+    assert shared is not None
+    both = joined_rows(first, more)
+    return Neighbours(both, shared).at(*both.cut(0, depth))

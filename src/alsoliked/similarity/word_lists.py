@@ -1,0 +1,124 @@
+"""Each item's words, weighted by TF-IDF. They may be in any script."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+
+from alsoliked.arrays import INDEX, Array, Rows, changes, run_sizes, spans, starts
+from alsoliked.buffers import arrow, from_list, numbers
+from alsoliked.likes.ids import Column
+from alsoliked.likes.index import ItemIndex
+from alsoliked.likes.titles import first_filled, placed
+
+_HAN = r"\u3400-\u9fff\U00020000-\U0003134f"
+# Scripts that run their words together: Thai, Lao, Burmese, Khmer, kana, Hangul and Han.
+_UNSPACED = rf"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\uac00-\ud7af{_HAN}"
+_RUNS = re.compile(rf"([{_UNSPACED}]+)|([^ {_UNSPACED}]+)")
+_IDEOGRAPH = re.compile(f"[{_HAN}]")
+
+# Comparing items takes, for each word, the square of the number of items that have it. The
+# commonest words say the least, and are left out until the sum is within this budget.
+_FREE_STEPS = 5e7
+_STEPS_PER_USE = 200
+
+
+@dataclass(frozen=True)
+class WordLists:
+    vocabulary: Column  # From the commonest word down.
+    rows: Rows  # Places in that. An item's words ascend, and have their weights.
+
+
+def word_lists(items: ItemIndex) -> WordLists:
+    uses, vocabulary = _uses(_texts(items))
+    words = max(len(vocabulary), 1)
+    pairs = np.sort(uses.owners().astype(np.int64) * words + uses.indices)
+    first = changes(pairs)
+    item, word = np.divmod(pairs[first], words)
+    holders = np.bincount(word, minlength=len(vocabulary))
+    # Squared, so that a brand or a product line outweighs the broad categories around it.
+    rarity = np.log1p(len(items) / holders[word]) ** 2
+    weights = (1 + np.log(run_sizes(first, len(pairs)))) * rarity
+
+    order = _affordable(np.argsort(-holders, kind="stable"), holders)
+    number = np.full(len(vocabulary), -1)
+    number[order] = np.arange(len(order))
+    kept = np.flatnonzero(number[word] >= 0)
+    kept = kept[np.argsort(item[kept] * words + number[word[kept]])]
+    start = starts(np.bincount(item[kept], minlength=len(items)))
+    by_item = Rows(start, number[word[kept]].astype(INDEX), weights[kept])
+    return WordLists(Column.of(vocabulary.take(arrow(order))), by_item)
+
+
+def _affordable(commonest_first: Array, holders: Array) -> Array:
+    steps_from = np.cumsum(holders[commonest_first[::-1]].astype(np.float64) ** 2)[::-1]
+    return commonest_first[steps_from <= _FREE_STEPS + _STEPS_PER_USE * holders.sum()]
+
+
+def _texts(items: ItemIndex) -> pa.Array:
+    """What the `text_columns` say of each item or, where they are silent, its title and groups."""
+    import pyarrow.compute as pc
+
+    if items.catalogue is None:
+        assert items.titles is not None
+        return items.titles.arrow
+    titles, categories, descriptions = (
+        placed(each, items.catalogue.item, len(items)) for each in items.catalogue.texts
+    )
+    titles = items.titles.arrow if items.titles else titles
+    (space,) = from_list([" "], str).cast(pa.large_string())
+    usual = pc.binary_join_element_wise(titles, categories, space)
+    return first_filled(pc.utf8_trim(descriptions, "|"), usual)
+
+
+def _uses(texts: pa.Array) -> tuple[Rows, pa.Array]:
+    """The words of each text, with repeats; and the words that those numbers stand for, in order.
+
+    Python looks at each distinct piece between spaces only once.
+    """
+    import pyarrow.compute as pc
+
+    pieces = pc.utf8_split_whitespace(pc.replace_substring(texts, "|", " "))
+    coded = pc.list_flatten(pieces).dictionary_encode()
+    found = [words_in(piece) for piece in coded.dictionary.to_pylist()]
+    vocabulary = sorted({word for words in found for word in words})
+    number = {word: place for place, word in enumerate(vocabulary)}
+    of_pieces = Rows(
+        starts(np.array([len(words) for words in found], np.int64)),
+        np.array([number[word] for words in found for word in words], INDEX),
+    )
+    piece = numbers(coded.indices, np.int64)
+    start, places = spans(of_pieces.start[piece], of_pieces.sizes(piece))
+    uses = Rows(start[numbers(pieces.offsets, np.int64)], of_pieces.indices[places])
+    return uses, from_list(vocabulary, str)
+
+
+def words_in(text: str) -> list[str]:
+    """In lower case. Where a script has no spaces, each two neighbouring letters are a word."""
+    if text.isascii() and text.isalnum():
+        return [text.lower()]
+    letters = "".join(map(_plain_letter, unicodedata.normalize("NFKC", text).casefold()))
+    words = []
+    for unspaced, word in _RUNS.findall(letters):
+        if len(unspaced) > 1:
+            words += [unspaced[at : at + 2] for at in range(len(unspaced) - 1)]
+            words += _IDEOGRAPH.findall(unspaced)
+        else:
+            words.append(unspaced or word)
+    return words
+
+
+@cache
+def _plain_letter(letter: str) -> str:
+    """A Latin letter loses its accents, an apostrophe goes, and other signs become spaces."""
+    if letter in "'\u2019":
+        return ""
+    if unicodedata.category(letter)[0] not in "LNM":
+        return " "
+    base = unicodedata.normalize("NFD", letter)[0]
+    return base if base.isascii() else letter
