@@ -38,7 +38,7 @@ bench: $(VENV)/.bench
 
 bench-all: $(VENV)/.bench
 	$(BIN)/python benchmarks/speed.py fit recommend calls similarities learned --chart docs/speed.png
-	for part in commands scaling service cluster accuracy; do $(BIN)/python benchmarks/$$part.py || exit; done
+	for part in commands scaling service cluster accuracy evidence; do $(BIN)/python benchmarks/$$part.py || exit; done
 
 $(VENV)/.core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

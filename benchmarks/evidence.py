@@ -5,6 +5,9 @@ Each model is tuned for a minute on its training data alone, and then scored onc
 
 import gzip
 import sys
+import timeit
+import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -123,9 +126,46 @@ def repeats():
         row(name, f"{ndcg:.4f}", f"{ndcg / found['buy again']:.3f}x")
 
 
+def cost():
+    """The time with every term, over that with learned weights alone, on the same files."""
+    sets = {
+        "grocery": ("grocery/transactions.parquet", "grocery/products.parquet"),
+        "retail": ("retail/online-retail.csv.gz", None),
+        "movielens": ("movielens/ratings.csv", "movielens/movies.csv"),
+        "beauty": ("beauty/reviews.txt.gz", "beauty/items.csv"),
+        "last.fm": ("lastfm/user_artists.dat", "lastfm/artists.dat"),
+    }
+    every = {"half_life_likes": 20, "frequency": 0.5, "text": 0.05, "trend": 0.25}
+    every |= {"related": {"similarity": "bm25", "min_shared": 2}}
+    heading("With every term", "data", "fit", "recommend", "all_recommendations")
+    for name, (events, catalogue) in sets.items():
+        fit = partial(alsoliked.fit, public_file(events), similarity="learned")
+        fit = partial(fit, catalogue=catalogue and public_file(catalogue))
+        both = jobs(fit, "exclude"), jobs(partial(fit, **every), "include")
+        row(name, *(f"{time_over(full, plain):.2f}x" for plain, full in zip(*both, strict=True)))
+
+
+def jobs(fit, repeats):
+    """A fit, single lists with reasons, and everyone's lists."""
+    model = fit()
+    users = model.all_recommendations(1)["user"].to_pylist()[::5][:1000]
+    return (
+        fit,
+        lambda: [model.recommend(user, repeats=repeats) for user in users],
+        lambda: model.all_recommendations(repeats=repeats),
+    )
+
+
+def time_over(one, other):
+    """The median of seven ratios. The two take turns, so that a slow spell falls on both."""
+    seconds = partial(timeit.timeit, setup="import gc; gc.enable()", number=1)
+    return np.median([seconds(one) / seconds(other) for _ in range(7)])
+
+
 if __name__ == "__main__":
     if not public_file(""):
         sys.exit("Set ALSOLIKED_DATA to the folder of public data; see docs/benchmarks.md.")
-    for part in (taobao, beauty, movielens, new_items, repeats):
+    warnings.simplefilter("ignore", alsoliked.Notice)
+    for part in (taobao, beauty, movielens, new_items, repeats, cost):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

@@ -121,7 +121,7 @@ _FIELDS = (
     InputField(
         "quantity",
         np.int64,
-        default=lambda values: values.get("count", 1) * UNIT,
+        default=lambda values: np.int64(UNIT) * values.get("count", 1),
         merge=total,
         help="Quantities, negative for returns",
         headers=(
@@ -164,9 +164,9 @@ _FIELDS = (
     ),
     DerivedField(
         "count",  # The events that a row stands for.
-        np.int64,
+        np.int32,
         default=lambda values: values.get("quantity", 1) > 0,
-        merge=lambda groups, counts: total(groups, groups.counts),
+        merge=lambda groups, counts: total(groups, groups.counts).astype(np.int32),
         logged=True,
     ),
     DerivedField(

@@ -128,7 +128,7 @@ def _detail_columns(lists: Lists) -> dict[str, pa.Array]:
         days, day = np.unique(
             np.where(is_own, details.times, NO_TIME).clip(-1e18) // DAY, return_inverse=True
         )
-        columns["count"] = arrow(details.counts, ~is_own)
+        columns["count"] = arrow(details.counts.astype(np.int64), ~is_own)
         dates = [date_of(each * DAY) for each in days.tolist()]
         columns["last"] = from_list(dates, str).take(arrow(day))
     return columns

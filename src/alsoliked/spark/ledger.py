@@ -37,11 +37,11 @@ from alsoliked.training.fit import check_suits
 from alsoliked.training.new_rows import without_erased_rows
 
 _MARKS = ("counted", "sources", "liked")
-_FRACTIONS: dict[type, str] = {np.float64: "double", np.float32: "float"}
+_NUMBERS: dict[type, str] = {np.float64: "double", np.float32: "float", np.int32: "int"}
 _SPARK_TYPES = {
     **dict.fromkeys(_MARKS, "boolean"),
     "export": "long",
-    **{name: _FRACTIONS.get(field.dtype, "long") for name, field in FIELDS.items()},
+    **{name: _NUMBERS.get(field.dtype, "long") for name, field in FIELDS.items()},
 }
 _BYTES_PER_EVENT = 400
 
