@@ -105,7 +105,7 @@ _FIELDS = (
         "time",  # Seconds since 1970.
         np.float64,
         default=lambda values: NO_TIME,
-        merge=last_purchase,
+        merge=lambda groups, times: groups.last_time,
         logged=True,
         help="Dates or times",
         headers=(

@@ -28,7 +28,15 @@ class Groups:
         self.names, self.column, self.first, self._rows = names, column, first, rows
 
     def for_each_row(self, of_pairs: Array) -> Array:
-        return np.repeat(of_pairs, run_sizes(self.first, self._rows))
+        return np.repeat(of_pairs, self._sizes)
+
+    @cached_property
+    def _sizes(self) -> Array:
+        return run_sizes(self.first, self._rows)
+
+    @cached_property
+    def last_time(self) -> Array:
+        return last_purchase(self, self.column("time"))
 
     def latest(self, times: Array, wanted: Array) -> Array:
         return np.maximum.reduceat(np.where(wanted, times, NO_TIME), self.first)
@@ -78,19 +86,22 @@ def last_purchase(groups: Groups, times: Array) -> Array:
 
 
 def halved(halvings: Array) -> Array:
-    return np.exp2(-np.minimum(halvings, _MOST_HALVINGS))
+    """1, halved so many times. The result takes the place of the argument, to spare memory."""
+    halvings.clip(0, _MOST_HALVINGS, out=halvings)
+    return np.exp2(np.negative(halvings, out=halvings), out=halvings)
 
 
 def decay(times: Array, newest: Array, half_life: float) -> Array:
     """1, halved for each half-life of days from a time to the newest. No time has 1."""
     ages = np.subtract(newest, times, out=np.zeros(len(times)), where=np.isfinite(times))
-    return halved(np.maximum(ages, 0) / (half_life * DAY))
+    ages /= half_life * DAY
+    return halved(ages)
 
 
 def recent_count(groups: Groups, _: Array) -> Array:
-    times = groups.column("time")
-    last = groups.for_each_row(last_purchase(groups, times))
-    faded = groups.counts * decay(times, last, BUY_AGAIN_HALF_LIFE)
+    last = groups.for_each_row(groups.last_time)
+    faded = decay(groups.column("time"), last, BUY_AGAIN_HALF_LIFE)
+    faded *= groups.counts
     return total(groups, faded).astype(np.float32)
 
 
