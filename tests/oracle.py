@@ -56,7 +56,7 @@ class Oracle:
         self.by_user, self.by_item = defaultdict(dict), defaultdict(dict)
         self.interests = defaultdict(dict)
         self.purchases, self.ratings, self.kinds = {}, {}, {}
-        self.counted_rows = {}
+        self.counted_rows, self.in_ledger = {}, {item for _, item in pairs}
         self.kind_weights = KIND_WEIGHTS | settings.get("kinds", {})
         for (user, item), rows in pairs.items():
             rated = [(r.get("time", 0), r["rating"]) for r in rows if r.get("rating") is not None]
@@ -224,7 +224,7 @@ class Oracle:
             scores = {item: self.purchases[user, item] * weights[item] for item in weights}
         scores = {item: score * self.boost(item) for item, score in scores.items()}
         wanted = self.popular()
-        new = self.catalogue.keys() - self.by_item.keys() - set().union(*self.seen.values())
+        new = self.catalogue.keys() - self.in_ledger
         picks = [each for each in ranked(scores, self.item_sizes) if each[0] in {*wanted, *new}]
         if repeats != "only":
             picks += [(item, None) for item in wanted if item not in dict(picks)]

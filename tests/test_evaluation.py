@@ -12,10 +12,10 @@ import alsoliked
 from alsoliked.arrays import one_row
 from alsoliked.evaluation import metrics, trials
 from alsoliked.evaluation.evaluate import trained
+from alsoliked.evaluation.held_likes import HeldLikes
 from alsoliked.evaluation.splits import split_for_tuning, splits_of
-from alsoliked.likes.event_kinds import Kinds
 from alsoliked.options.reading import ReadOptions
-from alsoliked.options.settings import FitOptions
+from alsoliked.options.settings import FitOptions, Settings
 from alsoliked.queries.recommender import Recommender
 from alsoliked.reading.event_reader import read_events
 
@@ -79,7 +79,10 @@ def test_the_report_agrees_with_trec_eval(seed, repeats):
 def test_splits_partition_the_events_by_one_moment_or_by_pairs():
     rows = random_events(0, rows=400)
     events = read_events(frame(rows), ReadOptions()).events
-    (by_time,), (at_random,) = splits_of(events, Kinds()), splits_of(events, Kinds(), "random")
+    (by_time,), (at_random,) = (
+        splits_of(HeldLikes(events, Settings())),
+        splits_of(HeldLikes(events, Settings()), "random"),
+    )
     assert (by_time.train ^ by_time.test).all() and (at_random.train ^ at_random.test).all()
     assert events.time[by_time.train].max() < events.time[by_time.test].min()
     pair = events.user * 1000 + events.item
@@ -93,13 +96,13 @@ def test_splits_partition_the_events_by_one_moment_or_by_pairs():
 def test_tuning_holds_out_last_rows_unless_they_are_sorted_by_item():
     rows = [(each["user"], each["item"]) for each in random_events(0, 200, 100, 4000)]
     events = read_events(rows, ReadOptions()).events
-    split = split_for_tuning(events, Kinds(), holdout=0.2)
+    split = split_for_tuning(HeldLikes(events, Settings()), holdout=0.2)
     assert (split.train ^ split.test).all() and 0.15 < split.test.mean() < 0.25
     sides = {}
     for (user, item), held in zip(rows, split.test, strict=True):
         assert sides.setdefault(user, {}).setdefault(item, held) == held
     assert all(list(each.values()) == sorted(each.values()) for each in sides.values())
-    assert split_for_tuning(read(sorted(rows)).events, Kinds(), holdout=0.2).is_random
+    assert split_for_tuning(HeldLikes(read(sorted(rows)).events, Settings()), holdout=0.2).is_random
 
 
 def test_nothing_after_the_cut_is_trained_on():
@@ -155,7 +158,7 @@ def test_shared_work_changes_no_trial_and_the_gain_comes_from_other_users(monkey
 
     def watched(recommender, truth, name, query):
         found = real(recommender, truth, name, query)
-        if name == "model":
+        if name == "model" and query.repeats == "exclude":
             calls.append((recommender.snapshot.settings, truth, query, found.by_user))
         return found
 
@@ -164,7 +167,9 @@ def test_shared_work_changes_no_trial_and_the_gain_comes_from_other_users(monkey
     *choosing, (_, reserved, _, _), _ = calls
     assert not set(reserved.users) & {user for call in choosing for user in call[1].users}
     reading = read(LIBRARY)
-    train = reading.take(split_for_tuning(reading.events, Kinds(), holdout=0.15).train)
+    train = reading.take(
+        split_for_tuning(HeldLikes(reading.events, Settings()), holdout=0.15).train
+    )
     for settings, truth, query, values in choosing[::19]:
         snapshot = trained(train, FitOptions(ReadOptions(catalogue=BOOKS), settings, None))
         afresh = real(Recommender(snapshot, snapshot.scores), truth, "model", query)
@@ -186,7 +191,10 @@ def test_tuning_finds_users_to_measure_where_each_came_only_once():
         for user in range(300)
         for step in range(8)
     ]
-    assert "each user's rows" in split_for_tuning(read(rows).events, Kinds(), holdout=0.2).label
+    assert (
+        "each user's rows"
+        in split_for_tuning(HeldLikes(read(rows).events, Settings()), holdout=0.2).label
+    )
 
 
 @pytest.mark.parametrize(

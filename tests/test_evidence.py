@@ -133,6 +133,27 @@ def test_a_basket_beside_a_user_is_their_newest_likes(seed):
         assert_same(model.recommend(user, 20, basket=basket), changed.recommend(user))
 
 
+def test_a_regular_purchase_in_the_basket_is_had_once_more():
+    model = alsoliked.fit({"u": ["A"] * 3, "v": ["A", "C"]}, frequency=1)
+    assert [model.recommend("u", basket=each)[0].score for each in ([], ["A"])] == [1.5, 2]
+
+
+def test_a_weight_never_rounds_a_score_to_nothing():
+    rows = [("u", "A", 1.6e9), ("u", "B", 1.7e9), ("v", "A", 1.6e9), ("v", "Z", 1.6e9)]
+    assert alsoliked.fit(rows, half_life=3, half_life_likes=0.001).recommend("u")[0].score > 0
+
+
+def test_repeats_go_by_plays_and_totals_that_come_again_are_refused(write):
+    data = write("user,item,plays\nu,A,100\nu,B,1\n")
+    model = alsoliked.fit(data, frequency=0.5, own=1)
+    assert scored(model.recommend("u", repeats="only")) == [("A", 100), ("B", 1)]
+    picks = model.recommend("u", repeats="include")
+    assert [own.score for pick in picks for own in pick.because if own.item == pick.item] == [10, 1]
+    assert "you had it 100 times" in str(picks)
+    with pytest.raises(alsoliked.DataError, match="`overlap`"):
+        model.update(write("user,item,plays\nu,A,120\nu,B,1\n", "later.csv"))
+
+
 def test_a_basket_is_never_listed_and_a_stranger_with_one_is_a_guest(five):
     for user in ("Asha", None):
         listed = [each.item for each in five.recommend(user, basket=["Emma"], repeats="include")]
@@ -185,7 +206,11 @@ def test_plays_are_read_only_when_they_are_used_and_a_weight_in_grams_never(writ
         (FIVE, {"text_columns": "blurb"}, "`catalogue`, and there is none"),
         (FIVE, {"plays_column": 3}, "only for a `frequency`"),
         (FIVE, {"related": {"tend": 0}}, "Did you mean trend"),
-        (FIVE, {"related": {"similarity": "learned"}}, "is one of jaccard"),
+        (
+            FIVE,
+            {"related": {"similarity": "learned"}},
+            "In `related`, similarity is one of jaccard",
+        ),
         (FIVE, {"own": -1}, "`own` must be from 0"),
         (scipy.sparse.eye(3), {"half_life_likes": 2}, "have no order"),
         (scipy.sparse.eye(3), {"half_life_likes": 2, "ignore_case": True}, "have no order"),

@@ -101,7 +101,7 @@ def test_views_are_not_called_likes(page, tmp_path):
     with Service(tmp_path / "model") as service:
         for view, text in (
             ("person?id=6200", "Because of 5100 (purchase) and 5101 (view)"),
-            ("person?id=6200", "Own history (view): once"),
+            ("person?id=6200", "Own history (view): 1 event"),
             ("item?id=5101", "In the histories of 3 people"),
             ("people", "1 like of 2 items"),
         ):

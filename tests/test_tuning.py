@@ -3,11 +3,12 @@
 import random
 
 import pytest
-from support import BOOKS, DAY, LIBRARY, answers, frame, random_events, random_kinds, read
+from support import BOOKS, DAY, FIVE, LIBRARY, answers, frame, random_events, random_kinds, read
 
 import alsoliked
+from alsoliked.evaluation.held_likes import HeldLikes
 from alsoliked.evaluation.splits import splits_of
-from alsoliked.likes.event_kinds import Kinds
+from alsoliked.options.settings import Settings
 
 NEXT_ITEM = {"split": "last", "holdout": 1}
 
@@ -76,7 +77,7 @@ def test_without_times_likes_are_held_out_and_interest_is_kept(options):
         for item in range(user, user + 5)
         for event in ("view", "cart", "buy")
     ]
-    (split,) = splits_of(read(rows).events, Kinds(), **options)
+    (split,) = splits_of(HeldLikes(read(rows).events, Settings()), **options)
     assert {row["event"] for row, held in zip(rows, split.test, strict=True) if held} == {"buy"}
     assert alsoliked.evaluate(rows, **options).results[0]["recall"] == 1
 
@@ -87,12 +88,52 @@ def test_interest_that_came_after_a_held_out_like_is_not_trained_on():
         {"user": "u", "item": item, "event": event, "time": 1e9 + DAY * day}
         for day, (item, event) in enumerate(events)
     ]
-    (split,) = splits_of(read(rows).events, Kinds(), holdout=1)
+    (split,) = splits_of(HeldLikes(read(rows).events, Settings()), holdout=1)
     assert split.train.tolist() == [True, True, False, False, False]
 
 
+def test_a_whole_holdout_passes_over_dislikes():
+    events = read({"u": {"A": 5, "B": 5, "C": 4, "D": 1}}).events
+    (split,) = splits_of(HeldLikes(events, Settings()), holdout=1)
+    assert split.test.tolist() == [False, False, True, False]
+
+
+def staples(timed):
+    """Most of what each user buys is one of their own five items."""
+    chance, rows = random.Random(0), []
+    for user in range(200):
+        usual = chance.sample(range(100), 5)
+        for day in range(25):
+            item = chance.choice(usual if chance.random() < 0.7 else range(100))
+            rows.append((user, item, 1e9 + day * DAY) if timed else (user, item))
+    return rows
+
+
+@pytest.mark.parametrize("options", [{}, NEXT_ITEM, {"split": "random"}])
+def test_where_repeats_count_single_purchases_are_held_out(options):
+    tuning = tuned(staples(timed=False), repeats="include", **options)
+    assert tuning.options.get("own", 20) > 0 and tuning.reserved["buy-again"]["ndcg"] > 0.3
+    assert tuning.reserved["winner"]["ndcg"] > 0.9 * tuning.reserved["buy-again"]["ndcg"]
+
+
+def test_own_is_fitted_for_repeats_even_where_tuning_is_for_new_finds():
+    model = alsoliked.tune(staples(timed=True), 600, similarity="jaccard", trend=2.5)
+    scores = model.all_recommendations(repeats="include")["score"].to_pylist()
+    assert model.tuning.options["own"] < 20 and max(scores) < 100_000
+
+
+def test_the_winner_is_never_behind_the_defaults_and_its_row_is_shown():
+    for data in (FIVE, LIBRARY):
+        tuning = alsoliked.tune(data, 600).tuning
+        (untuned,) = (row for row in tuning.leaderboard if not row["options"])
+        assert tuning.leaderboard[tuning.rank - 1]["ndcg"] >= untuned["ndcg"]
+        assert f"{tuning.rank}   {tuning.leaderboard[tuning.rank - 1]['ndcg']:.4f}" in str(tuning)
+
+
 def test_a_whole_holdout_takes_so_many_likes_and_leaves_each_user_one():
-    (split,) = splits_of(read({"u": list("ABCD"), "v": list("AB")}).events, Kinds(), holdout=2)
+    (split,) = splits_of(
+        HeldLikes(read({"u": list("ABCD"), "v": list("AB")}).events, Settings()), holdout=2
+    )
     assert split.test.tolist() == [False, False, True, True, False, True]
     for options in ({"holdout": 1, "split": "random"}, {"holdout": 1.5}):
         with pytest.raises(alsoliked.OptionError, match="whole"):
@@ -138,7 +179,7 @@ def hot_dogs():
 
 def test_tuning_does_not_turn_baskets_and_similar_items_into_best_sellers():
     model = alsoliked.tune(hot_dogs(), 600, similarity="count", neighbours=100)
-    assert model.tuning.options["trend"] > 0 and model.tuning.related["cases"] > 100
+    assert model.tuning.options["trend"] > 0 and model.tuning.related_scores["cases"] > 100
     assert model.recommend(basket=["buns7"])[0].item == "dogs7"
     assert min(model.all_similar_items()["shared"].to_pylist()) >= 2
     assert max(filter(None, model.all_recommendations()["score"].to_pylist())) < 100_000

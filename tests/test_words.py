@@ -15,11 +15,13 @@ TITLES = {"1": "Red jumbo bag", "2": "Tea tin", "3": "Blue mug", "9": "Pink JUMB
     [
         ("Café-Crème's", ["cafe", "cremes"]),
         ("ＴＥＡ２", ["tea2"]),  # noqa: RUF001
-        ("Чай,Кофе", ["чай", "кофе"]),
+        ("Молоко,Кофе", ["молоко", "кофе"]),
         ("हिन्दी किताब", ["हिन्दी", "किताब"]),
         ("绿茶", ["绿茶", "绿", "茶"]),
         ("USBケーブル", ["usb", "ケー", "ーブ", "ブル"]),
         ("--", []),
+        ("İSTANBUL Łódź ΚΑΦΈΣ Чёрный", ["istanbul", "lodz", "καφεσ", "черныи"]),
+        ("mug\u2122 \u2764\ufe0f tea\u00adpot", ["mug", "teapot"]),
     ],
 )
 def test_words_are_found_in_any_script(text, words):
@@ -41,6 +43,7 @@ def test_a_new_item_has_similar_items_and_picks_before_any_best_seller():
 def test_a_new_item_is_listed_only_with_text():
     plain, with_text = (alsoliked.fit(LIKES, catalogue=TITLES, text=each) for each in (0, 0.5))
     assert "9" not in [each.item for each in [*plain.recommend("u"), *plain.similar_items("1")]]
+    assert "`text` above 0" in plain.recommend("u", only="9").notices[0]
     assert [each.item for each in with_text.recommend("u", only="9")] == ["9"]
     found = with_text.similar_items("1")
     assert [(each.item, each.source) for each in found] == [("2", "items"), ("9", "text")]
@@ -72,11 +75,31 @@ def test_a_new_item_is_not_crowded_out_by_old_ones_with_the_same_words():
     assert model.recommend(7, only="200")[0].source == "text"
 
 
-def test_the_commonest_words_are_left_out_of_a_large_catalogue(monkeypatch):
-    monkeypatch.setattr("alsoliked.similarity.word_lists._FREE_STEPS", 0)
+def test_in_a_large_catalogue_a_common_word_counts_for_its_most_liked_items(monkeypatch):
+    monkeypatch.setattr("alsoliked.similarity.words._FREE_STEPS", 0)
     titles = {str(item): f"common pair{item // 2}" for item in range(1000)}
-    (only,) = alsoliked.fit(LIKES, catalogue=titles).similar_items("998")
-    assert (only.item, only.words) == ("999", ("pair499",))
+    found = alsoliked.fit(LIKES, catalogue=titles).similar_items("998", 1000)
+    assert (found[0].item, found[0].words) == ("999", ("pair499", "common"))
+    assert found[0].score == pytest.approx(1, abs=1e-3) and 100 < len(found) < 300
+    assert {"1", "2", "3"} < {each.item for each in found}
+
+
+@pytest.mark.parametrize(("column", "values"), [("quantity", [1, -1]), ("rating", [1, 1])])
+def test_an_item_that_was_returned_or_badly_rated_is_not_new(column, values):
+    rows = [{"user": "a", "item": "X", column: 5}]
+    rows += [{"user": "b", "item": "Bad", column: each} for each in values]
+    options = {"min_rating": 3} if column == "rating" else {}
+    model = alsoliked.fit(
+        rows, catalogue=dict.fromkeys(["X", "Bad", "N"], "mug"), text=1, **options
+    )
+    assert [each.item for each in [*model.recommend("a"), *model.similar_items("X")]] == ["N", "N"]
+    assert model.info()["new_items"] == 1
+
+
+def test_a_new_item_does_not_take_over_a_basket():
+    model = alsoliked.fit(LIKES, catalogue=TITLES | {"9": TITLES["1"]}, similarity="rp3beta")
+    picks = model.recommend(basket=["9", "3"])
+    assert {each.source: each.score for each in picks} == dict.fromkeys(["text", "items"], 0.25)
 
 
 CATALOGUE = "item,title,category,blurb\n1,One,Bags,oak\n2,Two,Tins,steel\n3,Three,Mugs,clay\n"
@@ -89,6 +112,7 @@ def test_text_columns_replace_titles_and_categories_and_last_through_updates(wri
     assert [each.item for each in model.similar_items("9")] == ["3"]
     newer = write(CATALOGUE + "8,Eight,Bags,steel\n", "newer.csv")
     assert [each.item for each in model.update(catalogue=newer).similar_items("8")] == ["2"]
+    assert model.update(catalogue={"7": "Steel"}).similar_items("7")[0].item == "2"
     both = alsoliked.fit(LIKES, catalogue=catalogue, text_columns=["category", 4])
     assert {each.item for each in both.similar_items("9")} == {"1", "3"}
     with pytest.raises(alsoliked.OptionError, match=r"no column 'blurb' \(`text_columns`\)"):

@@ -6,8 +6,6 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
 from alsoliked.arrays import Array, Rows
 from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.matrix import Likes
@@ -19,7 +17,7 @@ from alsoliked.similarity.formulas import Totals
 from alsoliked.similarity.neighbours import NeighbourTable, Side
 from alsoliked.similarity.source import ScoreSource
 from alsoliked.similarity.word_lists import WordLists
-from alsoliked.similarity.words import Words, words_of
+from alsoliked.similarity.words import Words
 
 if TYPE_CHECKING:
     from alsoliked.similarity.predictor import Predictor
@@ -30,7 +28,8 @@ class Tables(NamedTuple):
 
     neighbours: Neighbours  # The similar items.
     weights: Rows | None = None  # The table of `recommend`, where that is another.
-    word_lists: WordLists | None = None  # These two only if the settings use words.
+    # If the settings use words: each item's, and the table of the items that are nearest in them.
+    word_lists: WordLists | None = None
     words: Rows | None = None
 
 
@@ -78,9 +77,9 @@ class Snapshot(PickledByFields):
 
     @property
     def _shares_neighbours(self) -> bool:
-        own, related = self.settings, self.settings.for_related
-        is_as_deep = own.neighbours_kept == related.neighbours_kept
-        return is_as_deep and own.neighbour_similarity == related.neighbour_similarity
+        personal, related = self.settings, self.settings.for_related
+        is_as_deep = personal.neighbours_kept == related.neighbours_kept
+        return is_as_deep and personal.neighbour_similarity == related.neighbour_similarity
 
     @cached_property
     def scores(self) -> ScoreSource:
@@ -95,21 +94,16 @@ class Snapshot(PickledByFields):
 
     @cached_property
     def words(self) -> Words | None:
-        stored = (self.tables.word_lists, self.tables.words) if self.tables else ()
-        return words_of(self.likes.items, self.threads, *stored)
+        items, tables = self.likes.items, self.tables
+        if not items.has_texts:
+            return None
+        if tables is None:
+            return Words(items, self.threads)
+        return Words(items, self.threads, tables.word_lists, tables.words)
 
     @cached_property
     def boost(self) -> Array:
-        items, scale = self.likes.items, self.likes.scale
-        factors = items.boost(self.settings.trend)
-        if scale is None or scale.min_rating is None or items.catalogue is None:
-            return factors
-        # An item whose ratings are all under `min_rating` has no users, and yet it is not new.
-        seen = self.likes.histories.seen.indices
-        if len(unwanted := seen[items.is_new[seen]]):
-            factors = factors if len(factors) else np.ones(len(items))
-            factors[unwanted] = 0
-        return factors
+        return self.likes.items.boost(self.settings.trend)
 
     @cached_property
     def predictor(self) -> Predictor:
@@ -144,6 +138,7 @@ class Snapshot(PickledByFields):
             "rows": summary.rows,
             "users": likes.users.active,
             "items": likes.items.active,
+            "new_items": int(likes.items.is_new.sum()),
             "likes": likes.total,
             "pairs": likes.histories.pair_counts(),
             "kinds": dict(summary.kinds),

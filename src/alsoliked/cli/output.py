@@ -106,6 +106,8 @@ def say_size(snapshot: Snapshot) -> None:
     info = snapshot.info()
     rated = f" Dislikes: {info['dislikes']}." if "rating" in info["columns"] else ""
     say(f"{size_in_words(info)}.{rated}")
+    if info["new_items"]:
+        say(f"The catalogue has {counted(info['new_items'], 'new item')}, which nobody has had.")
 
 
 def format_of(given: Mapping[str, Any]) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 from alsoliked.arrays import Array
 from alsoliked.errors import OptionError
 from alsoliked.evaluation import metrics, trials
+from alsoliked.evaluation.held_likes import HeldLikes
 from alsoliked.evaluation.metrics import METRICS
 from alsoliked.evaluation.page import Sample
 from alsoliked.evaluation.report import Report
@@ -123,7 +124,9 @@ def report_on(data: Any, test: Any, given: Mapping[str, Any]) -> Report:
     if test is None:
         sides: Iterable[tuple[str, Reading, Events]] = (
             (split.label, reading.take(split.train), reading.events.take(split.test))
-            for split in splits_of(reading.events, options.reading.kinds, **splitting)
+            for split in splits_of(
+                HeldLikes(reading.events, options.settings, query.repeats != "exclude"), **splitting
+            )
         )
     else:
         later, _ = read_new_rows(test, options.reading, options.threads, erasures, reading.summary)

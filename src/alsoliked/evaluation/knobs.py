@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from alsoliked.likes.event_kinds import usual_kind
-from alsoliked.likes.matrix import Likes
 from alsoliked.options.settings import Settings
+from alsoliked.snapshot import Snapshot
 
 LADDERS: dict[str, tuple[Any, ...]] = {
     "own": (0, 0.03, 0.1, 0.3, 1, 3, 8, 20, 50, 150),
@@ -67,15 +67,15 @@ def order_ladder(is_timed: bool, has_row_order: bool, is_split_given: bool) -> t
 
 
 def evidence_knobs(
-    likes: Likes, fixed: Mapping[str, Any], for_order: tuple[Any, ...], has_repeats: bool
+    base: Snapshot, fixed: Mapping[str, Any], for_order: tuple[Any, ...], has_repeats: bool
 ) -> list[Knob]:
     """Those that need no new fit, that the data can use, and that the caller left free."""
-    histories, items = likes.histories, likes.items
+    histories = base.likes.histories
     is_usable = {
         "own": has_repeats or histories.has_interests,
         "half_life_likes": bool(for_order),
         "trend": True,
-        "text": items.titles is not None or items.catalogue is not None,
+        "text": base.words is not None,
         "half_life": "time" in histories.values,
         "frequency": histories.has_counts,
     }

@@ -26,12 +26,12 @@ from alsoliked.evaluation import metrics, trials
 from alsoliked.evaluation.knobs import LADDERS
 from alsoliked.likes.events import Events
 from alsoliked.likes.histories import Histories, LikeRules
-from alsoliked.likes.merge_rules import DAY
+from alsoliked.likes.merge_rules import day_of
 from alsoliked.options.queries import query_of
 from alsoliked.options.settings import Settings
 from alsoliked.queries.plan import Plan
 from alsoliked.queries.recommender import Recommender
-from alsoliked.queries.similar_in_words import similar_lists
+from alsoliked.queries.similar_in_words import similar_lists, words_for
 from alsoliked.similarity.comparer import Neighbours
 from alsoliked.similarity.source import ScoreSource
 from alsoliked.snapshot import Snapshot
@@ -41,9 +41,10 @@ _FEWEST_CASES = 30
 _MOST_IN_BASKET = 3
 _RARITY = 0.75  # A find counts as its item's users to the minus this.
 _WORTHWHILE = 1.02
-# One shared user is mostly chance, and names that user's taste. Asking for two may cost this much.
-_PRICE_OF_TWO = 0.8
-_FORMULAS = {"jaccard": 10, "bm25": 3, "rp3beta": 3, "lift": 30}  # With a shrinkage to start from.
+# One shared user is mostly chance, and shows that user's taste. Two are asked for unless that
+# leaves less than this share of the score.
+_PRICE_OF_TWO = 0.5
+_FORMULAS = {"jaccard": 10, "bm25": 3, "lift": 30}  # With a shrinkage to start from.
 _TRENDS = (0.1, 0.25)
 _LEAST_TEXT, *_TEXTS = LADDERS["text"][1:]
 
@@ -64,7 +65,7 @@ def cases_in(base: Snapshot, test: Events, seed: int) -> Cases:
     """
     likes, chance = base.likes, np.random.default_rng(seed)
     test, user, item = trials.held_out_likes(base, test)
-    day = np.zeros(len(test)) if test.time is None else test.time.clip(-1e18) // DAY
+    day = np.zeros(len(test)) if test.time is None else day_of(test.time)
     known = np.flatnonzero(item < likes.items.active)
     known = known[np.lexsort((item[known], day[known], test.user[known]))]
     first = changes(test.user[known], day[known])
@@ -107,13 +108,24 @@ class RelatedTrials:
 
     def run(self) -> tuple[Related | None, dict[str, Any]]:
         """The setting `related`, and how it did beside the winner's own settings."""
-        plain = {"similarity": "jaccard", "min_shared": 1, "shrinkage": 0, "text": 0, "trend": 0}
+        plain: Related = {
+            "similarity": "jaccard",
+            "min_shared": 1,
+            "shrinkage": 0,
+            "text": 0,
+            "trend": 0,
+        }
         related = {name: value for name, value in plain.items() if name not in self.fixed}
         if self.cases.given.height < _FEWEST_CASES or self._is_late():
             return self._trimmed(related), {}
+        if self.base.words and "text" in related:
+            related["text"] = _LEAST_TEXT  # With any at all, lists that are short go on by words.
         related = self._best(self._both, related, self._other_formulas(related))
         related = self._best(self._both, related, _each("shrinkage", LADDERS["shrinkage"], related))
-        related = self._resting_on_two(related)
+        for two in _each("min_shared", [2], related):
+            related = (
+                two if self._similar(two) >= _PRICE_OF_TWO * self._similar(related) else related
+            )
         related = self._best(self._baskets, related, _each("trend", _TRENDS, related))
         if self.base.words:
             related = self._best(self._baskets, related, _each("text", _TEXTS, related))
@@ -132,15 +144,6 @@ class RelatedTrials:
             start = {"similarity": name, "shrinkage": shrinkage}
             yield {key: start.get(key, value) for key, value in related.items()}
 
-    def _resting_on_two(self, related: Related) -> Related:
-        """With no neighbour that rests on one user. Lists that get short go on by words."""
-        if "min_shared" not in related:
-            return related
-        two = related | {"min_shared": 2}
-        if self.base.words and "text" in related:
-            two = self._best(self._similar, two, [two | {"text": _LEAST_TEXT}], gain=1)
-        return two if self._similar(two) >= _PRICE_OF_TWO * self._similar(related) else related
-
     def _is_late(self) -> bool:
         return time.monotonic() > self.deadline
 
@@ -149,11 +152,10 @@ class RelatedTrials:
         measure: Callable[[Related], float],
         leader: Related,
         rivals: Iterable[Related],
-        gain: float = _WORTHWHILE,
     ) -> Related:
         best = measure(leader)
         for rival in rivals:
-            if not self._is_late() and (value := measure(rival)) > gain * best:
+            if not self._is_late() and (value := measure(rival)) > _WORTHWHILE * best:
                 leader, best = rival, value
         return leader
 
@@ -191,7 +193,7 @@ class RelatedTrials:
         items, table = given.indices[given.start[:-1]].astype(np.int64), self._neighbours(snapshot)
         found = table.at(*spans(table.rows.start[items], table.rows.sizes(items).clip(max=self.n)))
         text = snapshot.settings.text
-        words = self.base.words if text else None
+        words = words_for(items, self.base.words, text)
         return self._gain(similar_lists(found, items, self._plan, words, text).rows)
 
     def _baskets(self, related: Related) -> float:

@@ -97,4 +97,6 @@ class Report:
             parts.append(
                 "So few users make for wide intervals. A split by last rows may have more."
             )
+        if self._figures["settings"]["related"]:
+            parts.append("These are personal lists, in which the setting related plays no part.")
         return "\n\n".join([*parts, self._newcomers(), self.verdict])

@@ -74,19 +74,18 @@ class Search:
     def _value(self, settings: Settings) -> float:
         return self.score(settings) or 0.0
 
-    def _beats(self, candidate: Settings | None, leader: Settings) -> bool:
+    def _better(self, leader: Settings, candidate: Settings | None) -> Settings:
         bar = self._value(leader) * _WORTHWHILE
-        return candidate is not None and self._value(candidate) > bar
+        return candidate if candidate is not None and self._value(candidate) > bar else leader
 
     def _scan(self, leader: Settings, knobs: list[Knob]) -> Settings:
         """Try a few values far apart for each setting that needs it, and climb the others."""
         for knob in knobs:
-            if knob.name not in _SCANNED:
+            if knob.name in _SCANNED:
+                for value in knob.ladder[1::_SCAN_STRIDE]:
+                    leader = self._better(leader, knob.set_to(leader, value))
+            else:
                 leader = self._climb(leader, [knob])
-                continue
-            for value in knob.ladder[1::_SCAN_STRIDE]:
-                if self._beats(candidate := knob.set_to(leader, value), leader):
-                    leader = candidate or leader
         return leader
 
     def _climb(self, leader: Settings, knobs: list[Knob]) -> Settings:
@@ -94,14 +93,15 @@ class Search:
         while True:
             before = leader
             for knob, direction in product(knobs, (1, -1)):
-                while self._beats(candidate := knob.moved(leader, direction), leader):
-                    leader = candidate or leader
+                while (better := self._better(leader, knob.moved(leader, direction))) != leader:
+                    leader = better
             if leader == before:
                 return leader
 
     def _leap(self, leader: Settings, knobs: list[Knob]) -> Settings | None:
         """Some settings pay only when two move together."""
-        return next((each for each in _diagonals(leader, knobs) if self._beats(each, leader)), None)
+        tried = (self._better(leader, each) for each in _diagonals(leader, knobs))
+        return next((each for each in tried if each != leader), None)
 
 
 def _diagonals(settings: Settings, knobs: list[Knob]) -> Iterator[Settings]:

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from alsoliked.arrays import Array, changes, run_sizes
+from alsoliked.arrays import Array
 from alsoliked.errors import DataError, OptionError
-from alsoliked.evaluation.random_draws import pair_draws
-from alsoliked.likes.event_kinds import Kinds, all_bits
+from alsoliked.evaluation.held_likes import HeldLikes
 from alsoliked.likes.events import Events
 from alsoliked.likes.ids import as_list
 from alsoliked.likes.merge_rules import DAY
 from alsoliked.options.checks import whole
 from alsoliked.reading.values.times import doubt, read_times
+from alsoliked.results.wording import date_of
 
 FEW_USERS = 150
 SEED = 0
@@ -36,8 +36,7 @@ class Split:
 
 
 def splits_of(
-    events: Events,
-    kinds: Kinds,
+    likes: HeldLikes,
     split: str | None = None,
     cuts: Any = None,
     days: float | None = None,
@@ -55,12 +54,12 @@ def splits_of(
         if split not in (None, "last"):
             raise OptionError("A whole `holdout` counts each user's last likes, for `split` last.")
         split = "last"
-    times = _known_times(events)
+    events, times = likes.events, _known_times(likes.events)
     timed = len(times) > 0 and split in (None, "time")
     if not timed and (split == "time" or (cuts, days) != (None, None)):
         raise OptionError("`cuts`, `days` and a `split` by time need times, and no other split.")
     if not timed or events.time is None:
-        return [_split_of_pairs(events, kinds, split == "last", holdout, seed)]
+        return [_split_of_likes(likes, split == "last", holdout, seed)]
     span = None if days is None else days * DAY
     found = []
     for start, end in _windows(times, 1 if cuts is None else cuts, span, holdout):
@@ -75,57 +74,21 @@ def splits_of(
     return found
 
 
-def _split_of_pairs(events: Events, kinds: Kinds, last: bool, holdout: float, seed: int) -> Split:
-    """Likes are held out. Interest stays, unless its time shows that it came after them."""
-    is_interest = _are_interests(events, kinds)
-    likes, held = events.take(~is_interest), np.zeros(len(events), bool)
-    draws = pair_draws(likes, seed)
-    held[~is_interest] = _last_pairs(likes, holdout, draws) if last else draws < holdout
-    if events.time is not None and is_interest.any():
-        group = events.user if last else np.unique(events.pair_keys(), return_inverse=True)[1]
-        first_held, is_dated = np.full(group.max() + 1, np.inf), held & np.isfinite(events.time)
-        np.minimum.at(first_held, group[is_dated], events.time[is_dated])
-        held |= is_interest & (events.time > first_held[group])
+def _split_of_likes(likes: HeldLikes, last: bool, holdout: float, seed: int) -> Split:
     if holdout >= 1:
         label = f"each user's last {'like' if holdout == 1 else f'{holdout:.0f} likes'}"
     elif last:
         label = f"the last {100 * holdout:.3g}% of each user's rows"
     else:
-        label = f"a random {100 * holdout:.3g}% of the pairs"
+        label = f"a random {100 * holdout:.3g}% of the {'rows' if likes.has_repeats else 'pairs'}"
+    held = likes.marks(last, holdout, seed)
     return Split(label, ~held, held, is_random=not last)
-
-
-def _are_interests(events: Events, kinds: Kinds) -> Array:
-    bits = events.values.get("kind")
-    if bits is None:
-        return np.zeros(len(events), bool)
-    return bits & kinds.for_data(all_bits(bits)).interests != 0
 
 
 def _known_times(events: Events) -> Array:
     """None at all where they are all the same."""
     times = np.zeros(0) if events.time is None else events.time[np.isfinite(events.time)]
     return times if len(times) and times.min() < times.max() else times[:0]
-
-
-def _last_pairs(events: Events, holdout: float, draws: Array) -> Array:
-    """Marks the pairs that each user came to last, by time and row. Draws round their share.
-
-    A whole number of pairs leaves each user at least one.
-    """
-    _, first_row, pair = np.unique(events.pair_keys(), return_index=True, return_inverse=True)
-    user = events.user[first_row]
-    first_time = np.full(len(user), np.inf)
-    if events.time is not None:
-        np.minimum.at(first_time, pair, events.time)
-    order, firsts = np.lexsort((first_row, first_time, user)), changes(user)
-    sizes = run_sizes(firsts, len(user))
-    kept = firsts + np.maximum(sizes - holdout, 1)
-    if holdout < 1:
-        kept = firsts + sizes - np.floor(holdout * sizes + draws[first_row[firsts]])
-    held = np.empty(len(user), bool)
-    held[order] = np.arange(len(user)) >= np.repeat(kept, sizes)
-    return held[pair]
 
 
 def _on_both_sides(events: Events, split: Split) -> int:
@@ -136,24 +99,25 @@ def _on_both_sides(events: Events, split: Split) -> int:
     return int(np.count_nonzero(np.minimum(*counts)))
 
 
-def split_for_tuning(events: Events, kinds: Kinds, **options: Any) -> Split:
+def split_for_tuning(likes: HeldLikes, **options: Any) -> Split:
     """Without times, row order is the best sign of time, unless the rows were sorted by item.
 
     A random split hides likes from among their close kin, and so flatters sharp settings that do
     worse on what people like next.
     """
+    events = likes.events
     if "split" in options or options["holdout"] >= 1:
-        return splits_of(events, kinds, **options)[0]
+        return splits_of(likes, **options)[0]
     if not len(_known_times(events)):
-        (last,) = splits_of(events, kinds, "last", **options)
-        is_like = ~_are_interests(events, kinds)
+        (last,) = splits_of(likes, "last", **options)
+        is_like = likes.candidates(options["holdout"])
         if not _are_sorted_by_item(events.item[is_like], last.test[is_like]):
             return last
-        return splits_of(events, kinds, **options)[0]
-    (by_time,) = splits_of(events, kinds, **options)
+        return splits_of(likes, **options)[0]
+    (by_time,) = splits_of(likes, **options)
     # Where people come, rate and leave, few are on both sides of one moment.
     if (few := _on_both_sides(events, by_time)) < FEW_USERS:
-        (last,) = splits_of(events, kinds, "last", **options)
+        (last,) = splits_of(likes, "last", **options)
         return last if _on_both_sides(events, last) > 2 * few else by_time
     return by_time
 
@@ -190,6 +154,6 @@ def _windows(
 
 
 def _moment(seconds: float) -> str:
-    if not -6e10 < seconds < 2e11:
+    if date_of(seconds) is None:
         return f"{seconds:g} s"
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M").removesuffix(" 00:00")

@@ -48,15 +48,26 @@ def held_out_likes(snapshot: Snapshot, test: Events) -> tuple[Events, Array, Arr
     return test, user, united_ids(likes.items.values.arrow, test.items)[1][test.item]
 
 
+def _are_repeats(likes: Likes, user: Array, item: Array) -> Array:
+    seen = likes.histories.seen
+    if not len(seen.indices):
+        return np.zeros(len(user), bool)
+    pairs, keys = pair_keys(seen.owners(), seen.indices), pair_keys(user, item)
+    return pairs[np.minimum(np.searchsorted(pairs, keys), len(pairs) - 1)] == keys
+
+
+def has_repeats(snapshot: Snapshot, test: Events) -> bool:
+    """Whether anybody's held-out like is of an item that they had before."""
+    _, user, item = held_out_likes(snapshot, test)
+    return bool(_are_repeats(snapshot.likes, user, item).any())
+
+
 def held_out(snapshot: Snapshot, test: Events, repeats: str) -> tuple[Truth, Truth]:
     """The likes to find: of known users, and of newcomers."""
     likes, (test, user, item) = snapshot.likes, held_out_likes(snapshot, test)
-    seen = likes.histories.seen
     wanted = np.ones(len(user), bool)
-    if repeats != "include" and len(seen.indices):
-        pairs, keys = pair_keys(seen.owners(), seen.indices), pair_keys(user, item)
-        repeated = pairs[np.minimum(np.searchsorted(pairs, keys), len(pairs) - 1)] == keys
-        wanted = repeated == (repeats == "only")
+    if repeats != "include":
+        wanted = _are_repeats(likes, user, item) == (repeats == "only")
     person, user = test.user[wanted], user[wanted]
     first = changes(person)
     truth = Truth(user[first], person[first], Rows(np.append(first, len(user)), item[wanted]))
@@ -117,6 +128,7 @@ def measured(recommender: Recommender, truth: Truth, name: str, query: Query) ->
 
     costs = np.full(len(truth.users), 40 * min(query.n, width))
     if name == "model":
+        recommender.prepare(query)
         costs = bulk.user_costs(snapshot, truth.users, query)
     blocks = bulk.in_blocks(f"Measuring {name}", block, costs, snapshot.threads)
     values, listed, tops = zip(*blocks, strict=True)

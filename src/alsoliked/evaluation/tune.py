@@ -13,7 +13,9 @@ import numpy as np
 from alsoliked import progress
 from alsoliked.arrays import Array
 from alsoliked.evaluation import metrics, trials
+from alsoliked.evaluation.budget import Budget
 from alsoliked.evaluation.evaluate import measured_query, trained
+from alsoliked.evaluation.held_likes import HeldLikes
 from alsoliked.evaluation.knobs import evidence_knobs, order_ladder
 from alsoliked.evaluation.random_draws import id_draws
 from alsoliked.evaluation.related import RelatedTrials, cases_in
@@ -21,10 +23,10 @@ from alsoliked.evaluation.scoreboard import NDCG, Scoreboard
 from alsoliked.evaluation.search import Search
 from alsoliked.evaluation.splits import SEED, split_for_tuning
 from alsoliked.likes.erasures import Erasures
-from alsoliked.likes.events import Reading
+from alsoliked.likes.events import Events, Reading
 from alsoliked.model import Model
 from alsoliked.options.evaluation import SECONDS, SplitKind, split_options_in
-from alsoliked.options.queries import Repeats
+from alsoliked.options.queries import Query, Repeats
 from alsoliked.options.reading import FilePath, LayoutName, OverlapChoice
 from alsoliked.options.settings import SETTINGS, FitOptions, Settings
 from alsoliked.options.signatures import (
@@ -47,7 +49,7 @@ Searched = EllipsisType  # The default of a setting that is searched for.
 _HOLDOUT = 0.15
 _RESERVED = 0.3  # The share of the held-out users who have no say in the choice.
 _MOST_USERS = 50_000
-_FOR_RELATED = 0.12  # The most of the time that similar items and baskets are given.
+_AFTER_SEARCH = 0.12  # The most of the time that is kept for the trials after the search.
 
 
 @takes_options
@@ -113,53 +115,80 @@ def tune(
 
 
 def tuned(data: Any, given: Mapping[str, Any], erasures: Erasures) -> tuple[Snapshot, Tuning]:
-    started, seconds = time.monotonic(), SECONDS.checked(given.get("seconds", SECONDS.default))
-    fixed = {name: given[name] for name in SETTINGS if name in given}
-    query, splitting = measured_query(given), {"holdout": _HOLDOUT, **split_options_in(given)}
-    options = FitOptions.of(given, may_use_plays="frequency" not in fixed)
+    seconds = SECONDS.checked(given.get("seconds", SECONDS.default))
+    deadline = time.monotonic() + 0.98 * seconds
+    query, splitting = measured_query(given), split_options_in(given)
+    options = FitOptions.of(given, may_use_plays="frequency" not in given)
     reading, erasures = read_new_rows(data, options.reading, options.threads, erasures)
     dataset = dataset_from(reading, options.reading, erasures)
-    split = split_for_tuning(reading.events, options.reading.kinds, **splitting)
-    arranging, seed = time.monotonic(), splitting.get("seed", SEED)
-    has_row_order = not split.is_random and reading.summary.layout not in GRIDS
-    is_split_given = bool(split_options_in(given).keys() - {"seed"})
-    for_order = order_ladder(reading.events.time is not None, has_row_order, is_split_given)
-    base = _trained(reading.take(split.train), options, bool(for_order))
-    test = reading.events.take(split.test)
-    known, _ = trials.held_out(base, test, query.repeats)
-    order = np.argsort(id_draws(reading.events.users, seed)[known.person])[:_MOST_USERS]
-    reserved, choosing = (
-        known.take(np.sort(part)) for part in np.split(order, [int(_RESERVED * len(order))])
-    )
-    deadline = started + 0.98 * seconds - 2 * (time.monotonic() - arranging)
+    fixed = {name: given[name] for name in SETTINGS if name in given}
     with progress.task("Trying settings", seconds) as advance, progress.shown_by(progress.silent):
-        board = Scoreboard(base, choosing, query, deadline, advance, _FOR_RELATED * seconds)
-        knobs = evidence_knobs(base.likes, fixed, for_order, query.repeats == "include")
-        Search(board.score, fixed, knobs).run()
-        winner, figures = board.leader, dict[str, Any]()
-        recommender = board.recommender(winner)
-        if "related" not in fixed:
-            cases, until = cases_in(base, test, seed), board.deadline_for_related
-            related, figures = RelatedTrials(
-                base, winner, recommender.scores, fixed, cases, query.n, until
-            ).run()
-            winner = replace(winner, related=related)
-        gains = (
-            _gains(board, recommender, options.settings, reserved) if len(reserved.users) else {}
-        )
-    ranked = sorted(board.scores.values(), key=lambda trial: -trial[0])
-    tuning = Tuning(
-        query.n,
-        split.label,
-        _unusual(winner),
-        [{"ndcg": score, "options": _unusual(settings)} for score, settings in ranked],
-        len(reserved.users),
-        gains,
-        figures,
-    )
-    del board, base, recommender  # Their memory is wanted for the last fit.
+        budget = Budget(deadline, _AFTER_SEARCH * seconds, len(dataset.ledger.events.items))
+        winner, tuning = _searched(reading, options, fixed, query, splitting, budget, advance)
     dataset = dataset if winner.frequency else _without_plays(dataset)
     return first_snapshot(dataset, winner, options.threads).with_tables(), tuning
+
+
+def _searched(
+    reading: Reading,
+    options: FitOptions,
+    fixed: Mapping[str, Any],
+    query: Query,
+    splitting: Mapping[str, Any],
+    budget: Budget,
+    advance: progress.Advance,
+) -> tuple[Settings, Tuning]:
+    events, seed = reading.events, splitting.get("seed", SEED)
+    held_likes = HeldLikes(events, options.settings, query.repeats != "exclude")
+    split = split_for_tuning(held_likes, **{"holdout": _HOLDOUT, **splitting})
+    has_row_order = not split.is_random and reading.summary.layout not in GRIDS
+    for_order = order_ladder(
+        events.time is not None, has_row_order, bool(splitting.keys() - {"seed"})
+    )
+    started, test = time.monotonic(), events.take(split.test)
+    base = _trained(reading.take(split.train), options, bool(for_order))
+    reserved, choosing = _reserved_and_choosing(base, test, query.repeats, seed)
+    budget.deadline -= 2 * (time.monotonic() - started)  # All the data must be arranged too.
+
+    board = Scoreboard(base, choosing, query, budget, advance)
+    knobs = evidence_knobs(base, fixed, for_order, query.repeats == "include")
+    Search(board.score, fixed, knobs).run()
+    ranked = sorted(board.scores.values(), key=lambda trial: -trial[0])
+    winner, related_scores = board.leader, dict[str, Any]()
+    rank = 1 + [settings for _, settings in ranked].index(winner)
+    recommender = board.recommender(winner)
+    if "related" not in fixed:
+        cases, until = cases_in(base, test, seed), budget.last_start(winner)
+        related, related_scores = RelatedTrials(
+            base, winner, recommender.scores, fixed, cases, query.n, until
+        ).run()
+        winner = replace(winner, related=related)
+    # Lists with repeats may be asked for later, and the right `own` depends on the winner's table.
+    is_own_open = "own" not in (*fixed, *(knob.name for knob in knobs))
+    if is_own_open and query.repeats == "exclude" and trials.has_repeats(base, test):
+        _, with_repeats = _reserved_and_choosing(base, test, "include", seed)
+        winner = replace(winner, own=board.own_for_repeats(winner, with_repeats))
+    return winner, Tuning(
+        n=query.n,
+        held_out=split.label,
+        options=_unusual(winner),
+        leaderboard=[{"ndcg": score, "options": _unusual(settings)} for score, settings in ranked],
+        rank=rank,
+        reserved_users=len(reserved.users),
+        reserved=_gains(board, recommender, options.settings, reserved)
+        if len(reserved.users)
+        else {},
+        related_scores=related_scores,
+    )
+
+
+def _reserved_and_choosing(
+    base: Snapshot, test: Events, repeats: str, seed: int
+) -> tuple[trials.Truth, trials.Truth]:
+    known, _ = trials.held_out(base, test, repeats)
+    order = np.argsort(id_draws(test.users, seed)[known.person])[:_MOST_USERS]
+    reserved, choosing = np.split(order, [int(_RESERVED * len(order))])
+    return known.take(np.sort(reserved)), known.take(np.sort(choosing))
 
 
 def _trained(train: Reading, options: FitOptions, has_order: bool) -> Snapshot:

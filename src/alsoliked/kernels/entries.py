@@ -21,6 +21,19 @@ def entry(table: Table, row: int, place: int) -> float:
 
 
 @kernel
+def mean_top_score(table: Table, rows: Array) -> float:
+    """The mean of the best scores of those rows that have a positive one; 0 if none has."""
+    start, total, count = table[0], 0.0, 0
+    for row in rows:
+        top = 0.0
+        for place in range(start[row], start[row + 1]):
+            top = max(top, entry(table, unsigned(row), unsigned(place)))
+        total += top
+        count += top > 0
+    return total / max(count, 1)
+
+
+@kernel
 def write_scores(table: Table, first: int, last: int, out: Array) -> None:
     """Work out the scores of rows `first:last`; `out` lies beside the whole table's entries."""
     start, _ = table[:2]

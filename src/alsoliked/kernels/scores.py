@@ -53,10 +53,10 @@ def _add_rows(sources: Weighted, user: int, table: Table, factor: float, sums: A
             for place in range(first, last):
                 sums[items[place]] += weight * scores[place]
         elif len(shared):
-            own, norms = (terms[0, row], terms[1, row], shape[0], shape[1]), terms[2]
+            of_row, norms = (terms[0, row], terms[1, row], shape[0], shape[1]), terms[2]
             for place in range(first, last):
                 item, count = items[place], float(shared[place])
-                sums[item] += weight * compiled_formula(count, count, norms[item], own)
+                sums[item] += weight * compiled_formula(count, count, norms[item], of_row)
         else:
             for place in range(first, last):
                 sums[items[place]] += weight
@@ -122,7 +122,7 @@ def _take_own(
     sources: Weighted, user: int, own_term: tuple[Array, Array], boost: Array, blocked: Array,
     sums: Array, keys: Array, origin_of: Array,
 ) -> int:  # fmt: skip
-    """The same for the sources that have an own term. They come first, so there is no bar yet."""
+    """Take the sums of the sources that have an own term. They come first, so there is no bar."""
     (source_start, source, _), (own, own_origin) = sources, own_term
     kept = signed(0)
     for link in range(source_start[user], source_start[user + 1] if len(own) else 0):
@@ -164,7 +164,7 @@ def _best_with_extra(
 
 @inline_step
 def _take_top(table: Table, row: int, blocked: Array, k: int, keys: Array) -> int:
-    """The same for a row that is best first and is all there is to add."""
+    """Put the best k in `keys`, from a row that is best first and is all there is to add."""
     start, items = table[:2]
     kept = signed(0)
     for place in range(unsigned(start[row]), unsigned(start[row + unsigned(1)])):

@@ -18,6 +18,7 @@ from alsoliked.likes.merge_rules import (
     Groups,
     last_purchase,
     latest_rating,
+    plays_of_likes,
     recent_count,
     total,
 )
@@ -152,7 +153,7 @@ _FIELDS = (
         "plays",  # Read only for the setting `frequency`.
         np.float64,
         default=lambda values: values.get("count", 1),
-        merge=total,
+        merge=plays_of_likes,
         help="Play counts, for frequency",
         headers=(
             "(total|num|n)?(plays|listens|scrobbles|streams)|(play|listen|stream|watch)count"

@@ -12,7 +12,7 @@ from alsoliked.likes.event_kinds import DISLIKE, Kinds
 from alsoliked.likes.fields import Values
 from alsoliked.likes.merge_rules import BUY_AGAIN_HALF_LIFE
 from alsoliked.likes.rating_scale import Scale
-from alsoliked.likes.weights import Usage, Weighting, decay_by_user
+from alsoliked.likes.weights import Usage, Weighting, decay_by_user, plays_field
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Histories:
     @cached_property
     def _usage(self) -> Usage:
         column = partial(_marked_column, self.values, self._marks.sources)
-        return Usage(self.sources, column, self.rules.scale)
+        return Usage(self.sources, column, plays_field(self.values, self.rules.scale))
 
     def are_known(self, users: Array | None = None) -> Array:
         """Marks the users who have seen anything, or shown interest in it."""
@@ -163,18 +163,41 @@ class Histories:
             return self.pairs.keep(np.zeros(len(self.pairs.indices), bool))
         return self.pairs.keep(~marks.liked if marks.seen is None else marks.seen & ~marks.liked)
 
+    def times_had(self, places: Array) -> Array:
+        """At some places among the `sources`: the plays where they count, or else the events."""
+        counts = self.of_sources(self._plays or "count", places)
+        return (
+            np.ones(len(places), np.int64)
+            if counts is None
+            else np.fmax(counts, 1).astype(np.int64)
+        )
+
     def buy_again(self) -> Array:
-        """Beside `liked`: the number of purchases, decayed from the time of the last."""
+        """Beside `liked`: the number of purchases or plays, decayed from the time of the last."""
         half_life = self.rules.weighting.half_life or BUY_AGAIN_HALF_LIFE
-        return self._decayed(self.of_liked("count"), half_life)
+        return self._decayed(self.of_liked(self._plays or "count"), half_life)
 
     def recent_purchases(self) -> Array:
-        """The same with each purchase decayed from its own time."""
-        counts = self.of_liked("recent_count" if "recent_count" in self.values else "count")
+        """The same with each purchase decayed from its own time. Plays count as in a weight."""
+        counts = self.of_liked(
+            self._plays or ("recent_count" if "recent_count" in self.values else "count")
+        )
+        if self._plays and counts is not None:
+            counts = self.rules.weighting.by_count(counts)
         return self._decayed(counts, BUY_AGAIN_HALF_LIFE)
 
+    @property
+    def _plays(self) -> str | None:
+        return (
+            plays_field(self.values, self.rules.scale) if self.rules.weighting.frequency else None
+        )
+
     def _decayed(self, counts: Array | None, half_life: float) -> Array:
-        scores = np.ones(len(self.liked.indices)) if counts is None else counts.astype(np.float64)
+        scores = (
+            np.ones(len(self.liked.indices))
+            if counts is None
+            else np.fmax(counts, 1, dtype=np.float64)
+        )
         if (times := self.of_liked("time")) is not None:
             scores *= decay_by_user(self.liked, times, half_life)
         return scores

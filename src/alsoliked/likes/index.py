@@ -105,6 +105,11 @@ class ItemIndex(Index):
     catalogue: Catalogue | None
     all_time: Ranking
     recent: Ranking
+    uncounted: Array  # Those that have rows, though none that counts: all were returned, say.
+
+    @property
+    def has_texts(self) -> bool:
+        return self.titles is not None or self.catalogue is not None
 
     def ranking(self, recent: bool) -> Ranking:
         return self.recent if recent else self.all_time
@@ -120,7 +125,7 @@ class ItemIndex(Index):
         marks = np.zeros(len(self), bool)
         if self.catalogue is not None:
             marks[self.catalogue.item] = True
-        marks[: self.active] = False
+        marks[: self.active] = marks[self.uncounted] = False
         return marks
 
     @cached_property
@@ -154,10 +159,22 @@ def item_index(
     catalogue: Catalogue | None,
     all_time: Ranking,
     recent: Ranking,
+    with_rows: Array,
 ) -> ItemIndex:
+    """`with_rows` has the items that are in the ledger, in any order and with any repeats."""
     active = _filled_rows(start)
+    uncounted = np.unique(with_rows[with_rows >= active]) if catalogue else with_rows[:0]
     return ItemIndex(
-        ids.values, ids.ascending, "item", active, titles, False, catalogue, all_time, recent
+        ids.values,
+        ids.ascending,
+        "item",
+        active,
+        titles,
+        False,
+        catalogue,
+        all_time,
+        recent,
+        uncounted,
     )
 
 

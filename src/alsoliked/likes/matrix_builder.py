@@ -73,7 +73,7 @@ def from_rows(
         repeats = {"user": users.index[rows.user], "item": items.index[rows.item]} | rows.values
     return Likes(
         user_index(users.ids, histories.counted.start),
-        item_index(items.ids, by_item.start, titles, catalogue, *popular),
+        item_index(items.ids, by_item.start, titles, catalogue, *popular, histories.pairs.indices),
         histories,
         by_item,
         title_counts.recoded(users.index, items.index) if title_counts else None,

@@ -85,6 +85,15 @@ def last_purchase(groups: Groups, times: Array) -> Array:
     return np.maximum.reduceat(times, groups.first)
 
 
+def day_of(times: Array) -> Array:
+    """The days since 1970. `NO_TIME` stays as it is."""
+    return np.floor(times / DAY)
+
+
+def plays_of_likes(groups: Groups, plays: Array) -> Array:
+    return total(groups, np.where(groups.counts > 0, plays, 0))
+
+
 def halved(halvings: Array) -> Array:
     """1, halved so many times. The result takes the place of the argument, to spare memory."""
     halvings.clip(0, _MOST_HALVINGS, out=halvings)

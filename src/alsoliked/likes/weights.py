@@ -9,10 +9,20 @@ from functools import cached_property, reduce
 import numpy as np
 
 from alsoliked.arrays import Array, Rows, changes, run_sizes
+from alsoliked.likes.fields import Values
 from alsoliked.likes.merge_rules import NO_TIME, decay, halved
 from alsoliked.likes.rating_scale import Scale
 
-_MOST_FOR_FREQUENCY = 1e12  # Keeps a score within float32.
+# These keep a score within float32.
+_MOST_FOR_FREQUENCY = 1e12
+_LEAST_WEIGHT = 1e-30
+
+
+def plays_field(values: Values, scale: Scale | None) -> str | None:
+    """Failing a column of plays, ratings that look like counts stand in."""
+    if "plays" in values:
+        return "plays"
+    return "rating" if "rating" in values and scale and scale.are_counts else None
 
 
 @dataclass(frozen=True)
@@ -21,15 +31,11 @@ class Usage:
 
     rows: Rows
     column: Callable[[str], Array | None]  # A field's values, or None if the data lacks it.
-    scale: Scale | None
+    plays: str | None  # The field that holds plays.
 
     @cached_property
     def counts(self) -> Array | None:
-        """The plays, or ratings that look like plays, or else the number of events."""
-        plays = self.column("plays")
-        if plays is None and self.scale and self.scale.are_counts:
-            plays = self.column("rating")
-        return self.column("count") if plays is None else plays
+        return self.column(self.plays or "count")
 
     @cached_property
     def later(self) -> Array:
@@ -50,7 +56,7 @@ class Usage:
 
 @dataclass(frozen=True)
 class Weighting:
-    """The settings of these names."""
+    """How a like's age, place and count change its weight, as in the model's settings."""
 
     half_life: float | None = None
     half_life_likes: float | None = None
@@ -64,9 +70,13 @@ class Weighting:
         if self.half_life_likes:
             factors.append(halved(usage.later / self.half_life_likes))
         if self.frequency and usage.counts is not None:
-            by_count = np.fmax(usage.counts, 1.0) ** self.frequency
-            factors.append(np.minimum(by_count, _MOST_FOR_FREQUENCY))
-        return reduce(np.multiply, factors) if factors else None
+            factors.append(self.by_count(usage.counts))
+        if len(factors) < 2:
+            return factors[0] if factors else None
+        return np.maximum(reduce(np.multiply, factors), _LEAST_WEIGHT)
+
+    def by_count(self, counts: Array) -> Array:
+        return np.minimum(np.fmax(counts, 1.0) ** self.frequency, _MOST_FOR_FREQUENCY)
 
 
 def decay_by_user(rows: Rows, times: Array, half_life: float) -> Array:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
 
@@ -197,7 +198,8 @@ class NamedValues(Several):
             raise OptionError(f"`{name}` is a dict with any of {', '.join(self.kinds)}.")
         refuse_unknown(value, self.kinds, f"{name} setting")
         kinds = {key: kind for key, kind in self.kinds.items() if key in value}
-        return {key: kind.checked(key, value[key]) for key, kind in kinds.items()} or None
+        with _within(name):
+            return {key: kind.checked(key, value[key]) for key, kind in kinds.items()} or None
 
     def parsed_all(self, name: str, texts: Sequence[str]) -> dict[str, Any]:
         values = {}
@@ -207,8 +209,18 @@ class NamedValues(Several):
             if not sign or key in values:
                 raise OptionError(f"`{name}` takes NAME=VALUE, and each name once; not {text!r}.")
             refuse_unknown([key], self.kinds, f"{name} setting")
-            values[key] = self.kinds[key].parsed(key, value.strip())
+            with _within(name):
+                values[key] = self.kinds[key].parsed(key, value.strip())
         return values
+
+
+@contextmanager
+def _within(name: str) -> Iterator[None]:
+    """A key's error must not be taken for that of the option of the same name."""
+    try:
+        yield
+    except OptionError as error:
+        raise OptionError(f"In `{name}`, {str(error).replace('`', '')}") from None
 
 
 class CountOrDates(Several):

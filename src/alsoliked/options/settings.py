@@ -57,7 +57,7 @@ class Settings:
         None, Number(1e-6), "The days in which a like loses half its weight."
     )
     half_life_likes: float | None = option(
-        None, Number(1e-6), "The number of later likes after which a like has half its weight."
+        None, Number(1e-6), "The number of later items after which a like has half its weight."
     )
     frequency: float = option(
         0.0, Number(0, 2), "A like's weight is multiplied by its count or plays to this power."
@@ -129,7 +129,7 @@ class Settings:
         if self.related is None:
             return self
         changes: dict[str, Any] = {**self.related, "related": None}
-        if "similarity" in changes:
+        if changes.get("similarity", self.similarity) != self.similarity:
             changes |= {"parameters": None, "neighbours": USUAL_DEPTH}
         return replace(self, **changes)
 

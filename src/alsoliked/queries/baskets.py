@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -48,33 +48,37 @@ def guest_history(weights: dict[int, float], rated: bool) -> History:
 
 
 def with_basket(history: History, weights: dict[int, float]) -> History:
-    """The basket's items are plain likes that share the newest place."""
+    """The basket's items are likes that share the newest place."""
     old, basket = history.as_one_row(), np.array(list(weights), np.int64)
     liked = np.array([item for item, weight in weights.items() if weight], np.int64)
-    kept = ~np.isin(old.pairs.indices, liked)
-    items = np.concatenate([old.pairs.indices[kept], liked])
-    order, newest = np.argsort(items), _newest_likes(old.values, len(liked))
-    values = {
-        name: np.concatenate([each[kept], newest[name]])[order] for name, each in old.values.items()
-    }
-    both = Histories.of(one_row(items[order]), values, old.rules)
+    items, values = _with_newest_likes(old, liked)
+    both = Histories.of(one_row(items), values, old.rules)
     factors = np.array([weights.get(item, 1.0) for item in both.sources.indices.tolist()])
     if both.sources.value is not None:
         factors *= both.sources.value
-    histories = _BasketHistories(
-        both.pairs, values, one_row(np.union1d(both.seen.indices, basket)), both.counted,
-        both.sources._replace(value=factors), both.liked, both.rules, both.source_kinds,
-        barred=one_row(np.union1d(both.unwanted().indices, basket)),
-    )  # fmt: skip
-    return History(histories, 0, history.user)
+    changed: dict[str, Any] = {
+        "seen": one_row(np.union1d(both.seen.indices, basket)),
+        "sources": both.sources._replace(value=factors),
+        "barred": one_row(np.union1d(both.unwanted().indices, basket)),
+    }
+    same = {each.name: getattr(both, each.name) for each in fields(both)}
+    return History(_BasketHistories(**same | changed), 0, history.user)
 
 
-def _newest_likes(old: Values, count: int) -> Values:
-    """Values for so many plain likes, just after a user's last."""
-    values = {name: column_or_default({}, name, count) for name in old}
-    if "time" in old and (last := old["time"].max(initial=NO_TIME)) > NO_TIME:
-        values["time"][:] = np.nextafter(last, np.inf)
-    return values
+def _with_newest_likes(old: Histories, liked: Array) -> tuple[Array, Values]:
+    """One user's items and values. An item that they liked before is had once more."""
+    items = np.union1d(old.pairs.indices, liked)
+    is_kept = ~np.isin(old.pairs.indices, np.setdiff1d(liked, old.liked.indices))
+    kept, is_newest = np.searchsorted(items, old.pairs.indices[is_kept]), np.isin(items, liked)
+    values = {name: column_or_default({}, name, len(items)) for name in old.values}
+    for name, column in values.items():
+        column[kept] = old.values[name][is_kept]
+    for name in values.keys() & {"count", "plays"}:
+        values[name][is_newest & np.isin(items, old.liked.indices)] += 1
+    for name in values.keys() & {"time", "row"}:
+        if (last := old.values[name].max(initial=NO_TIME)) > NO_TIME:
+            values[name][is_newest] = np.nextafter(last, np.inf)
+    return items, values
 
 
 def basket_weights(basket: Any, items: Lookup) -> tuple[dict[int, float], list[str]]:

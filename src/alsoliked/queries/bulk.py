@@ -63,7 +63,7 @@ def similar_item_blocks(engine: Engine, items: Any, query: Query) -> Blocks:
     if table.stored is None or len(plan.blocked) or depth > (table.depth or depth):
         steps = side.comparer.steps(side.rows, rows, snapshot.threads)
         costs = steps // 5 + (costs if query.fill else np.minimum(costs, 40 * steps)) + 200
-    words = words_for(rows, snapshot.words, snapshot.settings.text)
+    words = words_for(rows, engine.snapshot.words, snapshot.settings.text)
 
     def block(part: slice) -> pa.Table:
         lists = engine.similar_item_lists(rows[part], plan, words)

@@ -68,6 +68,8 @@ class Engine:
         """The same engine, sharing all that it has worked out, with other histories."""
         engine = copy(self)
         engine.histories, engine._recommender = histories, self._recommender  # noqa: SLF001
+        if self.snapshot.settings.related:
+            engine._basket_recommender = self._basket_recommender  # noqa: SLF001
         return engine
 
     def answer(self, name: str, given: Mapping[str, Any]) -> Results[Any]:
@@ -87,7 +89,8 @@ class Engine:
     def _basket_recommender(self) -> Recommender:
         from alsoliked.queries.recommender import Recommender
 
-        return Recommender(self.snapshot.related, self.snapshot.basket_scores)
+        snapshot = self.snapshot
+        return Recommender(snapshot.related, snapshot.basket_scores, words=snapshot.words)
 
     def recommend(self, user: Id | None, basket: Any, query: Query) -> Results[Recommendation]:
         likes, recommender = self.snapshot.likes, self._recommender
@@ -102,6 +105,8 @@ class Engine:
         lists = recommender.lists(history.histories, np.array((history.row,)), users, plan)
         records = from_lists.recommendations(lists, likes.users, likes.items)
         notices += plan.notices
+        if len(records) < query.n and _lacks_new_items(recommender.snapshot, plan):
+            notices.append("Items that nobody has had are recommended only with `text` above 0.")
         if records and records[-1].score is None:
             notices.append(_ALL_POPULAR if records[0].score is None else _FILLED)
         return _page(Recommendation, records, notices, query)
@@ -144,7 +149,7 @@ class Engine:
         if top is None or (related.settings.text and len(top[0]) < query.n):
             asked = np.array([index])
             lists = self.similar_item_lists(
-                asked, plan, words_for(asked, related.words, related.settings.text)
+                asked, plan, words_for(asked, self.snapshot.words, related.settings.text)
             )
             top = _entries(lists)
         records = from_lists.neighbours(items, start, start[index + 1] - start[index], *top)
@@ -229,6 +234,14 @@ class Engine:
         # What was typed on a command line may not be text.
         user, item = (id_text(each).encode(errors="replace").decode() for each in (user, item))
         return Results(Prediction, [Prediction(user, item, title, rating)], notices)
+
+
+def _lacks_new_items(snapshot: Snapshot, plan: Plan) -> bool:
+    """Whether a query is narrowed down to some new items, which the settings cannot list."""
+    items, is_narrowed = snapshot.likes.items, plan.query.filters.keys() & {"only", "category"}
+    if snapshot.settings.text or not (is_narrowed and items.has_new):
+        return False
+    return bool((items.is_new & ~plan.blocked).any())
 
 
 def _entries(lists: Lists) -> tuple[list[int], list[float], list[int]]:

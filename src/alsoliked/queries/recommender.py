@@ -12,7 +12,7 @@ from alsoliked.likes.histories import Histories
 from alsoliked.options.queries import Query
 from alsoliked.queries.plan import Plan
 from alsoliked.queries.scorer import Scorer
-from alsoliked.queries.sums import Sums, Terms
+from alsoliked.queries.sums import ModelTerms, Sums
 from alsoliked.results.lists import Lists
 from alsoliked.similarity.source import ScoreSource
 from alsoliked.similarity.words import Words
@@ -36,7 +36,7 @@ class Recommender:
         self.snapshot, self.scores, self._withheld = snapshot, scores, withheld
         self._stored, self._terms = (
             snapshot.likes.histories,
-            Terms.of(snapshot, words or snapshot.words),
+            ModelTerms.of(snapshot, words or snapshot.words),
         )
         self._scorer = Scorer(len(snapshot.likes.items))
         self._stored_sums: dict[str, Sums] = {}  # Of all the stored histories, by `repeats`.
@@ -47,8 +47,7 @@ class Recommender:
         users: whose they are, -1 for a stranger's. None if they are the snapshot's own rows.
         """
         query = plan.query
-        if users is None and query.source == "items" and self.scores.table is not None:
-            sums = self._stored_sums.get(query.repeats) or self.prepare(query)
+        if users is None and (sums := self.prepare(query)):
             return self._scorer.best(sums, rows, plan)
         similar_users = partial(self._similar_users, histories, rows, users)
         sums = self._terms.sums_for(histories.of_users(rows), query, self._table_for, similar_users)
@@ -60,11 +59,14 @@ class Recommender:
             return self.lists(self._stored, users, None, plan)
         return self.lists(self._stored.of_users(users), np.arange(len(users)), users, plan)
 
-    def prepare(self, query: Query) -> Sums:
-        """Set up item-based scores once for all the stored histories."""
-        sums = self._terms.by_items(self._stored, query, self._table_for)
-        self._stored_sums[query.repeats] = sums
-        return sums
+    def prepare(self, query: Query) -> Sums | None:
+        """Set up the sums of all the stored histories once, if the query and the table allow it."""
+        if query.source == "users" or (query.source == "items" and self.scores.table is None):
+            return None
+        if query.repeats not in self._stored_sums:
+            sums = self._terms.by_items(self._stored, query, self._table_for)
+            self._stored_sums[query.repeats] = sums
+        return self._stored_sums[query.repeats]
 
     def _table_for(self, items: Array) -> tuple[Table, bool]:
         return self.scores.table_for(items), self.scores.is_neighbour_table
@@ -82,9 +84,8 @@ def bulk_recommender(
 ) -> Recommender:
     """One that is ready to serve so many users on threads."""
     scores, likes = snapshot.scores, snapshot.likes
-    if query.source != "items":
-        return Recommender(snapshot, scores, withheld)
-    scores = scores.for_many(users * likes.total // max(likes.users.active, 1))
+    if query.source == "items":
+        scores = scores.for_many(users * likes.total // max(likes.users.active, 1))
     recommender = Recommender(snapshot, scores, withheld)
     recommender.prepare(query)
     return recommender

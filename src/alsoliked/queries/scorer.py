@@ -31,12 +31,11 @@ class Scorer:
         totals, keys, origin_of = scratch
         depth, count = query.depth if query.depth < width else width, len(users)
         if depth:
-            sources, seen, table, is_best_first, boost, extra, _, _ = sums
-            out = room_for(count, count * depth)
+            out, extra = room_for(count, count * depth), sums.extra
             origins = None if extra is None else (origin_of, np.empty(count * depth, np.uint8))
             size = best_scores(
-                users, sources, seen, table, is_best_first, extra, boost, plan.fillers,
-                plan.blocked, depth, totals, keys, out, origins,
+                users, sums.sources, sums.seen, sums.table, sums.is_best_first, extra, sums.boost,
+                plan.fillers, plan.blocked, depth, totals, keys, out, origins,
             )  # fmt: skip
             lists = Lists(used(out, size), query.source)
             if origins is not None:

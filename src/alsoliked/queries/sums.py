@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from alsoliked.arrays import INDEX, Array, Rows
+from alsoliked.kernels.entries import mean_top_score
 from alsoliked.kernels.formula import OWN, REPEAT, Extra, Table, as_table
 from alsoliked.likes.histories import Histories
 from alsoliked.options.queries import Query
@@ -23,30 +24,52 @@ from alsoliked.snapshot import Snapshot
 TableFor = Callable[[Array], tuple[Table, bool]]
 
 _ONES = np.zeros(0)  # What the kernels take for weights that are all 1.
-_NO_OWN = np.zeros(0), np.zeros(0, np.uint8)
-_NO_WORDS = as_table(Rows(np.zeros(1, np.int64), np.zeros(0, INDEX))), 0.0
 
 
-class Sums(NamedTuple):
+class OwnTerm(NamedTuple):
+    """Beside the sources."""
+
+    values: Array
+    origins: Array
+
+
+class WordsTerm(NamedTuple):
+    table: Table
+    weight: float
+
+
+# What the kernels take for a term that is absent.
+_NO_OWN = OwnTerm(np.zeros(0), np.zeros(0, np.uint8))
+_NO_WORDS = WordsTerm(as_table(Rows(np.zeros(1, np.int64), np.zeros(0, INDEX))), 0.0)
+
+
+@dataclass(slots=True)
+class Sums:
     """What to add up. A user is a row of `sources` and `seen`; a source is a row of `table`."""
 
     sources: tuple[Array, Array, Array]
     seen: tuple[Array, Array]
     table: Table
-    is_best_first: bool  # Whether each row is in that order, is positive, and lacks its own item.
     boost: Array
-    extra: Extra | None = None
-    # For the reasons: the histories, if the sources are theirs; and the words, if `extra` has any.
+    is_best_first: bool = (
+        False  # Whether each row is in that order, positive, and lacks its own item.
+    )
+    own_term: OwnTerm | None = None
+    words_term: WordsTerm | None = None
+    # For the reasons: the histories, if the sources are theirs; and the items' words.
     histories: Histories | None = None
     words: Words | None = None
 
     @property
-    def has_own(self) -> bool:
-        return self.extra is not None and self.extra[0] is not _NO_OWN
+    def extra(self) -> Extra | None:
+        """The two terms as the kernels take them."""
+        if self.own_term is None and self.words_term is None:
+            return None
+        return (self.own_term or _NO_OWN)[:], *(self.words_term or _NO_WORDS)
 
 
-@dataclass(frozen=True)
-class Terms:
+@dataclass(frozen=True, kw_only=True)
+class ModelTerms:
     """All that a model puts into the sum beside its table."""
 
     boost: Array
@@ -58,16 +81,16 @@ class Terms:
     text: float = 0.0
 
     @staticmethod
-    def of(snapshot: Snapshot, words: Words | None) -> Terms:
+    def of(snapshot: Snapshot, words: Words | None) -> ModelTerms:
         likes, settings = snapshot.likes, snapshot.settings
-        return Terms(
-            snapshot.boost,
-            settings.own,
-            likes.items.all_time.users,
-            likes.by_item.start,
-            likes.histories.has_interests,
-            words,
-            settings.text,
+        return ModelTerms(
+            boost=snapshot.boost,
+            own=settings.own,
+            likers=likes.items.all_time.users,
+            user_start=likes.by_item.start,
+            has_interests=likes.histories.has_interests,
+            words=words,
+            text=settings.text,
         )
 
     def sums_for(
@@ -81,54 +104,58 @@ class Terms:
 
         similar_users: a row of weighted users for each history, and every user's likes.
         """
-        if query.source == "items":
+        if query.source != "users":
             return self.by_items(histories, query, table_for)
-        seen = not_to_recommend(histories, query)[:2]
-        if query.source == "users":
-            users, likes = similar_users()
-            return Sums(_weighted(users), seen, as_table(likes), False, self.boost)
-        own = np.zeros(len(histories.sources.indices))
-        own[histories.are_likes()] = histories.buy_again()
-        extra = (own, np.full(len(own), REPEAT, np.uint8)), *_NO_WORDS
-        sources = _weighted(histories.sources)
-        return Sums(sources, seen, self._empty_table, False, self.boost, extra, histories)
+        (users, likes), seen = similar_users(), not_to_recommend(histories, query)
+        return Sums(_weighted(users), seen[:2], as_table(likes), self.boost)
 
     def by_items(self, histories: Histories, query: Query, table_for: TableFor) -> Sums:
-        seen, sources = not_to_recommend(histories, query)[:2], histories.sources
-        own = self._own_term(histories, query.repeats == "include")
-        words = self._words_term(sources.indices)
-        extra = None if own is _NO_OWN and words is _NO_WORDS else (own, *words)
+        seen, sources = not_to_recommend(histories, query)[:2], _weighted(histories.sources)
+        if query.source == "repeat":
+            values = np.zeros(len(histories.sources.indices))
+            values[histories.are_likes()] = histories.buy_again()
+            again = OwnTerm(values, np.full(len(values), REPEAT, np.uint8))
+            return Sums(
+                sources, seen, self._empty_table, self.boost, own_term=again, histories=histories
+            )
+        table, is_best_first = table_for(histories.sources.indices)
         return Sums(
-            _weighted(sources), seen, *table_for(sources.indices), self.boost, extra, histories,
-            None if words is _NO_WORDS else self.words,
-        )  # fmt: skip
+            sources,
+            seen,
+            table,
+            self.boost,
+            is_best_first,
+            own_term=self._own_term(histories, query.repeats == "include"),
+            words_term=self._words_term(histories.sources.indices, table),
+            histories=histories,
+            words=self.words,
+        )
 
-    def _own_term(self, histories: Histories, has_repeats: bool) -> tuple[Array, Array]:
+    def _own_term(self, histories: Histories, has_repeats: bool) -> OwnTerm | None:
         """An interest counts by how often that item's users come to like it."""
         if not (self.own and (has_repeats or self.has_interests or histories.has_interests)):
-            return _NO_OWN
+            return None
         _, items, weights = histories.sources
-        are_likes, own = histories.are_likes(), np.zeros(len(items))
+        are_likes, values = histories.are_likes(), np.zeros(len(items))
         if weights is not None and histories.has_interests:
             viewed = items[~are_likes]
             users = self.user_start[1:][viewed] - self.user_start[viewed]
-            own[~are_likes] = weights[~are_likes] * (self.likers[viewed] + 1) / (users + 2)
+            values[~are_likes] = weights[~are_likes] * (self.likers[viewed] + 1) / (users + 2)
         if has_repeats:
-            own[are_likes] = histories.recent_purchases()
-        own *= self.own
-        return own, np.where(are_likes, np.uint8(REPEAT), np.uint8(OWN))
+            values[are_likes] = histories.recent_purchases()
+        values *= self.own
+        return OwnTerm(values, np.where(are_likes, np.uint8(REPEAT), np.uint8(OWN)))
 
-    def _words_term(self, items: Array) -> tuple[Table, float]:
-        """Where `text` is 0, words still stand in for the row of a new item."""
+    def _words_term(self, items: Array, table: Table) -> WordsTerm | None:
+        """Where `text` is 0, a new item's words stand in for its row, at the others' scale."""
         words = self.words
-        if words is None:
-            return _NO_WORDS
-        if self.text:
-            return as_table(words.table), self.text
-        if not words.items.has_new or not len(new := items[words.items.is_new[items]]):
-            return _NO_WORDS
-        new = np.unique(new).astype(np.int64)
-        return as_table(words.rows(new).placed(new, len(words.items))), 1.0
+        if words is not None and self.text:
+            return WordsTerm(as_table(words.table), self.text)
+        if words is None or not words.items.has_new or not words.items.is_new[items].any():
+            return None
+        new = np.unique(items[words.items.is_new[items]]).astype(np.int64)
+        rows = words.rows(new).placed(new, len(words.items))
+        return WordsTerm(as_table(rows), mean_top_score(table, items) or 1.0)
 
     @cached_property
     def _empty_table(self) -> Table:

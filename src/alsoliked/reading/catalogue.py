@@ -55,7 +55,9 @@ def read_catalogue(options: ReadOptions, summary: Summary) -> Listing:
         notes += part.notes
         names.add(part.name_of(chosen["item"]))
         groups = [chosen.pop("category")] if "category" in chosen else _categories(part, given)
-        described = chooser.positions_of(part, summary.text_columns, "`text_columns`")
+        # A dict of titles has no columns, so those that the model remembers are not asked of it.
+        named = options.text_columns or (() if part.roles else summary.text_columns)
+        described = chooser.positions_of(part, named, "`text_columns`")
         if "title" not in chosen and not groups and not described:
             raise DataError(
                 f"{part.name} has no column of titles or categories. {listing(part)} "

@@ -61,16 +61,16 @@ def _reasons(lists: Lists, index: Index) -> list[tuple[Any, ...]]:
     rows = zip(indices, parts, kinds)  # noqa: B905
     made = [_new(record, (*names[each], part, kind)) for each, part, kind in rows]
     if lists.details is not None:
-        _add_details(made, lists.details, lists.words)
+        _add_details(made, lists.details)
     reasons = tuple(made)
     return [reasons[first:last] for first, last in pairwise(because.start.tolist())]
 
 
-def _add_details(reasons: list[Any], details: Details, words: WordLists | None) -> None:
+def _add_details(reasons: list[Any], details: Details) -> None:
     """Turn those that are of words, or of the user's own history, into records of that kind."""
     terms = details.terms.tolist()
-    if words is not None and WORDS_TERM in terms:
-        for place, shared in _filled_rows(words):
+    if details.words is not None and WORDS_TERM in terms:
+        for place, shared in _filled_rows(details.words):
             reasons[place] = _new(SharedWords, (*reasons[place], shared))
     if details.counts is not None and details.times is not None and OWN_TERM in terms:
         counts, times = details.counts.tolist(), details.times.tolist()

@@ -18,10 +18,11 @@ class Tuning:
     held_out: str
     options: dict[str, Any]  # The winner's settings that differ from the defaults, for `fit`.
     leaderboard: list[dict[str, Any]]  # NDCG among the users who chose, best first.
+    rank: int  # The winner's on it, from 1.
     reserved_users: int
     reserved: dict[str, dict[str, Any]]  # NDCG among the others, with the winner's lead over each.
     # How similar items and baskets did with the setting `related` and with the personal settings.
-    related: dict[str, Any]
+    related_scores: dict[str, Any]
 
     @property
     def warning(self) -> str | None:
@@ -51,22 +52,20 @@ class Tuning:
         ]
 
     def __repr__(self) -> str:
-        rows = [[row["rank"], f"{row['ndcg']:.4f}", row["settings"]] for row in self.rows()[:10]]
+        rows = [
+            [row["rank"], f"{row['ndcg']:.4f}", row["settings"]]
+            for row in self.rows()
+            if row["rank"] <= 10 or row["rank"] == self.rank
+        ]
         lines = [f"{self.warning}\n"] if self.warning else []
         lines += [
             f"Tried {text.counted(len(self.leaderboard), 'setting')} on {self.held_out}.\n",
             text.table(["rank", f"NDCG@{self.n}", "settings"], rows, ["rank", f"NDCG@{self.n}"]),
         ]
-        personal = {name: value for name, value in self.options.items() if name != "related"}
-        ranks = (
-            rank
-            for rank, row in enumerate(self.leaderboard, 1)
-            if row["options"] in (personal, self.options)
-        )
-        if (rank := next(ranks)) > 1:
+        if self.rank > 1:
             lines.append(
-                f"\nNumber {rank} wins. The leader is not clearly ahead of it, and learned weights "
-                "and fewer settings are preferred."
+                f"\nNumber {self.rank} wins. The leader is not clearly ahead of it, and learned "
+                "weights and fewer settings are preferred."
             )
         if self.reserved:
             ours = self.reserved["winner"]["ndcg"]
@@ -79,17 +78,21 @@ class Tuning:
                 lines.append(
                     f"  {comparison(ours, row['ndcg'], row['lead'], rival)}, at {row['ndcg']:.4f}"
                 )
-        if self.related:
+        if self.related_scores:
             lines.append(
-                f"\nOn {self.related['cases']:,} sets of items that went together, with a "
+                f"\nOn {self.related_scores['cases']:,} sets of items that went together, with a "
                 "best seller counting for less, NDCG is"
             )
             for name in ("similar_items", "baskets"):
-                row = self.related[name]
+                row = self.related_scores[name]
                 lines.append(
                     f"  {row['related']:.4f} for {name.replace('_', ' ')}, against "
                     f"{row['personal']:.4f} with the personal settings"
                 )
+        if (self.options.get("related") or {}).get("min_shared") == 2:
+            lines.append(
+                "Similar items that rest on one user are left out, even at some cost to NDCG."
+            )
         lines.append(f"\nTo reuse these settings: {as_flags(self.options)}")
         return "\n".join(lines)
 

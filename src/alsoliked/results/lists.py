@@ -16,6 +16,7 @@ class Details:
     # If there is an own term: the user's number of events with each item, and the time of the last.
     counts: Array | None = None
     times: Array | None = None
+    words: WordLists | None = None  # If there is a term of words: a row of those in common.
 
 
 @dataclass(slots=True)
@@ -34,9 +35,7 @@ class Lists:
     # Beside the reasons, the place of each one's kind; and the names. None if all are plain likes.
     kinds: tuple[Array, list[str]] | None = None
     details: Details | None = None
-    words: WordLists | None = (
-        None  # The words in common: a row for each reason, or else each entry.
-    )
+    words: WordLists | None = None  # For similar items: a row of words in common for each entry.
 
     @property
     def scores(self) -> Array:

@@ -14,7 +14,7 @@ from alsoliked.arrays import INDEX, Array, Rows, spans, starts
 from alsoliked.buffers import arrow, cuts_and_data, from_list, numbers
 from alsoliked.kernels.formula import ORIGINS, OWN_TERM
 from alsoliked.likes.index import Index
-from alsoliked.likes.merge_rules import DAY, NO_TIME
+from alsoliked.likes.merge_rules import DAY, NO_TIME, day_of
 from alsoliked.results.lists import Lists
 from alsoliked.results.records import LikedItem, Results, fields_of
 from alsoliked.results.wording import Reason, date_of, in_words
@@ -121,14 +121,12 @@ def recommendation_table(
 def _detail_columns(lists: Lists) -> dict[str, pa.Array]:
     """They are null for a reason of another term."""
     columns, details = {}, lists.details
-    if lists.words is not None:
-        columns["words"] = _word_column(lists.words)
+    if details is not None and details.words is not None:
+        columns["words"] = _word_column(details.words)
     if details is not None and details.counts is not None and details.times is not None:
         is_own = details.terms == OWN_TERM
-        days, day = np.unique(
-            np.where(is_own, details.times, NO_TIME).clip(-1e18) // DAY, return_inverse=True
-        )
-        columns["count"] = arrow(details.counts.astype(np.int64), ~is_own)
+        days, day = np.unique(day_of(np.where(is_own, details.times, NO_TIME)), return_inverse=True)
+        columns["count"] = arrow(details.counts, ~is_own)
         dates = [date_of(each * DAY) for each in days.tolist()]
         columns["last"] = from_list(dates, str).take(arrow(day))
     return columns

@@ -45,27 +45,27 @@ def in_words(source: str, title: str | None, reasons: Sequence[Reason]) -> str:
         return ""
     if source == "users":
         return f"because {_listed([each.name for each in reasons])} liked it"
-    deeds = [_own_deed(each) for each in reasons if each.count is not None]
-    by_deed: dict[str, dict[str, str]] = {}
-    for name, kind, words, count, _ in reasons:
-        if count is None:
-            name = f"another {name}" if name == title else name
-            names = by_deed.setdefault(_DEEDS.get(kind, _OTHER_DEED), {})
-            if words or name not in names:
-                names[name] = f"{name} (words in common: {', '.join(words)})" if words else name
+    deeds, by_deed, shown = [], dict[str, dict[str, str]](), set[str]()
+    for name, kind, words, count, last in reasons:
+        deed = _DEEDS.get(kind, _OTHER_DEED)
+        if count is not None and kind in _REPEATED:
+            deeds.append(f"{deed.format('it')} {_how_often(count, last)}")
+            continue
+        # An interest's count and date may be those of several kinds of event, so they go unsaid.
+        name = "it" if count is not None else f"another {name}" if name == title else name
+        names = by_deed.setdefault(deed, {})
+        names.setdefault(name, name)
+        if words and (listed := ", ".join(words)) not in shown:
+            names[name] = f"{name} (words in common: {listed})"
+            shown.add(listed)
     deeds += [deed.format(_listed(list(names.values()))) for deed, names in by_deed.items()]
     return f"because you {', and '.join(deeds)}"
 
 
-def _own_deed(reason: Reason) -> str:
-    """An interest's count and date may be those of several kinds of event, so they go unsaid."""
-    deed = _DEEDS.get(reason.kind, _OTHER_DEED).format("it")
-    if reason.kind not in _REPEATED:
-        return deed
-    if reason.count == 1:
-        return f"{deed} once, on {reason.last}" if reason.last else f"{deed} once"
-    often = f"{deed} {reason.count:,} times"
-    return f"{often}, last on {reason.last}" if reason.last else often
+def _how_often(count: int, last: str | None) -> str:
+    if count == 1:
+        return f"once, on {last}" if last else "once"
+    return f"{count:,} times, last on {last}" if last else f"{count:,} times"
 
 
 def date_of(seconds: float) -> str | None:

@@ -63,6 +63,7 @@ INFO = _object(
     rows=int,
     users=int,
     items=int,
+    new_items=int,
     likes=int,
     pairs=dict,
     kinds=dict,

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
-from alsoliked.arrays import INDEX, Array, Rows, changes, run_sizes, spans, starts
+from alsoliked.arrays import INDEX, Rows, changes, run_sizes, spans, starts
 from alsoliked.buffers import arrow, from_list, numbers
 from alsoliked.likes.ids import Column
 from alsoliked.likes.index import ItemIndex
@@ -21,11 +21,9 @@ _HAN = r"\u3400-\u9fff\U00020000-\U0003134f"
 _UNSPACED = rf"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\uac00-\ud7af{_HAN}"
 _RUNS = re.compile(rf"([{_UNSPACED}]+)|([^ {_UNSPACED}]+)")
 _IDEOGRAPH = re.compile(f"[{_HAN}]")
-
-# Comparing items takes, for each word, the square of the number of items that have it. The
-# commonest words say the least, and are left out until the sum is within this budget.
-_FREE_STEPS = 5e7
-_STEPS_PER_USE = 200
+# Accents, apostrophes, and marks that only choose how a sign is drawn.
+_PASSED_OVER = re.compile(r"[\u0300-\u036f'\u2019\ufe00-\ufe0f\u20e3]")
+_STROKED = str.maketrans("łøđ", "lod")
 
 
 @dataclass(frozen=True)
@@ -45,19 +43,11 @@ def word_lists(items: ItemIndex) -> WordLists:
     rarity = np.log1p(len(items) / holders[word]) ** 2
     weights = (1 + np.log(run_sizes(first, len(pairs)))) * rarity
 
-    order = _affordable(np.argsort(-holders, kind="stable"), holders)
-    number = np.full(len(vocabulary), -1)
-    number[order] = np.arange(len(order))
-    kept = np.flatnonzero(number[word] >= 0)
-    kept = kept[np.argsort(item[kept] * words + number[word[kept]])]
-    start = starts(np.bincount(item[kept], minlength=len(items)))
-    by_item = Rows(start, number[word[kept]].astype(INDEX), weights[kept])
-    return WordLists(Column.of(vocabulary.take(arrow(order))), by_item)
-
-
-def _affordable(commonest_first: Array, holders: Array) -> Array:
-    steps_from = np.cumsum(holders[commonest_first[::-1]].astype(np.float64) ** 2)[::-1]
-    return commonest_first[steps_from <= _FREE_STEPS + _STEPS_PER_USE * holders.sum()]
+    commonest_first = np.argsort(-holders, kind="stable")
+    word = np.argsort(commonest_first)[word]
+    order, start = np.argsort(item * words + word), starts(np.bincount(item, minlength=len(items)))
+    by_item = Rows(start, word[order].astype(INDEX), weights[order])
+    return WordLists(Column.of(vocabulary.take(arrow(commonest_first))), by_item)
 
 
 def _texts(items: ItemIndex) -> pa.Array:
@@ -102,7 +92,7 @@ def words_in(text: str) -> list[str]:
     """In lower case. Where a script has no spaces, each two neighbouring letters are a word."""
     if text.isascii() and text.isalnum():
         return [text.lower()]
-    letters = "".join(map(_plain_letter, unicodedata.normalize("NFKC", text).casefold()))
+    letters = unicodedata.normalize("NFC", "".join(map(_plain_letter, text)))
     words = []
     for unspaced, word in _RUNS.findall(letters):
         if len(unspaced) > 1:
@@ -115,10 +105,11 @@ def words_in(text: str) -> list[str]:
 
 @cache
 def _plain_letter(letter: str) -> str:
-    """A Latin letter loses its accents, an apostrophe goes, and other signs become spaces."""
-    if letter in "'\u2019":
+    """In lower case and without accents. A sign that is no part of a word becomes a space."""
+    category = unicodedata.category(letter)
+    if category == "Cf":  # Such as a soft hyphen.
         return ""
-    if unicodedata.category(letter)[0] not in "LNM":
+    if category[0] not in "LNM" and not _PASSED_OVER.match(letter):
         return " "
-    base = unicodedata.normalize("NFD", letter)[0]
-    return base if base.isascii() else letter
+    plain = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", letter).casefold())
+    return _PASSED_OVER.sub("", plain).translate(_STROKED)

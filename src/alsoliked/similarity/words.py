@@ -18,6 +18,7 @@ from alsoliked.similarity.word_lists import WordLists, word_lists
 _OLD_KEPT, _NEW_KEPT = 50, 10
 _POWER = 2  # It lets one close match outweigh many faint ones.
 _MOST_SHOWN = 4
+_FREE_STEPS, _STEPS_PER_USE = 3e7, 100
 
 
 @dataclass(frozen=True)
@@ -66,39 +67,36 @@ class Words:
 
     @cached_property
     def _among_old(self) -> Comparer:
-        return self._comparer(self._is_old)
+        return self._comparer(self._holders(np.arange(len(self.items)) < self.items.active))
 
     @cached_property
     def _among_new(self) -> Comparer:
-        return self._comparer(self.items.is_new)
+        return self._comparer(self._holders(self.items.is_new))
 
     @cached_property
     def _among_all(self) -> Comparer:
-        return self._comparer(self._is_old | self.items.is_new)
+        return self._comparer(joined_rows(self._among_old.lists, self._among_new.lists))
 
-    @property
-    def _is_old(self) -> Array:
-        return np.arange(len(self.items)) < self.items.active
-
-    def _comparer(self, candidates: Array) -> Comparer:
+    def _holders(self, candidates: Array) -> Rows:
+        """For each word, the marked items that have it: all, or as many as there is time for."""
         from alsoliked.likes.sparse_rows import transpose  # It loads Numba.
 
         by_item, words = self.lists.rows, len(self.lists.vocabulary)
-        assert by_item.value is not None
         by_word, _ = transpose(by_item.keep(candidates[by_item.owners()]), words)
+        return by_word.at(*by_word.cut(0, _most_holders(np.bincount(by_item.indices))))
+
+    def _comparer(self, by_word: Rows) -> Comparer:
+        by_item = self.lists.rows
+        assert by_item.value is not None
         lengths = np.sqrt(by_item.totals(by_item.value**2))
         stats = Stats(by_item.sizes(), np.zeros(by_item.height), lengths)
-        totals = Totals(by_item.height, words, len(by_item.indices))
+        totals = Totals(by_item.height, by_word.height, len(by_item.indices))
         return Comparer(Similarity("cosine"), by_word, stats, totals)
 
 
-def words_of(
-    items: ItemIndex,
-    threads: int | None = None,
-    lists: WordLists | None = None,
-    table: Rows | None = None,
-) -> Words | None:
-    """None if the items have no words."""
-    if items.titles is None and items.catalogue is None:
-        return None
-    return Words(items, threads, lists, table)
+def _most_holders(holders: Array) -> int:
+    """Each use of a word walks the items that have it. This many of them keeps that in budget."""
+    budget, most = _FREE_STEPS + _STEPS_PER_USE * holders.sum(), int(holders.max(initial=0))
+    while holders @ np.minimum(holders, most) > budget:
+        most = most * 3 // 4
+    return most

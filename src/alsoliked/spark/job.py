@@ -23,7 +23,7 @@ from alsoliked.queries.plan import Planner
 from alsoliked.queries.similar_in_words import similar_lists, words_for
 from alsoliked.results.tables import Names, similar_table
 from alsoliked.similarity.comparer import Neighbours
-from alsoliked.similarity.words import words_of
+from alsoliked.similarity.words import Words
 from alsoliked.spark import sources
 from alsoliked.spark.ledger import ClusterLedger, cluster_ledger
 from alsoliked.spark.neighbours import neighbours
@@ -68,7 +68,7 @@ def similar(cluster: ClusterLedger, kind: str, given: Any, query: Query) -> Data
     asked = np.full(len(side.index), given is None)
     if given is not None:
         asked[list(map(Lookup(side.index).require, as_list(given)))] = True
-    words = words_of(side.index) if isinstance(side.index, ItemIndex) else None
+    words = Words(side.index) if isinstance(side.index, ItemIndex) else None
     words = words_for(np.flatnonzero(asked), words, 0.0)
     shared = cluster.pairs.sparkSession.sparkContext.broadcast((plan, names, words))
 

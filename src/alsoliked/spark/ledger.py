@@ -166,7 +166,7 @@ def cluster_ledger(
     reader = replace(reader, known=evidence)
     if any(evidence.values()):  # Now that the whole of each column is known, count again.
         survey = _surveyed(raw.frame, reader)
-    check_suits(settings, survey.present, has_row_order=False)
+    check_suits(settings, survey.present)
     ratings, rows = (
         np.array(list(each), float) for each in (survey.ratings, survey.ratings.values())
     )

@@ -18,7 +18,7 @@ from alsoliked.likes.index import ItemIndex
 from alsoliked.options.queries import Query
 from alsoliked.queries.plan import Plan, Planner
 from alsoliked.queries.scorer import Scorer
-from alsoliked.queries.sums import Terms
+from alsoliked.queries.sums import ModelTerms
 from alsoliked.results.tables import Names, recommendation_table
 from alsoliked.similarity.comparer import Neighbours
 from alsoliked.spark.ledger import ClusterLedger, as_kept, events_of
@@ -34,7 +34,7 @@ class _Shared:
     items: Names
     users: Names | None  # Only for user-based scores.
     rules: LikeRules
-    terms: Terms
+    terms: ModelTerms
     plan: Plan
 
 
@@ -89,12 +89,13 @@ def recommendations(
         item_names,
         Names.of(users.index) if users else None,
         cluster.rules,
-        Terms(
-            items.index.boost(settings.trend),
-            settings.own,
-            items.index.all_time.users,
-            starts(items.stats.size),
-            "kind" in pairs.columns and not pairs.where("sources and not liked").isEmpty(),
+        ModelTerms(
+            boost=items.index.boost(settings.trend),
+            own=settings.own,
+            likers=items.index.all_time.users,
+            user_start=starts(items.stats.size),
+            has_interests="kind" in pairs.columns
+            and not pairs.where("sources and not liked").isEmpty(),
         ),
         Planner(items.index).plan(query, fill_by_default=True).portable(),
     )

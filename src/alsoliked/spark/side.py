@@ -68,7 +68,8 @@ def cluster_side(cluster: ClusterLedger, kind: str) -> ClusterSide:
     index = user_index(numbering.ids, start)
     if ledger:
         popular = rankings(*(column(name, INDEX)[order] for name in ("wanted", "ever", "lately")))
-        index = item_index(numbering.ids, start, *ledger.titles_by(numbering.index), *popular)
+        texts, with_rows = ledger.titles_by(numbering.index), numbering.index[: len(facts)]
+        index = item_index(numbering.ids, start, *texts, *popular, with_rows)
     others = 0
     if settings.similarity == "lift":  # No other formula uses this count, which takes a shuffle.
         others = cluster.pairs.where("counted").select(OTHER[kind]).distinct().count()

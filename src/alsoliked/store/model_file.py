@@ -120,7 +120,10 @@ def read(path: FilePath, threads: int | None, mapped: bool = False) -> tuple[Sna
     parts = _rebuilt(arrays, _OF_LIKES)
     parts["users"] = user_index(parts["users"], histories.counted.start)
     parts["items"] = item_index(
-        parts["items"], parts["by_item"].start, **_rebuilt(arrays, _OF_ITEMS)
+        parts["items"],
+        parts["by_item"].start,
+        **_rebuilt(arrays, _OF_ITEMS),
+        with_rows=histories.pairs.indices,
     )
     likes = Likes(histories=histories, repeats=_group(arrays, "repeats."), **parts)
     summary = Summary(**facts["account"] | {"shared_records": _shared_records(facts, path)})

@@ -96,7 +96,7 @@ def grains_of(events: Events, export: Array) -> Array:
 
 def is_log_of_purchases(events: Events, export: Array) -> bool:
     """Whether it matters how often a row occurs. In a plain set of likes it does not."""
-    if "quantity" in events.values or events.column("count").max(initial=0) > 1:
+    if events.values.keys() & {"quantity", "plays"} or events.column("count").max(initial=0) > 1:
         return True
     return bool(recurring(_hashes([*_identity(events.with_column("time", None)), export])).any())
 

@@ -43,7 +43,7 @@ def snapshot_from_data(data: Any, options: FitOptions, erasures: Erasures) -> Sn
     if is_matrix(data) and options.reading.are_defaults and not erasures:
         rows, values = entries_of(data)
         if values.min(initial=0) >= 0:
-            check_suits(settings, (), has_row_order=False)
+            check_suits(settings, ())
             likes = from_rows(rows, data.shape[1], LikeRules(), threads)
             summary = Summary(len(rows.indices), columns={"user": "user", "item": "item"})
             return _unless_empty(Snapshot(settings, likes, summary, erasures, threads))
@@ -85,8 +85,10 @@ def with_catalogue(dataset: Dataset, options: ReadOptions) -> Dataset:
 
 def first_snapshot(dataset: Dataset, settings: Settings, threads: int | None) -> Snapshot:
     """For new data, which must suit the settings and have some likes."""
-    present = [*dataset.ledger.events.values, *(["title"] if dataset.ledger.has_texts else [])]
-    check_suits(settings, present, has_row_order=dataset.summary.layout not in GRIDS)
+    has_row_order = dataset.summary.layout not in GRIDS
+    check_suits(
+        settings, list(dataset.ledger.events.values), dataset.ledger.has_texts, has_row_order
+    )
     for word, weight in (settings.kinds or {}).items():
         if weight and usual_kind(word) is None and word.strip() not in dataset.summary.kinds:
             warnings.warn(f"No row has the kind {word!r} (`kinds`).", Notice, stacklevel=2)
@@ -102,7 +104,12 @@ def first_snapshot(dataset: Dataset, settings: Settings, threads: int | None) ->
     return snapshot
 
 
-def check_suits(settings: Settings, present: Collection[str], has_row_order: bool) -> None:
+def check_suits(
+    settings: Settings,
+    present: Collection[str],
+    has_texts: bool = False,
+    has_row_order: bool = False,
+) -> None:
     """Refuse a setting that needs a field which is not among those `present` in the data."""
     for name, is_used, role in (
         (f"The {settings.similarity} similarity", settings.rated, "rating"),
@@ -113,7 +120,7 @@ def check_suits(settings: Settings, present: Collection[str], has_row_order: boo
     ):
         if is_used and role not in present:
             raise OptionError(f"{name} needs {role}s, and the data has none. Pass `{role}_column`.")
-    if settings.uses_words and "title" not in present:
+    if settings.uses_words and not has_texts:
         raise OptionError(
             "`text` needs titles or categories, and there are none. Pass `title_column` or a "
             "`catalogue`."

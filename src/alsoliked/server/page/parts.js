@@ -120,8 +120,9 @@ function partName(reason) {
 }
 
 function ownHistory({ kind, count: events, last }) {
-  const often = events === 1 ? "once" : `${count(events)} times`;
-  return `Own history${kind === "repeat" ? "" : ` (${kind})`}: ${often}${last ? `, last on ${last}` : ""}`;
+  // The count may be of several kinds of event, of which this is the strongest.
+  const strongest = kind === "repeat" ? "" : ` (${kind})`;
+  return `Own history${strongest}: ${things(events, "event")}${last ? `, last on ${last}` : ""}`;
 }
 
 export function pick(record, who) {
