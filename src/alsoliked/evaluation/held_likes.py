@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alsoliked.arrays import Array, changes, places_in_runs, run_sizes
+from alsoliked.arrays import Array, changes, pair_keys, pick, places_in_runs, run_sizes
 from alsoliked.evaluation.random_draws import pair_draws
 from alsoliked.likes.event_kinds import LIKE, all_bits
 from alsoliked.likes.events import Events
@@ -34,10 +34,7 @@ class HeldLikes:
         if self.has_repeats:
             order, nth = np.lexsort((rows.column("time"), units)), np.empty(len(rows))
             nth[order] = places_in_runs(units[order])
-            units, draws = (
-                rows.user.astype(np.int64) << 32 | np.arange(len(rows)),
-                (draws + nth * _GOLDEN) % 1,
-            )
+            units, draws = pair_keys(rows.user, np.arange(len(rows))), (draws + nth * _GOLDEN) % 1
         held[may_go] = _last(rows, units, holdout, draws) if last else draws < holdout
         if events.time is not None and not may_go.all():
             group = events.user if last else np.unique(events.pair_keys(), return_inverse=True)[1]
@@ -55,11 +52,9 @@ class HeldLikes:
         liked = None
         if self.has_repeats:
             liked = row_marks(events.values, rules).liked
-        elif (
-            holdout >= 1
-            and (liked := row_marks(merged_pairs(events).values, rules).liked) is not None
-        ):
-            liked = liked[np.unique(events.pair_keys(), return_inverse=True)[1]]
+        elif holdout >= 1:
+            pair = np.unique(events.pair_keys(), return_inverse=True)[1]
+            liked = pick(row_marks(merged_pairs(events).values, rules).liked, pair)
         return marks if liked is None else marks & liked
 
     def _rules(self) -> LikeRules:

@@ -14,14 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from alsoliked.arrays import (
-    INDEX,
-    Array,
-    Rows,
-    changes,
-    spans,
-    starts,
-)
+from alsoliked.arrays import INDEX, Array, Rows, changes, spans, starts
 from alsoliked.evaluation import metrics, trials
 from alsoliked.evaluation.knobs import LADDERS
 from alsoliked.likes.events import Events
@@ -49,6 +42,7 @@ _TRENDS = (0.1, 0.25)
 _LEAST_TEXT, *_TEXTS = LADDERS["text"][1:]
 
 Related = dict[str, Any]
+_PLAIN: Related = {"similarity": "jaccard", "min_shared": 1, "shrinkage": 0, "text": 0, "trend": 0}
 
 
 class Cases(NamedTuple):
@@ -70,8 +64,9 @@ def cases_in(base: Snapshot, test: Events, seed: int) -> Cases:
     known = known[np.lexsort((item[known], day[known], test.user[known]))]
     first = changes(test.user[known], day[known])
     given, wanted = list[Array](), list[Array]()
-    for place in chance.permutation(len(first))[: 3 * _MOST_CASES].tolist():
-        rows = known[first[place] : first[place + 1] if place + 1 < len(first) else None]
+    ends = np.append(first[1:], len(known))
+    for place in chance.permutation(len(first))[: 3 * _MOST_CASES].tolist():  # Some give no case.
+        rows = known[first[place] : ends[place]]
         items, who = chance.permutation(item[rows]), user[rows[0]]
         size = min(len(items) // 2, _MOST_IN_BASKET)
         basket = items[:size]
@@ -108,14 +103,7 @@ class RelatedTrials:
 
     def run(self) -> tuple[Related | None, dict[str, Any]]:
         """The setting `related`, and how it did beside the winner's own settings."""
-        plain: Related = {
-            "similarity": "jaccard",
-            "min_shared": 1,
-            "shrinkage": 0,
-            "text": 0,
-            "trend": 0,
-        }
-        related = {name: value for name, value in plain.items() if name not in self.fixed}
+        related = {name: value for name, value in _PLAIN.items() if name not in self.fixed}
         if self.cases.given.height < _FEWEST_CASES or self._is_late():
             return self._trimmed(related), {}
         if self.base.words and "text" in related:
@@ -123,9 +111,8 @@ class RelatedTrials:
         related = self._best(self._both, related, self._other_formulas(related))
         related = self._best(self._both, related, _each("shrinkage", LADDERS["shrinkage"], related))
         for two in _each("min_shared", [2], related):
-            related = (
-                two if self._similar(two) >= _PRICE_OF_TWO * self._similar(related) else related
-            )
+            if self._similar(two) >= _PRICE_OF_TWO * self._similar(related):
+                related = two
         related = self._best(self._baskets, related, _each("trend", _TRENDS, related))
         if self.base.words:
             related = self._best(self._baskets, related, _each("text", _TEXTS, related))
@@ -148,10 +135,7 @@ class RelatedTrials:
         return time.monotonic() > self.deadline
 
     def _best(
-        self,
-        measure: Callable[[Related], float],
-        leader: Related,
-        rivals: Iterable[Related],
+        self, measure: Callable[[Related], float], leader: Related, rivals: Iterable[Related]
     ) -> Related:
         best = measure(leader)
         for rival in rivals:
@@ -161,9 +145,8 @@ class RelatedTrials:
 
     def _trimmed(self, related: Related) -> Related | None:
         """Without what the winner has anyway."""
-        return {
-            name: each for name, each in related.items() if each != getattr(self.winner, name)
-        } or None
+        winner = vars(self.winner)
+        return {name: each for name, each in related.items() if each != winner[name]} or None
 
     def _snapshot(self, related: Related) -> Snapshot:
         settings = replace(self.winner, related=self._trimmed(related)).for_related
@@ -202,9 +185,8 @@ class RelatedTrials:
             scores = replace(snapshot.scores, weights=self._neighbours(snapshot).rows)
         recommender = Recommender(snapshot, scores, words=self.base.words)
         baskets, strangers = Histories.of(given, {}, LikeRules()), np.full(given.height, -1)
-        return self._gain(
-            recommender.lists(baskets, np.arange(given.height), strangers, self._plan).rows
-        )
+        lists = recommender.lists(baskets, np.arange(given.height), strangers, self._plan)
+        return self._gain(lists.rows)
 
     def _gain(self, lists: Rows) -> float:
         """The mean NDCG, with each find weighted by its rarity. The mean weight is 1."""

@@ -65,7 +65,7 @@ class Scoreboard:
 
     @property
     def leader(self) -> Settings:
-        """The preferred source's best, unless another is clearly better or it trails the first."""
+        """The preferred source's best, unless another is clearly better or it trails `untuned`."""
         ranked = sorted(self._best.values(), key=lambda trial: -trial.merit)
         best, untuned = ranked[0], _merit(*next(iter(self.scores.values())))
         preferred = next((each for each in ranked if each.settings.source.is_preferred), best)
@@ -111,13 +111,14 @@ class Scoreboard:
         for own in reversed([each for each in LADDERS["own"] if 0 < each <= winner.own]):
             if time.monotonic() > self.budget.last_start(winner):
                 break
-            found = trials.measured(
-                self.recommender(replace(winner, own=own)), truth, "model", query
-            )
+            recommender = self.recommender(replace(winner, own=own))
+            found = trials.measured(recommender, truth, "model", query)
             ndcg = float(found.by_user[NDCG].mean())
             if ndcg * _PRICE_OF_EVIDENCE < best:
                 break
-            best, chosen = max(best, ndcg) if found.top_score <= self._highest else 0.0, own
+            chosen = own
+            if found.top_score <= self._highest:
+                best = max(best, ndcg)
         return chosen
 
     def recommender(self, settings: Settings) -> Recommender:

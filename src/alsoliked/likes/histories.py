@@ -166,11 +166,7 @@ class Histories:
     def times_had(self, places: Array) -> Array:
         """At some places among the `sources`: the plays where they count, or else the events."""
         counts = self.of_sources(self._plays or "count", places)
-        return (
-            np.ones(len(places), np.int64)
-            if counts is None
-            else np.fmax(counts, 1).astype(np.int64)
-        )
+        return np.fmax(np.ones(len(places)) if counts is None else counts, 1).astype(np.int64)
 
     def buy_again(self) -> Array:
         """Beside `liked`: the number of purchases or plays, decayed from the time of the last."""
@@ -179,25 +175,23 @@ class Histories:
 
     def recent_purchases(self) -> Array:
         """The same with each purchase decayed from its own time. Plays count as in a weight."""
-        counts = self.of_liked(
-            self._plays or ("recent_count" if "recent_count" in self.values else "count")
-        )
+        purchases = "recent_count" if "recent_count" in self.values else "count"
+        counts = self.of_liked(self._plays or purchases)
         if self._plays and counts is not None:
             counts = self.rules.weighting.by_count(counts)
         return self._decayed(counts, BUY_AGAIN_HALF_LIFE)
 
     @property
     def _plays(self) -> str | None:
-        return (
-            plays_field(self.values, self.rules.scale) if self.rules.weighting.frequency else None
-        )
+        """The field that holds plays, where the settings make them count."""
+        if not self.rules.weighting.frequency:
+            return None
+        return plays_field(self.values, self.rules.scale)
 
     def _decayed(self, counts: Array | None, half_life: float) -> Array:
-        scores = (
-            np.ones(len(self.liked.indices))
-            if counts is None
-            else np.fmax(counts, 1, dtype=np.float64)
-        )
+        scores = np.ones(len(self.liked.indices))
+        if counts is not None:
+            scores = np.fmax(scores, counts)
         if (times := self.of_liked("time")) is not None:
             scores *= decay_by_user(self.liked, times, half_life)
         return scores

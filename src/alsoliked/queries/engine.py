@@ -140,17 +140,15 @@ class Engine:
         if index < 0:
             notices.append(f"There is no item {shown_id(item)} yet, so these are popular items.")
             entries = _entries(list_in_order(plan.fillers, None, plan))
-            return _page(
-                SimilarItem, from_lists.neighbours(items, start, 0, *entries), notices, query
-            )
+            records = from_lists.neighbours(items, start, 0, *entries)
+            return _page(SimilarItem, records, notices, query)
         is_plain = not (query.fill or len(plan.blocked)) and index < items.active
         top = related.neighbours.stored_page(index, query.offset, query.depth) if is_plain else None
         lists = None
         if top is None or (related.settings.text and len(top[0]) < query.n):
             asked = np.array([index])
-            lists = self.similar_item_lists(
-                asked, plan, words_for(asked, self.snapshot.words, related.settings.text)
-            )
+            words = words_for(asked, self.snapshot.words, related.settings.text)
+            lists = self.similar_item_lists(asked, plan, words)
             top = _entries(lists)
         records = from_lists.neighbours(items, start, start[index + 1] - start[index], *top)
         if lists is not None and lists.words is not None:

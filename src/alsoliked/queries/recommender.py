@@ -34,10 +34,8 @@ class Recommender:
         words: Words | None = None,
     ) -> None:
         self.snapshot, self.scores, self._withheld = snapshot, scores, withheld
-        self._stored, self._terms = (
-            snapshot.likes.histories,
-            ModelTerms.of(snapshot, words or snapshot.words),
-        )
+        self._stored = snapshot.likes.histories
+        self._terms = ModelTerms.of(snapshot, words or snapshot.words)
         self._scorer = Scorer(len(snapshot.likes.items))
         self._stored_sums: dict[str, Sums] = {}  # Of all the stored histories, by `repeats`.
 

@@ -30,10 +30,8 @@ class Tuning:
         plain = {name: row for name, row in self.reserved.items() if name in NAMES}
         if not plain:
             return None
-        name, ours = (
-            max(plain, key=lambda name: plain[name]["ndcg"]),
-            self.reserved["winner"]["ndcg"],
-        )
+        name = max(plain, key=lambda name: plain[name]["ndcg"])
+        ours = self.reserved["winner"]["ndcg"]
         theirs, lead = plain[name]["ndcg"], plain[name]["lead"]
         if theirs <= ours:
             return None

@@ -17,7 +17,8 @@ from alsoliked.similarity.word_lists import WordLists, word_lists
 # because ties go to the more liked, and new items would otherwise lose them all.
 _OLD_KEPT, _NEW_KEPT = 50, 10
 _POWER = 2  # It lets one close match outweigh many faint ones.
-_MOST_SHOWN = 4
+_MOST_SHOWN = 4  # Words in common.
+# The budget for comparing all the items: so many steps, and so many more for each word of each.
 _FREE_STEPS, _STEPS_PER_USE = 3e7, 100
 
 

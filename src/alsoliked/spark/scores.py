@@ -85,6 +85,7 @@ def recommendations(
     settings, pairs, item_names = items.settings, cluster.pairs, Names.of(items.index)
     assert isinstance(items.index, ItemIndex)
     depth = settings.neighbours or len(items.index)
+    has_interests = "kind" in pairs.columns and not pairs.where("sources and not liked").isEmpty()
     context = _Shared(
         item_names,
         Names.of(users.index) if users else None,
@@ -94,8 +95,7 @@ def recommendations(
             own=settings.own,
             likers=items.index.all_time.users,
             user_start=starts(items.stats.size),
-            has_interests="kind" in pairs.columns
-            and not pairs.where("sources and not liked").isEmpty(),
+            has_interests=has_interests,
         ),
         Planner(items.index).plan(query, fill_by_default=True).portable(),
     )
