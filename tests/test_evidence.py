@@ -191,6 +191,16 @@ def test_play_counts_matter_with_frequency(header, options, write):
     assert model.update(more).recommend("z")[0].score == 10
 
 
+@pytest.mark.parametrize(
+    ("written", "plays"),
+    [("4.000;9", [4000, 9]), ("4,000;1,500", [4000, 1500]), ("4.125;2.5", [4.125, 2.5])],
+)
+def test_plays_are_whole_unless_they_show_decimals(written, plays, write):
+    data = write("user;item;plays\nu;A;{}\nu;B;{}\n".format(*written.split(";")))
+    picks = alsoliked.fit(data, frequency=1).recommend("u", repeats="only")
+    assert [each.score for each in picks] == plays
+
+
 def test_plays_are_read_only_when_they_are_used_and_a_weight_in_grams_never(write):
     assert "plays" not in alsoliked.fit(write("user,item,plays\nu,A,4\n")).info()["columns"]
     with pytest.warns(alsoliked.Notice, match="`plays_column`"):

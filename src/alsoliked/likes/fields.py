@@ -72,8 +72,8 @@ class InputField(Field):
     # Patterns of its usual headers, the surest first. `reading.columns.usual_names` has the
     # words that stand in braces.
     headers: tuple[str, ...]
-    # 1,200 is taken for 1.2 as a score, and for 1200 as an amount.
-    parser: Literal["score", "amount", "time", "kind"]
+    # 1,200 is taken for 1.2 as a score, and for 1200 as an amount. As a count, 1.200 is 1200 too.
+    parser: Literal["score", "amount", "count", "time", "kind"]
     largest: float = 1e15
     # From the parsed numbers, which are NaN where blank, to the column. None leaves it out.
     stored: Callable[[Array], Array | None] = _unless_empty
@@ -159,7 +159,7 @@ _FIELDS = (
             "(total|num|n)?(plays|listens|scrobbles|streams)|(play|listen|stream|watch)count"
             "|times(played|watched|bought)",
         ),
-        parser="amount",
+        parser="count",
         largest=1e12,
         stored=lambda plays: np.nan_to_num(plays, nan=1),
     ),

@@ -30,7 +30,7 @@ from alsoliked.text import quoted
 
 Evidence = Mapping[str, list[str]]
 
-_DOUBTS = {"time": times.doubt, "score": numbers.doubt, "amount": numbers.doubt}
+_DOUBTS = {"time": times.doubt, **dict.fromkeys(("score", "amount", "count"), numbers.doubt)}
 
 
 def read_events(

@@ -1,4 +1,4 @@
-"""Ratings and quantities, however their decimals, thousands and signs are written."""
+"""Ratings, quantities and plays, however their decimals, thousands and signs are written."""
 
 from __future__ import annotations
 
@@ -31,7 +31,8 @@ def read_numbers(column: Any, field: InputField, known: set[str]) -> Parsed:
     values, evidence = floats(column), set()
     is_amount = field.parser == "amount"  # Then 1.200 may be a thousand and two hundred.
     doubtful = values is not None and is_amount and (values != np.floor(values)).any()
-    if values is None or (doubtful and is_text(column)):
+    is_count = field.parser == "count"  # Then it is, unless other values have decimals.
+    if values is None or ((doubtful or is_count) and is_text(column)):
         texts, codes = distinct(to_text(column))
         readings = np.array([_readings(text) for text in texts.to_pylist()]).reshape(-1, 2)
         point, comma = readings.T
@@ -41,7 +42,9 @@ def read_numbers(column: Any, field: InputField, known: set[str]) -> Parsed:
         marks = evidence or known & _MARKS
         evidence = evidence | {"either mark"} if either.any() else evidence
         by_comma = np.isinf(point) | (either & (marks == {"decimal comma"}))
-        if not marks and not is_amount:
+        if not marks and is_count:
+            by_comma |= either & (abs(comma) > abs(point))
+        elif not marks and not is_amount:
             by_comma |= either & (abs(comma) < abs(point))
         elif not marks and (either & (abs(point) < abs(comma))).any() and (point == comma).any():
             evidence |= {"point or thousands"} if (point < 0).any() else set()
