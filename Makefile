@@ -25,7 +25,7 @@ oldest: $(VENV)/.test
 		$(BIN)/python -m pytest --numprocesses 2 \
 		tests/test_cli.py tests/test_columns.py tests/test_editing.py tests/test_kernels.py \
 		tests/test_exports.py tests/test_layouts.py tests/test_reading.py tests/test_sources.py \
-		tests/test_spellings.py tests/test_values.py
+		tests/test_spellings.py tests/test_values.py tests/test_words.py
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
