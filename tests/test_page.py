@@ -96,31 +96,37 @@ def test_every_view_fits_a_phone(page, view, text):
     assert page.evaluate("document.documentElement.scrollWidth") <= 340
 
 
-def test_views_are_not_called_likes(page, tmp_path):
-    alsoliked.fit(EXPORTS / "events-with-types.csv").save(tmp_path / "model")
-    with Service(tmp_path / "model") as service:
-        for view, text in (
-            ("person?id=6200", "Because of 5100 (purchase) and 5101 (view)"),
-            ("person?id=6200", "Own history (view): 1 event"),
-            ("item?id=5101", "In the histories of 3 people"),
-            ("people", "1 like of 2 items"),
-        ):
+def assert_shown(page, model, path, *views_and_texts):
+    model.save(path)
+    with Service(path) as service:
+        for view, text in views_and_texts:
             page.goto(f"{service.base_url}#/{view}")
             expect(page.locator("main")).to_contain_text(text)
+
+
+def test_views_are_not_called_likes(page, tmp_path):
+    assert_shown(
+        page,
+        alsoliked.fit(EXPORTS / "events-with-types.csv"),
+        tmp_path / "model",
+        ("person?id=6200", "Because of 5100 (purchase) and 5101 (view)"),
+        ("person?id=6200", "Own history (view): 1 event"),
+        ("item?id=5101", "In the histories of 3 people"),
+        ("people", "1 like of 2 items"),
+    )
 
 
 def test_words_and_the_settings_of_similar_items_are_shown(page, tmp_path):
     settings = {"catalogue": ROOT / "examples" / "six-books.csv", "related": {"shrinkage": 1}}
-    alsoliked.fit(FIVE, text=0.5, **settings).save(tmp_path / "model")
-    with Service(tmp_path / "model") as service:
-        for view, text in (
-            ("person?id=Asha", "Because they liked Emma (words in common: austen)"),
-            ("item?id=Sanditon", "Described alike"),
-            ("item?id=Emma", "(4 + 1 shrinkage) = 0.400"),
-            ("data", "related shrinkage"),
-        ):
-            page.goto(f"{service.base_url}#/{view}")
-            expect(page.locator("main")).to_contain_text(text)
+    assert_shown(
+        page,
+        alsoliked.fit(FIVE, text=0.5, **settings),
+        tmp_path / "model",
+        ("person?id=Asha", "Because they liked Emma (words in common: austen)"),
+        ("item?id=Sanditon", "Described alike"),
+        ("item?id=Emma", "(4 + 1 shrinkage) = 0.400"),
+        ("data", "related shrinkage"),
+    )
 
 
 def test_the_page_asks_for_the_key(page, five, tmp_path):

@@ -146,7 +146,8 @@ def _searched(
         events.time is not None, has_row_order, bool(splitting.keys() - {"seed"})
     )
     started, test = time.monotonic(), events.take(split.test)
-    base = _trained(reading.take(split.train), options, bool(for_order))
+    ordered = replace(reading, events=events.with_order()) if for_order else reading
+    base = trained(ordered.take(split.train), options)
     reserved, choosing = _reserved_and_choosing(base, test, query.repeats, seed)
     budget.deadline -= 2 * (time.monotonic() - started)  # All the data must be arranged too.
 
@@ -168,6 +169,7 @@ def _searched(
     if is_own_open and query.repeats == "exclude" and trials.has_repeats(base, test):
         _, with_repeats = _reserved_and_choosing(base, test, "include", seed)
         winner = replace(winner, own=board.own_for_repeats(winner, with_repeats))
+    gains = _gains(board, recommender, options.settings, reserved) if len(reserved.users) else {}
     return winner, Tuning(
         n=query.n,
         held_out=split.label,
@@ -175,9 +177,7 @@ def _searched(
         leaderboard=[{"ndcg": score, "options": _unusual(settings)} for score, settings in ranked],
         rank=rank,
         reserved_users=len(reserved.users),
-        reserved=_gains(board, recommender, options.settings, reserved)
-        if len(reserved.users)
-        else {},
+        reserved=gains,
         related_scores=related_scores,
     )
 
@@ -189,13 +189,6 @@ def _reserved_and_choosing(
     order = np.argsort(id_draws(test.users, seed)[known.person])[:_MOST_USERS]
     reserved, choosing = np.split(order, [int(_RESERVED * len(order))])
     return known.take(np.sort(reserved)), known.take(np.sort(choosing))
-
-
-def _trained(train: Reading, options: FitOptions, has_order: bool) -> Snapshot:
-    """With all that any trial may need."""
-    if has_order and not train.events.are_all_timed:
-        train = replace(train, events=train.events.with_row_numbers())
-    return trained(train, options)
 
 
 def _without_plays(dataset: Dataset) -> Dataset:

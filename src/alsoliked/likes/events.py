@@ -42,12 +42,10 @@ class Events:
         others = {other: each for other, each in self.values.items() if other != name}
         return replace(self, values=others if column is None else others | {name: column})
 
-    @property
-    def are_all_timed(self) -> bool:
-        return self.time is not None and bool(np.isfinite(self.time).all())
-
-    def with_row_numbers(self) -> Events:
-        """Rows that have no number yet follow the others, in their own order."""
+    def with_order(self) -> Events:
+        """With row numbers, unless all have times. Rows that have no number yet come last."""
+        if self.time is not None and np.isfinite(self.time).all():
+            return self
         rows = self.column("row")
         is_new = np.isinf(rows)
         numbers = rows[~is_new].max(initial=0) + is_new.cumsum()

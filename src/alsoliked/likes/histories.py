@@ -81,7 +81,8 @@ class Histories:
             ratings = values.get("rating", np.full(len(pairs.indices), np.nan))
             counted = counted._replace(value=_among(ratings, marks.counted))
         unweighted = Histories(pairs, values, seen, counted, sources, liked, rules)
-        return unweighted.weighted(rules) if values else unweighted
+        has_weights = "kind" in values or rules.weighting != Weighting()
+        return unweighted.weighted(rules) if values and has_weights else unweighted
 
     def weighted(self, rules: LikeRules) -> Histories:
         """By rules that make the same rows likes and interests as its own do."""

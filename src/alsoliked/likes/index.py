@@ -105,7 +105,7 @@ class ItemIndex(Index):
     catalogue: Catalogue | None
     all_time: Ranking
     recent: Ranking
-    uncounted: Array  # Those that have rows, though none that counts: all were returned, say.
+    with_rows: Array  # The items that are in the ledger, in any order and with any repeats.
 
     @property
     def has_texts(self) -> bool:
@@ -125,7 +125,7 @@ class ItemIndex(Index):
         marks = np.zeros(len(self), bool)
         if self.catalogue is not None:
             marks[self.catalogue.item] = True
-        marks[: self.active] = marks[self.uncounted] = False
+            marks[self.with_rows] = False
         return marks
 
     @cached_property
@@ -161,9 +161,7 @@ def item_index(
     recent: Ranking,
     with_rows: Array,
 ) -> ItemIndex:
-    """`with_rows` has the items that are in the ledger, in any order and with any repeats."""
     active = _filled_rows(start)
-    uncounted = np.unique(with_rows[with_rows >= active]) if catalogue else with_rows[:0]
     return ItemIndex(
         ids.values,
         ids.ascending,
@@ -174,7 +172,7 @@ def item_index(
         catalogue,
         all_time,
         recent,
-        uncounted,
+        with_rows,
     )
 
 

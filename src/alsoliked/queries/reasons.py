@@ -42,10 +42,8 @@ def add_reasons(lists: Lists, sums: Sums, users: Array, plan: Plan, totals: Arra
     if sums.own_term and histories is not None:
         _add_own_history(lists, histories, places)
     if sums.words_term and sums.words and lists.details:
-        others, is_of_words = (
-            picks.indices.repeat(because.sizes()),
-            lists.details.terms == WORDS_TERM,
-        )
+        others = picks.indices.repeat(because.sizes())
+        is_of_words = lists.details.terms == WORDS_TERM
         lists.details.words = sums.words.in_common(because.indices, others, is_of_words)
 
 

@@ -51,9 +51,8 @@ class Sums:
     seen: tuple[Array, Array]
     table: Table
     boost: Array
-    is_best_first: bool = (
-        False  # Whether each row is in that order, positive, and lacks its own item.
-    )
+    # Whether each row of the table is in that order, is positive, and lacks its own item.
+    is_best_first: bool = False
     own_term: OwnTerm | None = None
     words_term: WordsTerm | None = None
     # For the reasons: the histories, if the sources are theirs; and the items' words.

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
-from alsoliked.arrays import INDEX, Rows, changes, run_sizes, spans, starts
+from alsoliked.arrays import INDEX, Rows, changes, run_sizes, starts
 from alsoliked.buffers import arrow, from_list, numbers
 from alsoliked.likes.ids import Column
 from alsoliked.likes.index import ItemIndex
@@ -82,9 +82,8 @@ def _uses(texts: pa.Array) -> tuple[Rows, pa.Array]:
         starts(np.array([len(words) for words in found], np.int64)),
         np.array([number[word] for words in found for word in words], INDEX),
     )
-    piece = numbers(coded.indices, np.int64)
-    start, places = spans(of_pieces.start[piece], of_pieces.sizes(piece))
-    uses = Rows(start[numbers(pieces.offsets, np.int64)], of_pieces.indices[places])
+    in_order = of_pieces.take(numbers(coded.indices, np.int64))
+    uses = Rows(in_order.start[numbers(pieces.offsets, np.int64)], in_order.indices)
     return uses, from_list(vocabulary, str)
 
 

@@ -145,8 +145,8 @@ def merged_dataset(dataset: Dataset, settings: Settings, threads: int | None) ->
     if scale is None and ratings is not None:
         scale = settle_scale(ratings, settings.dislike_below, settings.min_rating)
     ledger = dataset.ledger
-    if settings.half_life_likes and not ledger.events.are_all_timed:
-        ledger = replace(ledger, events=ledger.events.with_row_numbers())
+    if settings.half_life_likes:
+        ledger = replace(ledger, events=ledger.events.with_order())
     with progress.task("Merging rows"):
         return replace(dataset, ledger=ledger.merged(threads), scale=scale)
 
