@@ -14,10 +14,12 @@ from alsoliked.evaluation import metrics, trials
 from alsoliked.evaluation.evaluate import trained
 from alsoliked.evaluation.held_likes import HeldLikes
 from alsoliked.evaluation.splits import split_for_tuning, splits_of
+from alsoliked.likes.erasures import Erasures
 from alsoliked.options.reading import ReadOptions
 from alsoliked.options.settings import FitOptions, Settings
 from alsoliked.queries.recommender import Recommender
 from alsoliked.reading.event_reader import read_events
+from alsoliked.training.new_rows import read_new_rows
 
 
 def measure(listed, wanted, n):
@@ -166,12 +168,12 @@ def test_shared_work_changes_no_trial_and_the_gain_comes_from_other_users(monkey
     alsoliked.tune(LIBRARY, seconds=600, catalogue=BOOKS)
     *choosing, (_, reserved, _, _), _ = calls
     assert not set(reserved.users) & {user for call in choosing for user in call[1].users}
-    reading = read(LIBRARY)
+    reading, _ = read_new_rows(LIBRARY, ReadOptions(catalogue=BOOKS), None, Erasures())
     train = reading.take(
         split_for_tuning(HeldLikes(reading.events, Settings()), holdout=0.15).train
     )
     for settings, truth, query, values in choosing[::19]:
-        snapshot = trained(train, FitOptions(ReadOptions(catalogue=BOOKS), settings, None))
+        snapshot = trained(train, FitOptions(ReadOptions(), settings, None))
         afresh = real(Recommender(snapshot, snapshot.scores), truth, "model", query)
         assert afresh.by_user.tolist() == values.tolist()
 

@@ -43,7 +43,7 @@ FUNCTIONS = {
     alsoliked.load: by_name(THREADS, LOG, READ_OPTIONS["erasures"]),
     alsoliked.evaluate: FIT_OPTIONS | MEASURING | CUT_OPTIONS | by_name(QUERY_OPTIONS["method"]),
     alsoliked.tune: FIT_OPTIONS | MEASURING | by_name(SECONDS),
-    Model.update: READ_OPTIONS | by_name(SETTINGS["kinds"]),
+    Model.update: READ_OPTIONS | by_name(SETTINGS["kinds"], SETTINGS["ignore"]),
     Model.forget: by_name(READ_OPTIONS["erasures"]),
     Model.info: {},
     Model.save: {},

@@ -59,6 +59,7 @@ def fit(
     quantity_column: ColumnChoice = None,
     kind_column: ColumnChoice = None,
     plays_column: ColumnChoice = None,
+    parent_column: ColumnChoice = None,
     title_column: ColumnChoice = None,
     category_column: ColumnChoice = None,
     catalogue: Data | None = None,
@@ -88,6 +89,7 @@ def fit(
     related: Mapping[str, str | float] | None = None,
     dislike_below: float | None = None,
     min_rating: float | None = None,
+    ignore: IdOrIds | None = None,
     threads: int | None = None,
 ) -> Model:
     """Fit a model to a record of who liked, bought or borrowed what.
@@ -401,6 +403,7 @@ class Model:
         quantity_column: ColumnChoice = None,
         kind_column: ColumnChoice = None,
         plays_column: ColumnChoice = None,
+        parent_column: ColumnChoice = None,
         title_column: ColumnChoice = None,
         category_column: ColumnChoice = None,
         catalogue: Data | None = None,
@@ -416,10 +419,12 @@ class Model:
         overlap: OverlapChoice | None = None,
         erasures: FilePath | None = None,
         kinds: Mapping[str, float] | None = None,
+        ignore: IdOrIds | None = None,
     ) -> Model:
         """A new model with more events, a newer catalogue, or both, and with the same settings.
 
         data: The events, in any form that `fit` takes. `kinds` may weigh words that are new in it.
+        ignore: More items to ignore, from now on and in the rows that the model has.
 
         >>> model.update({"Fay": ["Dune"]}).info()["users"]
         6

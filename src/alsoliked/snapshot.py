@@ -118,6 +118,10 @@ class Snapshot(PickledByFields):
         is_shared = self.scores.is_neighbour_table and self._shares_neighbours
         weights = None if is_shared else self.scores.whole
         tables = Tables(self.related.neighbours.computed(scored=False), weights)
+        return self.with_words(tables)
+
+    def with_words(self, tables: Tables) -> Snapshot:
+        """With these tables, and with those of words if the settings use any."""
         if self.settings.uses_words and self.words:
             tables = tables._replace(word_lists=self.words.lists, words=self.words.table)
         return replace(self, tables=tables)
@@ -129,6 +133,7 @@ class Snapshot(PickledByFields):
     def info(self) -> dict[str, Any]:
         likes, summary, scale = self.likes, self.summary, self.likes.scale
         settings = asdict(self.settings)
+        attributes = likes.items.catalogue and likes.items.catalogue.attributes
         unrated = (
             "events of that kind" if "dislike" in summary.kinds else "none: there are no ratings"
         )
@@ -139,6 +144,8 @@ class Snapshot(PickledByFields):
             "users": likes.users.active,
             "items": likes.items.active,
             "new_items": int(likes.items.is_new.sum()),
+            "variants": len(likes.items.variants.ids) if likes.items.variants else 0,
+            "attributes": list(attributes.columns) if attributes else [],
             "likes": likes.total,
             "pairs": likes.histories.pair_counts(),
             "kinds": dict(summary.kinds),

@@ -122,11 +122,17 @@ def evaluate(given: Given, data: tuple[str, ...], test: str | None, report: str 
     output.show(given, found.to_dict(), figures, found)
 
 
-@command("library.model today.csv", THREADS, *READ_OPTIONS.values(), SETTINGS["kinds"])
+@command(
+    "library.model today.csv",
+    THREADS,
+    *READ_OPTIONS.values(),
+    SETTINGS["kinds"],
+    SETTINGS["ignore"],
+)
 @_model
 @click.argument("data", type=PATH, nargs=-1)
 def update(given: Given, path: str, data: tuple[str, ...]) -> None:
-    """Add new events, or a newer catalogue, to a saved model.
+    """Add new events, a newer catalogue or items to ignore to a saved model.
 
     MODEL is replaced. DATA are files or folders of new events.
     """
@@ -138,6 +144,8 @@ def update(given: Given, path: str, data: tuple[str, ...]) -> None:
         saved_model.save(after, path)
     if data:
         output.say_read(after.summary.since(before.snapshot.summary))
+    else:
+        output.say_all(after.summary.notes)
     output.say_size(after)
     output.say(f"Saved {path}.")
 

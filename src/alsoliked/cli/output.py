@@ -25,6 +25,8 @@ from alsoliked.text import counted, printable
 
 # What only files, JSON and bars need is imported where it is used, so that a table starts quickly.
 
+_MOST_NAMED = 12
+
 
 def say(message: object) -> None:
     """Tell the user something, naming options as they are typed here."""
@@ -106,6 +108,11 @@ def say_size(snapshot: Snapshot) -> None:
     info = snapshot.info()
     rated = f" Dislikes: {info['dislikes']}." if "rating" in info["columns"] else ""
     say(f"{size_in_words(info)}.{rated}")
+    if info["variants"]:
+        say(f"Counted as their parents: {counted(info['variants'], 'variant')}.")
+    if names := info["attributes"]:
+        more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+        say(f"Attributes: {', '.join(names[:_MOST_NAMED])}{more}.")
     if info["new_items"]:
         say(f"The catalogue has {counted(info['new_items'], 'new item')}, which nobody has had.")
 
@@ -150,7 +157,7 @@ def show_results(results: Results[Any], given: Mapping[str, Any]) -> None:
         show_json(results.to_dict())
     elif results:
         print(results.to_text(_width()))
-    _say_all(results.notices)
+    say_all(results.notices)
 
 
 def show(given: Mapping[str, Any], json: Any, csv: list[dict[str, Any]], table: object) -> None:
@@ -181,9 +188,9 @@ def show_tables(
                 for table in map(with_reasons_in_words, tables):
                     cells = [list(row.values()) for row in table.to_pylist()]
                     print(text_table(table.schema.names, cells, _width()))
-    _say_all(notices)
+    say_all(notices)
 
 
-def _say_all(notices: Sequence[str]) -> None:
+def say_all(notices: Sequence[str]) -> None:
     for notice in notices:
         say(notice)

@@ -28,6 +28,7 @@ from alsoliked.options.signatures import (
     ColumnChoice,
     ColumnChoices,
     Data,
+    IdOrIds,
     SimilarityName,
     takes_options,
 )
@@ -74,6 +75,7 @@ def evaluate(
     quantity_column: ColumnChoice = None,
     kind_column: ColumnChoice = None,
     plays_column: ColumnChoice = None,
+    parent_column: ColumnChoice = None,
     title_column: ColumnChoice = None,
     category_column: ColumnChoice = None,
     catalogue: Data | None = None,
@@ -103,6 +105,7 @@ def evaluate(
     related: Mapping[str, str | float] | None = None,
     dislike_below: float | None = None,
     min_rating: float | None = None,
+    ignore: IdOrIds | None = None,
     threads: int | None = None,
 ) -> Report:
     """Hold some likes out, fit on the rest, and compare the model's lists with best sellers.
@@ -129,7 +132,7 @@ def report_on(data: Any, test: Any, given: Mapping[str, Any]) -> Report:
             )
         )
     else:
-        later, _ = read_new_rows(test, options.reading, options.threads, erasures, reading.summary)
+        later, _ = read_new_rows(test, options.reading, options.threads, erasures, reading)
         known_ids = reading.events.users, reading.events.items
         held = later.events.spelled_as(known_ids, options.reading.ignore_case)
         sides = [("the test data", reading, held)]
@@ -149,7 +152,7 @@ def measured_query(given: Mapping[str, Any]) -> Query:
 
 
 def trained(train: Reading, options: FitOptions) -> Snapshot:
-    dataset = dataset_from(train, options.reading, Erasures())
+    dataset = dataset_from(train, Erasures())
     return first_snapshot(dataset, options.settings, options.threads)
 
 

@@ -33,6 +33,7 @@ from alsoliked.options.signatures import (
     ColumnChoice,
     ColumnChoices,
     Data,
+    IdOrIds,
     SimilarityName,
     takes_options,
 )
@@ -69,6 +70,7 @@ def tune(
     quantity_column: ColumnChoice = None,
     kind_column: ColumnChoice = None,
     plays_column: ColumnChoice = None,
+    parent_column: ColumnChoice = None,
     title_column: ColumnChoice = None,
     category_column: ColumnChoice = None,
     catalogue: Data | None = None,
@@ -98,6 +100,7 @@ def tune(
     related: Mapping[str, str | float] | Searched | None = ...,
     dislike_below: float | None = None,
     min_rating: float | None = None,
+    ignore: IdOrIds | None = None,
     threads: int | None = None,
 ) -> Model:
     """Search for the best settings, and fit them on all the data. A setting that is given is kept.
@@ -120,7 +123,7 @@ def tuned(data: Any, given: Mapping[str, Any], erasures: Erasures) -> tuple[Snap
     query, splitting = measured_query(given), split_options_in(given)
     options = FitOptions.of(given, may_use_plays="frequency" not in given)
     reading, erasures = read_new_rows(data, options.reading, options.threads, erasures)
-    dataset = dataset_from(reading, options.reading, erasures)
+    dataset = dataset_from(reading, erasures)
     fixed = {name: given[name] for name in SETTINGS if name in given}
     with progress.task("Trying settings", seconds) as advance, progress.shown_by(progress.silent):
         budget = Budget(deadline, _AFTER_SEARCH * seconds, len(dataset.ledger.events.items))

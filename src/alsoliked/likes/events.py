@@ -10,8 +10,10 @@ import pyarrow as pa
 from alsoliked.arrays import Array, pair_keys, pick
 from alsoliked.likes.event_kinds import Kinds
 from alsoliked.likes.fields import Values, column_or_default
+from alsoliked.likes.listing import Listing
 from alsoliked.likes.spellings import respelled
 from alsoliked.likes.summary import Summary
+from alsoliked.likes.variants import Variants
 
 
 @dataclass(frozen=True)
@@ -77,10 +79,14 @@ class Reading:
     exports: tuple[str, ...] = ()  # The names of the files, sheets or frames.
     export: Array | None = None  # Beside the events: a place in `exports`. None if there is one.
     titles_without_item: int = 0  # How many of the rows with no item had a title.
+    variants: Variants | None = None
+    has_parent: Array | None = None  # Marks the events whose item is from the `parent_column`.
+    listing: Listing | None = None  # The catalogue that was given with them.
 
     def take(self, rows: Array) -> Reading:
         title, export = pick(self.title, rows), pick(self.export, rows)
-        return replace(self, events=self.events.take(rows), title=title, export=export)
+        events, has_parent = self.events.take(rows), pick(self.has_parent, rows)
+        return replace(self, events=events, title=title, export=export, has_parent=has_parent)
 
     def with_kinds_counted(self, kinds: Kinds) -> Reading:
         bits = self.events.values.get("kind")

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from alsoliked.arrays import INDEX, Array
-from alsoliked.buffers import arrow
+from alsoliked.buffers import arrow, bytes_of
 
 
 def united_ids(known: pa.Array, more: pa.Array) -> tuple[pa.Array, Array]:
@@ -51,6 +51,24 @@ def united(known: pa.Array, more: pa.Array) -> tuple[pa.Array, Array]:
     fresh = places < 0
     places[fresh] = len(known) + np.arange(fresh.sum())
     return pa.concat_arrays([known, more.filter(fresh)]), places.astype(INDEX)
+
+
+def places_among(known: pa.Array, ids: pa.Array) -> Array:
+    """For each id, the place of its first equal among the known ones, or -1. 7.0 equals 7."""
+    import pyarrow.compute as pc
+
+    def bare(each: pa.Array) -> pa.Array:
+        return pc.replace_substring_regex(each, r"^(-?[0-9]+)\.0+$", r"\1")
+
+    known, ids = as_text(known), as_text(ids)
+    places = pc.index_in(ids, known)
+    if places.null_count and any(ord(".") in bytes_of(each) for each in (known, ids)):
+        places = pc.coalesce(places, pc.index_in(bare(ids), bare(known)))
+    return np.array(places.fill_null(-1), np.int64)
+
+
+def as_text(ids: pa.Array) -> pa.Array:
+    return ids.cast(pa.large_string())
 
 
 def bare_twins(ids: pa.Array) -> Array:

@@ -15,6 +15,7 @@ from alsoliked.likes.ids import Column, Ids, id_text
 from alsoliked.likes.popularity import Ranking
 from alsoliked.likes.spellings import is_address, key_of, keys_of
 from alsoliked.likes.titles import Catalogue
+from alsoliked.likes.variants import Variants
 
 _FEW_TITLES = 20
 _MOST_WORDS = 10
@@ -106,10 +107,31 @@ class ItemIndex(Index):
     all_time: Ranking
     recent: Ranking
     with_rows: Array  # The items that are in the ledger, in any order and with any repeats.
+    variants: Variants | None = None
+
+    def find(self, given: object) -> int:
+        """An id that is no item's may be that of a variant, which stands for its parent."""
+        index = Index.find(self, given)
+        if index >= 0 or self.variants is None:
+            return index
+        return Index.find(self, self.counted_as(given))
+
+    def counted_as(self, given: object) -> str:
+        """The id itself or, if it is only that of a variant, its parent's."""
+        if self.variants is not None and Index.find(self, given) < 0:
+            place = self._variant_ids.find(given)
+            given = self.variants.parents.at(place) if place >= 0 else given
+        return id_text(given)
+
+    @cached_property
+    def _variant_ids(self) -> Index:
+        assert self.variants is not None
+        ids = self.variants.ids
+        return Index(ids, np.arange(len(ids)), "item", 0, None, self.ignore_case)
 
     @property
     def has_texts(self) -> bool:
-        return self.titles is not None or self.catalogue is not None
+        return self.titles is not None or bool(self.catalogue and self.catalogue.has_texts)
 
     def ranking(self, recent: bool) -> Ranking:
         return self.recent if recent else self.all_time
@@ -160,6 +182,7 @@ def item_index(
     all_time: Ranking,
     recent: Ranking,
     with_rows: Array,
+    variants: Variants | None = None,
 ) -> ItemIndex:
     active = _filled_rows(start)
     return ItemIndex(
@@ -173,6 +196,7 @@ def item_index(
         all_time,
         recent,
         with_rows,
+        variants,
     )
 
 

@@ -7,22 +7,26 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from alsoliked.arrays import INDEX, Array, pair_keys
+from alsoliked.arrays import INDEX, Array, marks_at, pair_keys
 from alsoliked.errors import DataError
+from alsoliked.likes.attributes import with_newer_rows
 from alsoliked.likes.event_kinds import LIKE, all_bits
 from alsoliked.likes.events import Events, Reading
-from alsoliked.likes.id_codes import are_integers, united_ids
+from alsoliked.likes.id_codes import are_integers, as_text, places_among, united_ids
 from alsoliked.likes.ids import Column
+from alsoliked.likes.listing import Listing
 from alsoliked.likes.pairs import joined_events, merged_and_repeats, without_unused_ids
 from alsoliked.likes.titles import (
     Catalogue,
     TitleCounts,
     catalogue_of,
+    first_filled,
     item_titles,
     joined_catalogues,
     joined_title_counts,
     merged_title_counts,
 )
+from alsoliked.likes.variants import Variants
 from alsoliked.text import quoted
 
 
@@ -33,67 +37,107 @@ class Ledger:
     events: Events
     title_counts: TitleCounts | None = None
     catalogue: Catalogue | None = None
+    variants: Variants | None = None
     repeats: Events | None = None  # Once merged: the rows that `events` alone would not give back.
 
     @staticmethod
     def of(reading: Reading) -> Ledger:
         events = reading.events
         if reading.title is None:
-            return Ledger(events)
+            return Ledger(events, variants=reading.variants)
         ones = np.ones(len(events), INDEX)
         titles = Column.of(reading.titles)
         title_counts = TitleCounts(
             events.user, events.item, reading.title.view(INDEX), ones, titles
         )
-        return Ledger(events, title_counts.take(reading.title >= 0))
+        return Ledger(events, title_counts.take(reading.title >= 0), variants=reading.variants)
 
     def extended(self, later: Ledger) -> Ledger:
-        """With some more events, which bring no catalogue."""
+        """With some more events, which bring no catalogue and no variants."""
         events, user, item = joined_events(self.events, later.events)
         title_counts = later.title_counts and later.title_counts.recoded(user, item)
         if self.title_counts and title_counts:
             title_counts = joined_title_counts(self.title_counts, title_counts)
-        return Ledger(events, title_counts or self.title_counts, self.catalogue)
+        return Ledger(events, title_counts or self.title_counts, self.catalogue, self.variants)
 
-    def with_catalogue(self, ids: pa.Array, *texts: pa.Array, may_be_new: bool = False) -> Ledger:
-        """With the rows of a catalogue: their titles, categories and descriptions.
+    def with_catalogue(self, listing: Listing) -> Ledger:
+        """With the rows of a catalogue.
 
-        A first catalogue that has none of the items is a mistake, unless all of it `may_be_new`.
+        A first one that has none of the items is a mistake, unless all of it may well be new.
         """
-        known, example = self.events.items, ids[:1].to_pylist()
-        if pa.types.is_integer(known.type) and not pa.types.is_integer(ids.type):
-            fitting = are_integers(ids)
-            ids, texts = ids.filter(fitting), tuple(each.filter(fitting) for each in texts)
-        coded = ids.dictionary_encode()
+        import pyarrow.compute as pc
+
+        known, example = self.events.items, listing.items[:1].to_pylist()
+        if pa.types.is_integer(known.type) and not pa.types.is_integer(listing.items.type):
+            listing = listing.keep(are_integers(listing.items))
+        coded = listing.items.dictionary_encode()
         items, places = united_ids(known, coded.dictionary)
-        is_in_doubt = self.catalogue is None and len(known) and not may_be_new
+        may_be_new = listing.is_named_as_events and self.has_texts
+        is_in_doubt = self.catalogue is None and len(known) and example and not may_be_new
         if is_in_doubt and not (places < len(known)).any():
             raise DataError(
-                f"No id in the catalogue (such as {quoted(*example or [''])}) is an item of the "
+                f"No id in the catalogue (such as {quoted(*example)}) is an item of the "
                 f"data (such as {quoted(known[0])}). Check it, and `catalogue_column`."
             )
-        catalogue = catalogue_of(places[np.asarray(coded.indices)], *texts)
+        item = places[np.asarray(coded.indices)]
+        # An item's own title wins over those of its variants.
+        is_own = pc.equal(listing.variant_ids, "").to_numpy(False)
+        has_own = marks_at(
+            item[is_own & pc.not_equal(listing.titles, "").to_numpy(False)], len(items)
+        )
+        titles = pc.if_else(has_own[item] & ~is_own, "", listing.titles)
+        catalogue = catalogue_of(item, titles, listing.categories, listing.descriptions)
+        older = self.catalogue.attributes if self.catalogue else None
         if self.catalogue:
             catalogue = joined_catalogues(self.catalogue, catalogue, len(items))
-        return Ledger(replace(self.events, items=items), self.title_counts, catalogue)
+        ids = as_text(items.take(item))
+        attributes = with_newer_rows(older, ids, listing.variant_ids, listing.attributes)
+        catalogue = replace(catalogue, attributes=attributes)
+        return replace(self, events=replace(self.events, items=items), catalogue=catalogue)
 
     def without(self, rows: Array, items: Array) -> Ledger:
         """Without the marked rows, the titles of pairs that go, and the listing of marked items."""
-        events, title_counts = self.events, self.title_counts
+        events, title_counts, catalogue = self.events, self.title_counts, self.catalogue
         if title_counts and rows.any():
             keys = events.pair_keys()
             gone = np.setdiff1d(keys[rows], keys[~rows & np.isin(keys, keys[rows])])
             title_counts = title_counts.take(
                 ~np.isin(pair_keys(title_counts.user, title_counts.item), gone)
             )
-        catalogue = self.catalogue and self.catalogue.take(
-            np.flatnonzero(~items[self.catalogue.item])
+        if catalogue and items.any():
+            catalogue = catalogue.without(items, events.items)
+        return Ledger(events.take(~rows), title_counts, catalogue, self.variants)
+
+    def regrouped(self, ids: pa.Array, codes: Array) -> Ledger:
+        """With each item counted as the one at its code among some ids; or left out, for -1."""
+        import pyarrow.compute as pc
+
+        old_ids, is_lost = self.events.items, codes < 0
+        kept, codes = self.without(is_lost[self.events.item], is_lost), codes.astype(INDEX)
+        events, counts, catalogue = kept.events, kept.title_counts, kept.catalogue
+        if catalogue is not None:
+            attributes = catalogue.attributes
+            if attributes is not None:
+                before, variants = attributes.items.arrow, attributes.variants.arrow
+                after = as_text(ids.take(codes[places_among(old_ids, before)]))
+                variants = pc.if_else(
+                    pc.equal(before, after), variants, first_filled(variants, before)
+                )
+                attributes = replace(
+                    attributes, items=Column.of(after), variants=Column.of(variants)
+                )
+            catalogue = catalogue_of(codes[catalogue.item], *catalogue.texts)
+            catalogue = replace(catalogue, attributes=attributes)
+        return Ledger(
+            replace(events, items=ids, item=codes[events.item]),
+            counts and replace(counts, item=codes[counts.item]),
+            catalogue,
+            self.variants,
         )
-        return Ledger(events.take(~rows), title_counts, catalogue)
 
     @property
     def has_texts(self) -> bool:
-        return self.catalogue is not None or self.title_counts is not None
+        return self.title_counts is not None or bool(self.catalogue and self.catalogue.has_texts)
 
     @property
     def kinds(self) -> int:
@@ -122,5 +166,6 @@ class Ledger:
                 title_counts.recoded(user, item), len(events.users), len(events.items)
             ),
             catalogue and replace(catalogue, item=item[catalogue.item]),
+            self.variants,
             repeats and replace(repeats, user=user[repeats.user], item=item[repeats.item]),
         )

@@ -71,9 +71,10 @@ def from_rows(
     if ledger and ledger.repeats:
         rows = ledger.repeats
         repeats = {"user": users.index[rows.user], "item": items.index[rows.item]} | rows.values
+    with_rows, variants = histories.pairs.indices, ledger.variants if ledger else None
     return Likes(
         user_index(users.ids, histories.counted.start),
-        item_index(items.ids, by_item.start, titles, catalogue, *popular, histories.pairs.indices),
+        item_index(items.ids, by_item.start, titles, catalogue, *popular, with_rows, variants),
         histories,
         by_item,
         title_counts.recoded(users.index, items.index) if title_counts else None,
@@ -102,7 +103,7 @@ def _popularity(histories: Histories, sizes: Array) -> tuple[Ranking, Ranking]:
 
 def ledger_of(likes: Likes) -> Ledger:
     """The ledger that `likes` came from, with indices for codes."""
-    return Ledger(rows_of(likes), likes.title_counts, likes.items.catalogue)
+    return Ledger(rows_of(likes), likes.title_counts, likes.items.catalogue, likes.items.variants)
 
 
 def rows_of(likes: Likes, users: Array | None = None) -> Events:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from alsoliked.arrays import INDEX, Array
 from alsoliked.buffers import bytes_of, cuts_and_data
-from alsoliked.likes.id_codes import recurring
+from alsoliked.likes.id_codes import as_text, places_among, recurring
 
 _ADDRESS = r"^[^@\s]+@[^@\s]+\.[^@\s]+$"
 _MANY = 200_000
@@ -50,6 +50,11 @@ def keys_of(ids: pa.Array, ignore_case: bool) -> pa.Array:
     others = pc.invert(pc.string_is_ascii(ids))
     their_keys = [key_of(each, ignore_case) for each in ids.filter(others).to_pylist()]
     return pc.replace_with_mask(keys, others, pa.array(their_keys, ids.type))
+
+
+def places_however_spelled(known: pa.Array, ids: pa.Array, ignore_case: bool) -> Array:
+    """For each id, the place of a known one that is the same but for its spelling, or -1."""
+    return places_among(*(keys_of(as_text(each), ignore_case) for each in (known, ids)))
 
 
 def respelled(

@@ -20,6 +20,8 @@ class Summary:
     item_separator: str | None = None
     time_format: str | None = None
     text_columns: Sequence[str | int] = ()  # Of the catalogue.
+    catalogue_column: str | None = None  # The name of its ids' column, if the caller chose that.
+    parent_column: str | None = None  # Its name, in the events or in the catalogue.
     shared_records: Sequence[str] = ()  # The absolute path of each file given as `erasures`.
     local_times: bool = False  # Whether any time was written with no zone.
     # The first table's width and each role's position, for later tables that have no header.
@@ -68,6 +70,9 @@ class Summary:
             samples=later.samples,
             notes=later.notes,
             encoding=later.encoding,
+            text_columns=later.text_columns or self.text_columns,
+            catalogue_column=later.catalogue_column or self.catalogue_column,
+            parent_column=later.parent_column or self.parent_column,
             evidence=evidence,
             kinds=dict(Counter(self.kinds) + Counter(later.kinds)),
             baskets=max(self.baskets, later.baskets),

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from alsoliked.arrays import INDEX, Array, changes, starts
-from alsoliked.likes.id_codes import united
+from alsoliked.arrays import INDEX, Array, changes, pair_keys, starts
+from alsoliked.likes.attributes import Attributes
+from alsoliked.likes.id_codes import places_among, united
 from alsoliked.likes.ids import Column
 
 
@@ -42,6 +43,7 @@ class Catalogue:
     titles: Column
     categories: Column
     descriptions: Column | None = None  # What the `text_columns` say, if any were named.
+    attributes: Attributes | None = None
 
     @staticmethod
     def of(item: Array, texts: Iterable[pa.Array]) -> Catalogue:
@@ -53,8 +55,18 @@ class Catalogue:
         blank = Column(np.zeros(0, np.uint8), np.zeros(len(self.item) + 1, np.int64))
         return self.titles.arrow, self.categories.arrow, (self.descriptions or blank).arrow
 
-    def take(self, places: Array) -> Catalogue:
-        return Catalogue.of(self.item[places], (each.take(places) for each in self.texts))
+    @property
+    def has_texts(self) -> bool:
+        return bool(len(self.titles.data) or len(self.categories.data) or self.descriptions)
+
+    def without(self, items: Array, ids: pa.Array) -> Catalogue:
+        """Without the marked items. `ids` are those of all the items."""
+        places, attributes = np.flatnonzero(~items[self.item]), self.attributes
+        if attributes is not None:
+            gone = places_among(ids.filter(items), attributes.items.arrow) >= 0
+            attributes = attributes.take(np.flatnonzero(~gone))
+        kept = Catalogue.of(self.item[places], (each.take(places) for each in self.texts))
+        return replace(kept, attributes=attributes)
 
 
 def joined_title_counts(one: TitleCounts, other: TitleCounts) -> TitleCounts:
@@ -106,7 +118,7 @@ def placed(texts: pa.Array, places: Array, size: int) -> pa.Array:
 
 
 def catalogue_of(item: Array, titles: pa.Array, *others: pa.Array) -> Catalogue:
-    """From rows in which an item may repeat: its commonest title, and all its other texts."""
+    """From rows in which an item may repeat: its commonest title, and each other text once."""
     import pyarrow.compute as pc
 
     listed, item = np.unique(item, return_inverse=True)
@@ -117,9 +129,12 @@ def catalogue_of(item: Array, titles: pa.Array, *others: pa.Array) -> Catalogue:
     named = pc.not_equal(titles, "").to_numpy(False)
     title = np.asarray(coded.indices)[named]
     titles = commonest(item[named], title, np.ones(len(title)), coded.dictionary, len(listed))
-    start, joined = starts(np.bincount(item)), []
+    joined = []
     for texts in others:
-        groups = pa.LargeListArray.from_arrays(start, texts.take(order))
+        keys = pair_keys(item, np.asarray(texts.dictionary_encode().indices))
+        distinct = order[np.sort(np.unique(keys[order], return_index=True)[1])]
+        start = starts(np.bincount(item[distinct]))
+        groups = pa.LargeListArray.from_arrays(start, texts.take(distinct))
         joined.append(pc.utf8_trim(pc.binary_join(groups, pa.scalar("|", pa.large_string())), "|"))
     return Catalogue.of(listed, (titles, *joined))
 

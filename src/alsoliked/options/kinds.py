@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from alsoliked.errors import OptionError
+from alsoliked.likes.ids import as_list, id_text
 from alsoliked.limits import MAX_ID_LENGTH, MAX_REPEATS
 from alsoliked.options.checks import number, refuse_unknown, whole
 from alsoliked.text import quoted
@@ -165,6 +167,15 @@ class ColumnNames(Several):
         if not columns:
             raise OptionError(f"`{name}` names at least one column.")
         return [ColumnName().checked(name, each) for each in columns]
+
+
+class KeptIds(Several):
+    """Ids that a model keeps, as text and once each."""
+
+    def checked(self, name: str, value: Any) -> list[str] | None:
+        if isinstance(value, Mapping | os.PathLike):
+            raise OptionError(f"`{name}` is an id or a list of them.")
+        return list(dict.fromkeys(map(id_text, as_list(value)))) or None
 
 
 class IdList(Several):

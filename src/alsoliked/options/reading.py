@@ -31,6 +31,7 @@ _COLUMNS = {
     "user": "Who liked it. A column is a name, or a position from 1.",
     "item": "What was liked.",
     **{name: f'{each.help}; "{UNREAD}" reads none.' for name, each in INPUT_FIELDS.items()},
+    "parent": "The product that a variant or copy counts as: in the events or the catalogue.",
     "title": "Titles: the catalogue's column, if there is a catalogue.",
     "category": "The catalogue's categories.",
     "catalogue": "The catalogue's item ids.",
@@ -46,7 +47,10 @@ class ReadOptions:
     columns: Mapping[str, str | int] = field(default_factory=dict)
     kinds: Kinds = field(default_factory=Kinds)  # As the setting of that name has them.
     wants_plays: bool = False
-    catalogue: Any = option(None, Several("FILE"), "A table of titles and categories.")
+    ignore: tuple[str, ...] = ()  # As the setting of that name has them.
+    catalogue: Any = option(
+        None, Several("FILE"), "A table of titles, categories and attributes such as price."
+    )
     text_columns: list[str | int] | None = option(
         None,
         ColumnNames("COLUMN"),
@@ -106,9 +110,17 @@ class ReadOptions:
     def separator_of_items(self) -> str | None:
         return None if self.item_separator == UNREAD else self.item_separator
 
+    def parent_column(self, of_catalogue: bool, earlier: str | None) -> str | int | None:
+        """Where to look for parents. With a catalogue, a position is one in that."""
+        column = self.columns.get("parent", earlier)
+        is_position = isinstance(column, int) or str(column).isdigit()
+        if column == UNREAD or (is_position and of_catalogue != (self.catalogue is not None)):
+            return None
+        return column
+
     @property
     def is_only_for_catalogue(self) -> bool:
-        for_events = self.columns.keys() - {"title", "category", "catalogue"}
+        for_events = self.columns.keys() - {"title", "category", "catalogue", "parent"}
         given = self.layout, self.header, self.item_separator, self.time_format, self.overlap
         return not for_events and all(each is None for each in given)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from alsoliked.likes.rating_scale import Scale
 from alsoliked.likes.weights import Weighting
 from alsoliked.options.checks import number, refuse_unknown
 from alsoliked.options.entry import Option, by_name, checked_values, declared, option
-from alsoliked.options.kinds import Choice, Kind, NamedNumbers, NamedValues, Number, Whole
+from alsoliked.options.kinds import Choice, KeptIds, Kind, NamedNumbers, NamedValues, Number, Whole
 from alsoliked.options.reading import READ_OPTIONS, ReadOptions
 from alsoliked.similarity.formula_scores import FORMULAS
 from alsoliked.similarity.formulas import Similarity
@@ -76,6 +76,9 @@ class Settings:
         None, Number(), "A lower rating is a dislike. By default, half the top of the scale."
     )
     min_rating: float | None = option(None, Number(), "A lower rating is left out of similarities.")
+    ignore: Sequence[str] | None = option(
+        None, KeptIds("ITEM"), "Items, such as postage, that are never counted, listed or named."
+    )
 
     def __post_init__(self) -> None:
         for name, value in checked_values(SETTINGS, vars(self)).items():
@@ -117,6 +120,11 @@ class Settings:
     @property
     def event_kinds(self) -> Kinds:
         return Kinds.of(self.kinds or {})
+
+    def read_options(self, given: Mapping[str, Any], may_use_plays: bool = False) -> ReadOptions:
+        """Those that were given, with what these settings mean for reading."""
+        options = ReadOptions.of(given, self.event_kinds, may_use_plays or self.frequency > 0)
+        return replace(options, ignore=tuple(self.ignore or ()))
 
     def like_rules(self, scale: Scale | None, present: int) -> LikeRules:
         """For data with this scale, whose rows have these bits of kinds."""
@@ -171,10 +179,7 @@ class FitOptions(NamedTuple):
     @staticmethod
     def of(given: Mapping[str, Any], may_use_plays: bool = False) -> FitOptions:
         settings = Settings(**{name: given[name] for name in SETTINGS if name in given})
-        reading = ReadOptions.of(
-            given, settings.event_kinds, may_use_plays or settings.frequency > 0
-        )
-        return FitOptions(reading, settings, threads_in(given))
+        return FitOptions(settings.read_options(given, may_use_plays), settings, threads_in(given))
 
 
 def threads_in(given: Mapping[str, Any]) -> int | None:

@@ -87,12 +87,14 @@ def _listed(given: Any, kind: str) -> list[Any]:
     ids = as_list(given)
     if not has_paths(ids):
         return ids
-    from alsoliked.reading.catalogue import read_id_list
+    from alsoliked.reading.id_lists import read_id_table
 
     return [
         one
         for each in ids
-        for one in (read_id_list(each, kind) if isinstance(each, os.PathLike) else [each])
+        for one in (
+            read_id_table(each, kind).ids.to_pylist() if isinstance(each, os.PathLike) else [each]
+        )
     ]
 
 

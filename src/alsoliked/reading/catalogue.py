@@ -1,40 +1,36 @@
-"""A catalogue: each item's title, categories and description."""
+"""A catalogue: each item's title, categories, description, parent and attributes."""
 
 from __future__ import annotations
 
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from alsoliked.arrays import starts
+from alsoliked.arrays import Array, pair_keys, starts
 from alsoliked.errors import DataError
+from alsoliked.likes.attributes import name_key
+from alsoliked.likes.id_codes import as_text
+from alsoliked.likes.listing import Listing
 from alsoliked.likes.summary import Summary
+from alsoliked.likes.variants import variants_in, with_parents, without_zero_for_none
 from alsoliked.options.reading import UNREAD, ReadOptions
 from alsoliked.reading.columns import usual_names
-from alsoliked.reading.columns.chooser import Chooser, listing
+from alsoliked.reading.columns.chooser import Chooser, labels, listing
 from alsoliked.reading.formats.sources import parts_of
 from alsoliked.reading.formats.streams import reported_as_damage
-from alsoliked.reading.parts import NoRowsError, Part, no_rows
+from alsoliked.reading.parts import Part, no_rows
 from alsoliked.reading.raw_columns import RawColumns
-from alsoliked.reading.values.arrow_columns import is_list, to_text
+from alsoliked.reading.values.arrow_columns import is_list
 from alsoliked.reading.values.texts import read_ids, read_titles
-from alsoliked.text import counted
+from alsoliked.text import counted, quoted
 
+Places = dict[str, list[int]]  # For each role, the positions of its columns.
 
-@dataclass(frozen=True)
-class Listing:
-    """Rows of a catalogue. Texts are empty where unknown; categories are joined by "|"."""
-
-    items: pa.Array
-    titles: pa.Array
-    categories: pa.Array
-    descriptions: pa.Array  # What the `text_columns` say.
-    notes: tuple[str, ...]
-    is_named_as_events: bool  # Whether its column of ids has the same name as the events' one.
+_ATTRIBUTE = "attribute "  # An attribute's role is this and the key of its name.
+_LONGEST_VALUE = 2000  # Enough for a link.
 
 
 def read_catalogue(options: ReadOptions, summary: Summary) -> Listing:
@@ -44,59 +40,52 @@ def read_catalogue(options: ReadOptions, summary: Summary) -> Listing:
     }
     item = summary.columns.get("item")
     given |= {"item": options.columns["catalogue"]} if "catalogue" in options.columns else {}
-    chooser = Chooser(given, {"item": item} if isinstance(item, str) else {}, catalogue=True)
+    parent = options.parent_column(True, summary.parent_column)
+    settled: dict[str, str | int] = {"item": item} if isinstance(item, str) else {}
+    chooser = Chooser(given, settled, catalogue=True, parent=parent)
     raw_columns, notes, names = RawColumns(), list[str](), set[str]()
-    for _, part in parts_of(
-        options.catalogue,
-        chooser,
-        ReadOptions(skip_bad_rows=options.skip_bad_rows, encoding=options.encoding),
-    ):
+    reading = ReadOptions(skip_bad_rows=options.skip_bad_rows, encoding=options.encoding)
+    for _, part in parts_of(options.catalogue, chooser, reading):
         chosen = chooser.choose(part)
-        notes += part.notes
+        if summary.catalogue_column in (part.header or ()):
+            chosen = replace(chooser, settled={"item": str(summary.catalogue_column)}).choose(part)
         names.add(part.name_of(chosen["item"]))
-        groups = [chosen.pop("category")] if "category" in chosen else _categories(part, given)
-        # A dict of titles has no columns, so those that the model remembers are not asked of it.
-        named = options.text_columns or (() if part.roles else summary.text_columns)
-        described = chooser.positions_of(part, named, "`text_columns`")
-        if "title" not in chosen and not groups and not described:
+        described = options.text_columns or _remembered(part, summary)
+        places = _places(
+            part, chosen, given, chooser.positions_of(part, described, "`text_columns`")
+        )
+        attributes = _attribute_places(part, chosen, notes)
+        if not attributes and not places.keys() - {"item"}:
             raise DataError(
-                f"{part.name} has no column of titles or categories. {listing(part)} "
+                f"{part.name} has no column of titles, categories or attributes. {listing(part)} "
                 "Choose with `title_column`, `category_column` or `text_columns`."
             )
-        titled = [chosen["title"]] if "title" in chosen else []
-        places = {"item": [chosen["item"]], "title": titled, "category": groups, "text": described}
-        wanted = list(dict.fromkeys(chain.from_iterable(places.values())))
-        with reported_as_damage(part.name):
-            for block in part.blocks(wanted):
-                columns = _by_role(dict(zip(wanted, block.columns, strict=True)), places)
-                block = replace(block, columns=list(columns.values()))
-                raw_columns.add(list(columns), block, part.name, part.unit)
+        raw_columns.labels = labels(part, chosen | attributes) | raw_columns.labels
+        _add_rows(raw_columns, part, places | {role: [at] for role, at in attributes.items()})
+        notes += part.notes
     if not raw_columns.rows:
         raise no_rows("The catalogue")
-    ids, codes, _ = read_ids(raw_columns.pop("item"), "item", set(summary.evidence.get("item", ())))
-    rows = np.flatnonzero(codes >= 0)
-    if unread := raw_columns.skipped + len(codes) - len(rows):
-        notes.append(
-            f"Dropped {counted(unread, 'row')} of the catalogue: malformed, or with no id."
-        )
-    texts = (_cleaned(raw_columns.pop(role), rows) for role in ("title", "category", "text"))
-    titles, categories, descriptions = texts
-    return Listing(
-        ids.take(codes[rows]), titles, categories, descriptions, tuple(notes), names == {item}
+    return _listing(raw_columns, summary, notes, names == {item})
+
+
+def _remembered(part: Part, summary: Summary) -> list[str | int]:
+    """The model's `text_columns`, unless this is a table with no texts, such as a stock list."""
+    header = part.header or []
+    has_texts = any(usual_names.candidates("title", header, catalogue=True)) or any(
+        usual_names.plain(str(name)) in map(usual_names.plain, header)
+        for name in summary.text_columns
     )
+    return list(summary.text_columns) if not part.roles and (has_texts or not header) else []
 
 
-def _by_role(read: dict[int, pa.Array], places: dict[str, list[int]]) -> dict[str, pa.Array]:
-    """One column for each role that has any."""
-    ids, columns = read[places["item"][0]], {}
-    for role, its_places in places.items():
-        several = [read[place] for place in its_places]
-        # If the ids are in a list of records, so may the titles be.
-        if role == "item" or (role == "title" and several and is_list(ids)):
-            columns[role] = several[0]
-        elif several:
-            columns[role] = pc.binary_join_element_wise(*map(_joined, several), _bar())
-    return columns
+def _places(
+    part: Part, chosen: dict[str, int], given: dict[str, str | int], described: list[int]
+) -> Places:
+    places = {role: [place] for role, place in chosen.items()}
+    if chosen["item"] == chosen.get("parent"):  # These are the parents' own rows.
+        places["own"] = places["item"]
+    places.setdefault("category", _categories(part, given))
+    return {role: each for role, each in (places | {"text": described}).items() if each}
 
 
 def _categories(part: Part, given: dict[str, str | int]) -> list[int]:
@@ -107,39 +96,126 @@ def _categories(part: Part, given: dict[str, str | int]) -> list[int]:
     return usual_names.candidates("category", part.header, catalogue=True)[0]
 
 
+def _attribute_places(part: Part, chosen: dict[str, int], notes: list[str]) -> dict[str, int]:
+    """Every other named column. Orders have people's details, which a model must not keep."""
+    header = part.header or []
+    taken = {place for role, place in chosen.items() if role != "category"}
+    others = [place for place, name in enumerate(header) if name_key(name) and place not in taken]
+    if users := [place for place in others if usual_names.is_usual("user", header[place])]:
+        others = [place for place in others if usual_names.is_surely_of_an_item(header[place])]
+        notes.append(
+            f"{part.name} has users, in {quoted(header[users[0]])}, so its only attributes are "
+            "prices, brands and the like."
+        )
+    places: dict[str, int] = {}
+    for place in others:
+        places.setdefault(_ATTRIBUTE + name_key(header[place]), place)
+    return places
+
+
+def _add_rows(raw_columns: RawColumns, part: Part, places: Places) -> None:
+    wanted = list(dict.fromkeys(chain.from_iterable(places.values())))
+    with reported_as_damage(part.name):
+        for block in part.blocks(wanted):
+            columns = _by_role(part, dict(zip(wanted, block.columns, strict=True)), places)
+            block = replace(block, columns=list(columns.values()))
+            raw_columns.add(list(columns), block, part.name, part.unit)
+
+
+def _by_role(part: Part, read: dict[int, pa.Array], places: Places) -> dict[str, pa.Array]:
+    """One column for each role."""
+    (item,), columns = places["item"], {}
+    for role, its_places in places.items():
+        several = [read[place] for place in its_places]
+        # If the ids are in a list of records, so may the titles and attributes be.
+        in_list = part.nested.get(item) and part.nested.get(its_places[0]) == part.nested[item]
+        is_beside_ids = role == "title" or (role.startswith(_ATTRIBUTE) and in_list)
+        if role in ("item", "parent", "own"):
+            columns[role] = several[0]
+        elif is_beside_ids and is_list(read[item]) and is_list(several[0]):
+            columns[role] = _with_texts(several[0])
+        else:
+            columns[role] = pc.binary_join_element_wise(*map(_joined, several), _bar())
+    return columns
+
+
 def _bar() -> pa.Scalar:
     """Not a constant, since making a scalar imports pandas."""
     return pa.scalar("|", pa.large_string())
 
 
+def _with_texts(lists: pa.Array) -> pa.Array:
+    """The same lists, with each member as one text."""
+    lists = lists.combine_chunks() if isinstance(lists, pa.ChunkedArray) else lists
+    sizes = np.array(pc.list_value_length(lists).fill_null(0))
+    return pa.LargeListArray.from_arrays(starts(sizes), _joined(lists.flatten()))
+
+
 def _joined(column: pa.Array) -> pa.Array:
-    """Text, with the members of a list joined by "|"."""
+    """Text, with the members of a list joined by "|". Bytes that are no text are blank."""
     if is_list(column):
-        column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
-        sizes = np.array(pc.list_value_length(column).fill_null(0))
-        column = pc.binary_join(
-            pa.LargeListArray.from_arrays(starts(sizes), _joined(column.flatten())), _bar()
+        column = pc.binary_join(_with_texts(column), _bar())
+    try:
+        return column.cast(pa.large_string()).fill_null("")
+    except pa.ArrowException:
+        return pa.nulls(len(column), pa.large_string()).fill_null("")
+
+
+def _listing(
+    raw_columns: RawColumns, summary: Summary, notes: list[str], is_named_as_events: bool
+) -> Listing:
+    is_own, roles = ~raw_columns.lacking("own"), raw_columns.roles
+    ids, codes, _ = read_ids(raw_columns.pop("item"), "item", set(summary.evidence.get("item", ())))
+    parents, parent, _ = read_ids(raw_columns.pop("parent"), "parent", set())
+    codes = np.where(is_own, -1, codes)
+    parent = np.where(is_own, parent, without_zero_for_none(ids, codes, parents, parent))
+    items, item = with_parents(ids, codes, parents, parent)
+    rows = np.flatnonzero(item >= 0)
+    if unread := raw_columns.skipped + len(item) - len(rows):
+        notes.append(
+            f"Dropped {counted(unread, 'row')} of the catalogue: malformed, or with no id."
         )
-    return to_text(column).cast(pa.large_string()).fill_null("")
+    variant = np.where(parent >= 0, codes, -1)[rows]
+    attributes, differing = {}, []
+    listed = np.unique(pair_keys(item[rows], variant + 1), return_inverse=True)[1]
+    for role in (each for each in roles if each.startswith(_ATTRIBUTE)):
+        name, is_lacking = str(raw_columns.labels[role]).strip(), raw_columns.lacking(role)[rows]
+        texts, value = read_titles(raw_columns.pop(role), _LONGEST_VALUE)
+        attributes[name] = pc.if_else(is_lacking, None, _texts_at(texts, value[rows]))
+        if _differ(listed, value[rows]):
+            differing.append(name)
+    if differing:
+        notes.append(
+            f"The catalogue has several values of {', '.join(map(quoted, differing[:5]))} for "
+            "some items. The last counts."
+        )
+    titles, categories, descriptions = (
+        _texts_at(texts, text[rows])
+        for texts, text in map(read_titles, map(raw_columns.pop, ("title", "category", "text")))
+    )
+    return Listing(
+        items=items.take(item[rows]),
+        variant_ids=_texts_at(as_text(ids), variant),
+        has_parent=parent[rows] >= 0,
+        titles=titles,
+        categories=categories,
+        descriptions=descriptions,
+        attributes=attributes,
+        variants=variants_in(ids, codes, parents, parent),
+        columns={role: raw_columns.labels[role] for role in ("item", "parent") if role in roles},
+        notes=tuple(notes),
+        is_named_as_events=is_named_as_events,
+    )
 
 
-def _cleaned(column: pa.ChunkedArray, rows: np.ndarray) -> pa.Array:
-    texts, codes = read_titles(column)
-    return texts.take(pa.array(codes[rows], mask=codes[rows] < 0)).fill_null("")
+def _texts_at(texts: pa.Array, places: Array) -> pa.Array:
+    """Blank where the place is -1."""
+    return texts.take(pa.array(places, mask=places < 0)).fill_null("")
 
 
-def read_id_list(data: object, kind: str) -> list[str | int]:
-    """The ids in a file with one on each line, or in the "item" or "user" column of a table."""
-    chooser, raw_columns = Chooser({}, {}, catalogue=True, ids_only=True), RawColumns()
-    if kind == "user":
-        chooser = replace(chooser, settled={"item": "user"})
-    with suppress(NoRowsError):  # An empty list is a list.
-        for _, part in parts_of(data, chooser, ReadOptions()):
-            users = usual_names.candidates("user", part.header or []) if kind == "user" else []
-            place = next((tier[0] for tier in users if tier), None)
-            if place is None:
-                place = chooser.choose(part)["item"] if part.width > 1 else 0
-            with reported_as_damage(part.name):
-                for block in part.blocks([place]):
-                    raw_columns.add(["item"], block, part.name, part.unit)
-    return read_ids(raw_columns.pop("item"), "item", set())[0].to_pylist()
+def _differ(group: Array, value: Array) -> bool:
+    """Whether two rows of one group have different values. A value of -1 is none."""
+    group, value = group[value >= 0], value[value >= 0]
+    some_value = np.zeros(group.max(initial=0) + 1, value.dtype)
+    some_value[group] = value
+    return bool((some_value[group] != value).any())

@@ -17,6 +17,7 @@ from alsoliked.likes.event_kinds import LEFT_OUT
 from alsoliked.likes.events import Events, Reading
 from alsoliked.likes.fields import INPUT_FIELDS
 from alsoliked.likes.summary import Summary
+from alsoliked.likes.variants import variants_in, with_parents, without_zero_for_none
 from alsoliked.machine import in_order
 from alsoliked.options.reading import UNREAD, ReadOptions
 from alsoliked.reading.columns.chooser import Chooser
@@ -76,7 +77,7 @@ def convert(
 
     def read(role: str) -> Any:
         column, seen = columns[role], set(known.get(role, ()))
-        if role in ("user", "item"):
+        if role in ("user", "item", "parent"):
             return texts.read_ids(column, role, seen)
         if role == "title":
             return texts.read_titles(column)
@@ -91,6 +92,13 @@ def convert(
     found = dict(zip(columns, in_order(read, columns, threads), strict=True))
     (users, user, user_evidence), (items, item, item_evidence) = found["user"], found["item"]
     evidence = {"user": user_evidence, "item": item_evidence}
+    variants = has_parent = None
+    if "parent" in found:
+        parents, parent, evidence["parent"] = found["parent"]
+        if raw_columns.labels["parent"] != raw_columns.labels["item"]:
+            parent = without_zero_for_none(items, item, parents, parent)
+            variants = variants_in(items, item, parents, parent)
+        (items, item), has_parent = with_parents(items, item, parents, parent), parent >= 0
     parsed: dict[str, Parsed] = {name: found[name] for name in INPUT_FIELDS if name in found}
     evidence |= {role: each.evidence for role, each in parsed.items()}
     summary = Summary(
@@ -109,7 +117,7 @@ def convert(
         (
             "repeated header",
             _is(users, user, raw_columns.labels["user"])
-            & _is(items, item, raw_columns.labels["item"]),
+            & _is(items, item, raw_columns.labels.get("parent", raw_columns.labels["item"])),
         ),
     ):
         summary = summary.without(reason, int(np.count_nonzero(rows & used)))
@@ -148,7 +156,15 @@ def convert(
     exports, export = raw_columns.exports()
     summary = replace(summary, samples=samples)
     return Reading(
-        events, summary, titles, pick(title, rows), exports, pick(export, rows), lost_titles
+        events,
+        summary,
+        titles,
+        pick(title, rows),
+        exports,
+        pick(export, rows),
+        lost_titles,
+        variants,
+        pick(has_parent, rows),
     )
 
 

@@ -61,7 +61,7 @@ class RawColumns:
         for role, column in columns.items():
             if pa.types.is_nested(column.type):
                 raise DataError(f"In {name}, the {role} column holds lists or records, not values.")
-            if role in ("user", "item", "order") and pa.types.is_floating(column.type):
+            if role in ("user", "item", "order", "parent") and pa.types.is_floating(column.type):
                 columns[role] = ids_from_floats(column, role)
         if self.rows > _FEW_ROWS:
             coded = [role for role in _CODED if role in columns and is_text(columns[role])]

@@ -101,6 +101,8 @@ def as_flags(options: dict[str, Any]) -> str:
         if isinstance(value, dict):
             flag = "--" + name.removesuffix("s")
             flags += [f"{flag} {quote(f'{key}={_typed(each)}')}" for key, each in value.items()]
+        elif isinstance(value, list):
+            flags += [f"--{name} {quote(each)}" for each in value]
         else:
             flags.append(f"--{name.replace('_', '-')} {_typed(value)}")
     return " ".join(flags) or "(the defaults)"

@@ -17,6 +17,7 @@ from alsoliked.likes.id_codes import are_integers
 from alsoliked.likes.ids import as_list, id_text
 from alsoliked.likes.index import ItemIndex
 from alsoliked.options.queries import Query
+from alsoliked.options.reading import UNREAD
 from alsoliked.options.settings import TASK_MEMORY, FitOptions
 from alsoliked.queries.lookup import Lookup
 from alsoliked.queries.plan import Planner
@@ -50,6 +51,8 @@ def read(
             raise OptionError(f"`{name}` does not run on Spark. Leave it out, or use one machine.")
     if reading.ignore_case:
         raise OptionError("`ignore_case` does not run on Spark. Put the ids in one case first.")
+    if reading.columns.get("parent", UNREAD) != UNREAD:
+        raise OptionError("`parent_column` does not run on Spark. Name that column as the item.")
     if threads:
         raise OptionError("`threads` does not apply on Spark, where each task takes one core.")
     if spark is None and (not isinstance(data, DataFrame) or is_remote()):

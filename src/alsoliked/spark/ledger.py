@@ -35,6 +35,7 @@ from alsoliked.spark.sources import Batches, Raw
 from alsoliked.store import overlap
 from alsoliked.training.fit import check_suits
 from alsoliked.training.new_rows import without_erased_rows
+from alsoliked.training.products import without_ignored
 
 _MARKS = ("counted", "sources", "liked")
 _NUMBERS: dict[type, str] = {np.float64: "double", np.float32: "float", np.int32: "int"}
@@ -106,7 +107,9 @@ class _Reader:
     def readings(self, batches: Batches) -> Iterator[Reading]:
         for raw_columns in self.gather(batches):
             reading = convert(raw_columns, self.options, self.known, 1)
-            reading = without_erased_rows(reading, self.erasures)
+            reading = without_erased_rows(
+                without_ignored(reading, self.options.ignore), self.erasures
+            )
             yield replace(reading, events=reading.events.spelled_as(None, ignore_case=False))
 
 

@@ -40,6 +40,7 @@ def similar_items(
     quantity_column: ColumnChoice = None,
     kind_column: ColumnChoice = None,
     plays_column: ColumnChoice = None,
+    parent_column: ColumnChoice = None,
     title_column: ColumnChoice = None,
     category_column: ColumnChoice = None,
     catalogue: Data | DataFrame | None = None,
@@ -69,6 +70,7 @@ def similar_items(
     related: Mapping[str, str | float] | None = None,
     dislike_below: float | None = None,
     min_rating: float | None = None,
+    ignore: IdOrIds | None = None,
     task_memory: float = 256,
 ) -> DataFrame:
     """A DataFrame of item, rank, similar_item, score, shared, and any titles.
@@ -98,6 +100,7 @@ def similar_users(
     quantity_column: ColumnChoice = None,
     kind_column: ColumnChoice = None,
     plays_column: ColumnChoice = None,
+    parent_column: ColumnChoice = None,
     title_column: ColumnChoice = None,
     category_column: ColumnChoice = None,
     catalogue: Data | DataFrame | None = None,
@@ -127,6 +130,7 @@ def similar_users(
     related: Mapping[str, str | float] | None = None,
     dislike_below: float | None = None,
     min_rating: float | None = None,
+    ignore: IdOrIds | None = None,
     task_memory: float = 256,
 ) -> DataFrame:
     """A DataFrame of user, rank, similar_user, score and shared.
@@ -162,6 +166,7 @@ def recommend(
     quantity_column: ColumnChoice = None,
     kind_column: ColumnChoice = None,
     plays_column: ColumnChoice = None,
+    parent_column: ColumnChoice = None,
     title_column: ColumnChoice = None,
     category_column: ColumnChoice = None,
     catalogue: Data | DataFrame | None = None,
@@ -191,6 +196,7 @@ def recommend(
     related: Mapping[str, str | float] | None = None,
     dislike_below: float | None = None,
     min_rating: float | None = None,
+    ignore: IdOrIds | None = None,
     task_memory: float = 256,
 ) -> DataFrame:
     """A DataFrame of user, rank, item, score, source, and any titles and reasons.

@@ -11,7 +11,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as f
 
 from alsoliked.arrays import INDEX, Array, starts
-from alsoliked.likes.events import Events
+from alsoliked.likes.events import Events, Reading
 from alsoliked.likes.id_codes import united_with_repeats
 from alsoliked.likes.ids import Column
 from alsoliked.likes.index import Index, item_index, user_index
@@ -25,6 +25,8 @@ from alsoliked.reading.values.arrow_columns import distinct
 from alsoliked.similarity.formulas import Stats, Totals
 from alsoliked.spark.ledger import ClusterLedger, as_kept
 from alsoliked.training.fit import Dataset, check_scale, no_likes, with_catalogue
+from alsoliked.training.new_rows import with_listing
+from alsoliked.training.products import without_ignored
 
 OTHER = {"item": "user", "user": "item"}
 
@@ -82,8 +84,10 @@ def described(cluster: ClusterLedger, events: Events, *by: str) -> Dataset:
     if cluster.titles is not None:
         counts = cluster.titles.groupBy(*by, "title").count().toArrow()
         ledger = Ledger(events, _title_counts(counts, events))
-    dataset = Dataset(ledger, cluster.summary, cluster.erasures, cluster.rules.scale)
-    return with_catalogue(dataset, cluster.options.reading)
+    options = cluster.options.reading
+    reading = with_listing(Reading(events.take(np.zeros(0, int)), cluster.summary), options)
+    dataset = Dataset(ledger, reading.summary, cluster.erasures, cluster.rules.scale)
+    return with_catalogue(dataset, without_ignored(reading, options.ignore).listing)
 
 
 def _facts(cluster: ClusterLedger, kind: str, settings: Settings) -> pa.Table:

@@ -5,14 +5,17 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from alsoliked.arrays import Array, Rows
 from alsoliked.errors import FileError
+from alsoliked.likes.attributes import Attributes
 from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.histories import Histories
 from alsoliked.likes.ids import Column, Ids
@@ -22,6 +25,7 @@ from alsoliked.likes.popularity import Ranking
 from alsoliked.likes.rating_scale import Scale
 from alsoliked.likes.summary import Summary
 from alsoliked.likes.titles import Catalogue, TitleCounts
+from alsoliked.likes.variants import Variants
 from alsoliked.options.reading import FilePath
 from alsoliked.options.settings import Settings
 from alsoliked.similarity.comparer import Neighbours
@@ -39,6 +43,7 @@ _MEMBERS: dict[Any, dict[str, Any]] = {
     Ranking: {"order": None, "users": None},
     TitleCounts: {"user": None, "item": None, "title": None, "rows": None, "titles": Column},
     Catalogue: {"item": None, "titles": Column, "categories": Column, "descriptions": Column},
+    Variants: {"ids": Column, "parents": Column},
     WordLists: {"vocabulary": Column, "rows": Rows},
     Neighbours: {"rows": Rows, "shared": None},
 }
@@ -50,7 +55,13 @@ _OF_HISTORIES = {
     "liked": Rows,
     "source_kinds": None,
 }
-_OF_ITEMS = {"all_time": Ranking, "recent": Ranking, "titles": Column, "catalogue": Catalogue}
+_OF_ITEMS = {
+    "all_time": Ranking,
+    "recent": Ranking,
+    "titles": Column,
+    "catalogue": Catalogue,
+    "variants": Variants,
+}
 _OF_LIKES = {"users": Ids, "items": Ids, "by_item": Rows, "title_counts": TitleCounts}
 _OF_TABLES = {"neighbours": Neighbours, "weights": Rows, "word_lists": WordLists, "words": Rows}
 _STORED_AS = {"title_counts": "votes", "neighbours": "table"}
@@ -81,13 +92,30 @@ def _group(arrays: dict[str, Array], prefix: str) -> dict[str, Array]:
     return {name[len(prefix) :]: each for name, each in arrays.items() if name.startswith(prefix)}
 
 
+def _attribute_members(names: Iterable[str]) -> dict[str, Any]:
+    """A column is stored by its number, as a user's name for it could be anything."""
+    return dict.fromkeys(["items", "variants", *(str(at) for at, _ in enumerate(names))], Column)
+
+
+def _attribute_arrays(attributes: Attributes) -> dict[str, Array]:
+    members = _attribute_members(attributes.columns)
+    columns = attributes.items, attributes.variants, *attributes.columns.values()
+    whole = SimpleNamespace(**dict(zip(members, columns, strict=True)))
+    return _flattened(whole, members, "attributes.")
+
+
+def _attributes(arrays: dict[str, Array], names: list[str]) -> Attributes:
+    items, variants, *columns = _rebuilt(arrays, _attribute_members(names), "attributes.").values()
+    return Attributes(items, variants, dict(zip(names, columns, strict=True)))
+
+
 def write(path: FilePath, snapshot: Snapshot) -> int:
     """Replace the file, and return its checksum."""
     likes, histories = snapshot.likes, snapshot.likes.histories
     assert snapshot.tables is not None
     # Samples hold an id, and a note may name a file that does.
     summary = replace(snapshot.summary, samples={}, notes=())
-    facts = {
+    facts: dict[str, Any] = {
         "settings": asdict(snapshot.settings),
         "account": asdict(summary),
         "scale": likes.scale and asdict(likes.scale),
@@ -103,6 +131,9 @@ def write(path: FilePath, snapshot: Snapshot) -> int:
         **{f"repeats.{name}": values for name, values in sorted(likes.repeats.items())},
         **_flattened(snapshot.tables, _OF_TABLES),
     }
+    if attributes := likes.items.catalogue and likes.items.catalogue.attributes:
+        facts["attributes"] = list(attributes.columns)
+        arrays |= _attribute_arrays(attributes)
     return container.write(path, facts, arrays)
 
 
@@ -119,11 +150,13 @@ def read(path: FilePath, threads: int | None, mapped: bool = False) -> tuple[Sna
     histories = Histories(values=values, rules=rules, **parts)
     parts = _rebuilt(arrays, _OF_LIKES)
     parts["users"] = user_index(parts["users"], histories.counted.start)
+    of_items = _rebuilt(arrays, _OF_ITEMS)
+    if names := facts.get("attributes"):
+        of_items["catalogue"] = replace(
+            of_items["catalogue"], attributes=_attributes(arrays, names)
+        )
     parts["items"] = item_index(
-        parts["items"],
-        parts["by_item"].start,
-        **_rebuilt(arrays, _OF_ITEMS),
-        with_rows=histories.pairs.indices,
+        parts["items"], parts["by_item"].start, **of_items, with_rows=histories.pairs.indices
     )
     likes = Likes(histories=histories, repeats=_group(arrays, "repeats."), **parts)
     summary = Summary(**facts["account"] | {"shared_records": _shared_records(facts, path)})

@@ -16,11 +16,11 @@ from alsoliked.likes.event_kinds import usual_kind
 from alsoliked.likes.events import Reading
 from alsoliked.likes.histories import LikeRules
 from alsoliked.likes.ledger import Ledger
+from alsoliked.likes.listing import Listing
 from alsoliked.likes.matrix_builder import from_ledger, from_rows
 from alsoliked.likes.rating_scale import Scale, settle_scale
 from alsoliked.likes.spellings import respelled
 from alsoliked.likes.summary import Summary
-from alsoliked.options.reading import ReadOptions
 from alsoliked.options.settings import FitOptions, Settings
 from alsoliked.reading.formats.sparse_matrix import entries_of, is_matrix
 from alsoliked.reading.layouts.shape import GRIDS
@@ -52,35 +52,27 @@ def snapshot_from_data(data: Any, options: FitOptions, erasures: Erasures) -> Sn
 
     def dataset() -> Dataset:
         reading, honoured = read_new_rows(data, options.reading, threads, erasures)
-        return dataset_from(reading, options.reading, honoured)
+        return dataset_from(reading, honoured)
 
     # Not bound to a name, so that the raw rows are freed during the merge.
     return first_snapshot(dataset(), settings, threads)
 
 
-def dataset_from(reading: Reading, options: ReadOptions, erasures: Erasures) -> Dataset:
-    return with_catalogue(Dataset(Ledger.of(reading), reading.summary, erasures), options)
+def dataset_from(reading: Reading, erasures: Erasures) -> Dataset:
+    return with_catalogue(Dataset(Ledger.of(reading), reading.summary, erasures), reading.listing)
 
 
-def with_catalogue(dataset: Dataset, options: ReadOptions) -> Dataset:
-    if options.catalogue is None:
+def with_catalogue(dataset: Dataset, listing: Listing | None) -> Dataset:
+    if listing is None:
         return dataset
-    from alsoliked.reading.catalogue import read_catalogue
-
-    summary = dataset.summary
-    summary = replace(summary, text_columns=options.text_columns or summary.text_columns)
-    listing = read_catalogue(options, summary)
     known, rows = dataset.ledger.events.items, np.arange(len(listing.items))
-    ids, codes = respelled(listing.items, rows, known, summary.ignore_case)
-    texts = listing.titles, listing.categories, listing.descriptions
-    may_be_new = listing.is_named_as_events and dataset.ledger.has_texts
-    ledger = dataset.ledger.with_catalogue(ids.take(codes), *texts, may_be_new=may_be_new)
+    ids, codes = respelled(listing.items, rows, known, dataset.summary.ignore_case)
+    ledger = dataset.ledger.with_catalogue(replace(listing, items=ids.take(codes)))
     if dataset.erasures:
         _, erased = dataset.erasures.erased_in(ledger.events, 0)
         erased[ledger.events.item] = False  # Liked again since.
         ledger = ledger.without(np.zeros(len(ledger.events), bool), erased)
-    summary = replace(summary, notes=(*summary.notes, *listing.notes))
-    return replace(dataset, ledger=ledger, summary=summary)
+    return replace(dataset, ledger=ledger)
 
 
 def first_snapshot(dataset: Dataset, settings: Settings, threads: int | None) -> Snapshot:

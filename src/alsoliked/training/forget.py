@@ -17,6 +17,7 @@ from alsoliked.arrays import Array, marks_at
 from alsoliked.errors import Notice, UnknownIdError
 from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.events import Events
+from alsoliked.likes.id_codes import as_text, places_among
 from alsoliked.likes.ids import Ids, as_list, id_text, some_ids, without_point
 from alsoliked.likes.index import Index
 from alsoliked.likes.spellings import is_address, keys_of
@@ -43,6 +44,7 @@ def without_ids(
         kind: list(dict.fromkeys(map(id_text, as_list(() if each is None else each))))
         for kind, each in given.items()
     }
+    ids["item"] = list(dict.fromkeys(map(snapshot.likes.items.counted_as, ids["item"])))
     summary = replace(snapshot.summary.with_shared_records(shared), samples={})
     erasures = sidecars.of_model(summary).erasures() | snapshot.erasures
     notices, known = [], 0
@@ -92,7 +94,24 @@ def _without(snapshot: Snapshot, dataset: Dataset, ids: dict[str, list[str]]) ->
             index.kind, dict(zip(names, times, strict=True)), index.ignore_case
         )
     rows = marked["user"][events.user] | marked["item"][events.item]
-    return replace(dataset, ledger=dataset.ledger.without(rows, marked["item"]), erasures=erasures)
+    ledger = dataset.ledger.without(rows, marked["item"])
+    return _without_variants(replace(dataset, ledger=ledger, erasures=erasures), marked["item"])
+
+
+def _without_variants(dataset: Dataset, items: Array) -> Dataset:
+    """The marked items' variants are erased too, or an old export would bring those back."""
+    ledger, variants = dataset.ledger, dataset.ledger.variants
+    if variants is None or not items.any():
+        return dataset
+    ids = ledger.events.items
+    parents = ids.filter(items)
+    parent = places_among(parents, variants.parents.arrow)
+    times = dataset.erasures.times_however_spelled("item", as_text(parents).to_pylist())
+    own = np.flatnonzero((parent >= 0) & (places_among(ids, variants.ids.arrow) < 0))
+    erased = {variants.ids.at(place): float(times[parent[place]]) for place in own.tolist()}
+    erasures = dataset.erasures.adding("item", erased, dataset.summary.ignore_case)
+    ledger = replace(ledger, variants=variants.take(np.flatnonzero(parent < 0)))
+    return replace(dataset, ledger=ledger, erasures=erasures)
 
 
 def erased_name(ids: Ids, given: str) -> str:

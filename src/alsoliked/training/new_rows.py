@@ -1,4 +1,4 @@
-"""The rows of some data that count: none that is erased, and none twice."""
+"""The rows of some data that count: none that is erased or ignored, and none twice."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from alsoliked.arrays import INDEX, pair_keys
 from alsoliked.errors import Notice
@@ -16,6 +17,7 @@ from alsoliked.likes.id_codes import bare_twins, united
 from alsoliked.likes.pairs import without_unused_ids
 from alsoliked.likes.spellings import near_twins
 from alsoliked.likes.summary import Summary
+from alsoliked.likes.variants import Variants
 from alsoliked.options.reading import ReadOptions, listed
 from alsoliked.reading.event_reader import read_events
 from alsoliked.reading.formats import folders
@@ -24,6 +26,7 @@ from alsoliked.store.erasure_file import read_record
 from alsoliked.store.overlap import without_overlap
 from alsoliked.store.sidecars import Sidecars, checked_record
 from alsoliked.text import quoted
+from alsoliked.training.products import check_ignored, with_products, without_ignored
 
 
 def read_new_rows(
@@ -31,25 +34,61 @@ def read_new_rows(
     options: ReadOptions,
     threads: int | None,
     erasures: Erasures,
-    earlier: Summary | None = None,
+    earlier: Reading | None = None,
 ) -> tuple[Reading, Erasures]:
-    """The rows, and all the erasures that were honoured."""
+    """The rows, and all the erasures that were honoured. An `earlier` reading has the catalogue."""
     data = listed(data)
     erasures, shared = erasures_for(data, options, erasures)
-    reading = rows_that_count(data, options, threads, erasures, earlier)
+    summary = earlier.summary if earlier else None
+    reading = with_one_spelling(read_events(data, options, summary, threads))
+    if earlier is None:
+        reading = with_products(with_listing(reading, options), options, None)
+        check_ignored(reading, options.ignore)
+    else:
+        reading = with_products(reading, ReadOptions(), earlier.variants)
+    reading = rows_that_count(reading, options, erasures, summary)
     return replace(reading, summary=reading.summary.with_shared_records(shared)), erasures
 
 
+def read_more(
+    data: Any, options: ReadOptions, threads: int | None, earlier: Summary, known: Variants | None
+) -> Reading:
+    """What an update brings, read as a model's own data was. It may have no events."""
+    if data is None:
+        nobody, no_rows = pa.array([], pa.int64()), np.zeros(0, INDEX)
+        summary = Summary(ignore_case=earlier.ignore_case, encoding=earlier.encoding)
+        reading = Reading(Events(nobody, nobody, no_rows, no_rows), summary)
+    else:
+        reading = with_one_spelling(read_events(data, options, earlier, threads))
+    return with_products(with_listing(reading, options, earlier), options, known)
+
+
+def with_listing(reading: Reading, options: ReadOptions, earlier: Summary | None = None) -> Reading:
+    """With the rows of any catalogue, which is read as an `earlier` one was."""
+    if options.catalogue is None:
+        return reading
+    from alsoliked.reading.catalogue import read_catalogue
+
+    listing = read_catalogue(options, earlier or reading.summary)
+    chosen = listing.columns["item"] if "catalogue" in options.columns else None
+    summary = replace(
+        reading.summary,
+        notes=(*reading.summary.notes, *listing.notes),
+        text_columns=options.text_columns or (),
+        catalogue_column=chosen if isinstance(chosen, str) else None,
+    )
+    return replace(reading, summary=summary, listing=listing)
+
+
 def rows_that_count(
-    data: Any,
+    reading: Reading,
     options: ReadOptions,
-    threads: int | None,
     erasures: Erasures,
     earlier: Summary | None,
     known: Events | None = None,
 ) -> Reading:
     """For a caller who has all the erasures already. `known` are a model's own rows."""
-    reading = with_one_spelling(read_events(data, options, earlier, threads))
+    reading = without_ignored(reading, options.ignore)
     reading = without_erased_rows(reading, erasures)  # First, as an erasure may name one spelling.
     known_ids = None if known is None else (known.users, known.items)
     reading = replace(

@@ -7,7 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
+from alsoliked.arrays import INDEX
 from alsoliked.errors import OptionError
 from alsoliked.likes.erasures import Erasures, zone_lead
 from alsoliked.likes.event_kinds import usual_kind
@@ -23,6 +25,14 @@ from alsoliked.store import posted
 from alsoliked.store.logged_rows import Row
 from alsoliked.store.sidecars import Sidecars
 from alsoliked.training.fit import Dataset, merged_dataset, snapshot_of, with_catalogue
+from alsoliked.training.new_catalogue import with_new_catalogue
+from alsoliked.training.products import (
+    check_ignored,
+    ledger_without_ignored,
+    mark_ignored,
+    new_grouping,
+    without_ignored,
+)
 
 
 def dataset_of(snapshot: Snapshot) -> Dataset:
@@ -40,32 +50,49 @@ def refit(snapshot: Snapshot, dataset: Dataset) -> Snapshot:
 def updated(
     snapshot: Snapshot, data: Any, given: Mapping[str, Any], sidecars: Sidecars
 ) -> Snapshot:
-    """With more data or a catalogue, and without what has been erased since it was fitted."""
-    from alsoliked.training.new_rows import erasures_for, rows_that_count  # It loads the readers.
+    """With more data, a catalogue or more to ignore, and without what has been erased since."""
+    from alsoliked.training import new_rows  # It loads the readers.
 
-    snapshot = replace(snapshot, settings=_with_new_kinds(snapshot, given.get("kinds")))
-    data, settings = listed(data), snapshot.settings
-    options = ReadOptions.of(given, settings.event_kinds, wants_plays=settings.frequency > 0)
-    if data is None and options.catalogue is None:
-        raise OptionError("Give some data or a `catalogue` to add.")
-    if data is None and not options.is_only_for_catalogue:
-        raise OptionError("Those options say how to read events, and there is only a `catalogue`.")
-    if options.ignore_case and not snapshot.summary.ignore_case:
-        raise OptionError("The model was fitted without `ignore_case`. To change that, fit again.")
-    erasures = sidecars.of_model(snapshot.summary).erasures()
-    dataset = dataset_of(snapshot)
-    erasures, shared = erasures_for(data, options, erasures | snapshot.erasures)
-    summary = dataset.summary.with_shared_records(shared)
-    dataset = purged_dataset(replace(dataset, summary=summary), erasures)
-    if data is not None:
-        known = dataset.ledger.events
-        reading = rows_that_count(
-            data, options, snapshot.threads, erasures, snapshot.summary, known
+    added = Settings(ignore=given.get("ignore")).ignore or []
+    settings = _with_new_kinds(snapshot, given.get("kinds"))
+    settings = replace(settings, ignore=[*(settings.ignore or ()), *added])
+    snapshot, items = replace(snapshot, settings=settings), snapshot.likes.items
+    data, options, earlier = listed(data), settings.read_options(given), snapshot.summary
+    _check_update(data, options, earlier, bool(added))
+    erasures = sidecars.of_model(earlier).erasures() | snapshot.erasures
+    erasures, shared = new_rows.erasures_for(data, options, erasures)
+
+    reading = new_rows.read_more(data, options, snapshot.threads, earlier, items.variants)
+    check_ignored(reading, added, items)
+    summary = earlier.extended(replace(reading.summary, rows=0, dropped={}))
+    grouping = new_grouping(items.values.arrow, items.variants, reading.variants, summary)
+    if data is None and not (added or grouping or erasures - snapshot.erasures):
+        reading = without_ignored(reading, options.ignore)
+        return with_new_catalogue(
+            replace(snapshot, summary=summary.with_shared_records(shared)), reading
         )
-        dataset = _extended(dataset, reading)
-        if reading.events.rating is not None:
-            dataset = replace(dataset, scale=None)  # All the ratings settle it, as in a fresh fit.
-    return refit(snapshot, with_catalogue(dataset, options))
+
+    dataset = dataset_of(snapshot)
+    ledger = dataset.ledger.regrouped(*grouping) if grouping else dataset.ledger
+    ledger = replace(ledger, variants=reading.variants)
+    if options.ignore:
+        ledger = ledger_without_ignored(ledger, options.ignore, earlier.ignore_case)
+    dataset = replace(dataset, ledger=ledger, summary=earlier.with_shared_records(shared))
+    dataset = purged_dataset(dataset, erasures)
+    reading = new_rows.rows_that_count(reading, options, erasures, earlier, dataset.ledger.events)
+    dataset = _extended(dataset, reading)
+    if reading.events.rating is not None:
+        dataset = replace(dataset, scale=None)  # All the ratings settle it, as in a fresh fit.
+    return refit(snapshot, with_catalogue(dataset, reading.listing))
+
+
+def _check_update(data: Any, options: ReadOptions, earlier: Summary, ignores_more: bool) -> None:
+    if data is None and options.catalogue is None and not ignores_more:
+        raise OptionError("Give some data or a `catalogue` to add, or items to `ignore`.")
+    if data is None and not options.is_only_for_catalogue:
+        raise OptionError("Those options say how to read events, and none are given.")
+    if options.ignore_case and not earlier.ignore_case:
+        raise OptionError("The model was fitted without `ignore_case`. To change that, fit again.")
 
 
 def _with_new_kinds(snapshot: Snapshot, given: Any) -> Settings:
@@ -106,7 +133,7 @@ def logged_additions(
 
     They may have been posted for another model, so a rating off the scale is no error.
     """
-    events = posted.additions(rows, snapshot.likes, snapshot.summary)
+    events = _as_products(posted.additions(rows, snapshot.likes, snapshot.summary), snapshot)
     if events.rating is None:
         return events, scale
     scale = scale or scale_of_most(events.rating, events.user)
@@ -114,6 +141,20 @@ def logged_additions(
     if not snapshot.settings.takes_negative_ratings:
         ratings = np.maximum(ratings, 0)
     return events.with_column("rating", ratings), scale
+
+
+def _as_products(events: Events, snapshot: Snapshot) -> Events:
+    """With parents in place of variants, and without ignored items."""
+    items, ignore = snapshot.likes.items, snapshot.settings.ignore
+    if items.variants is not None:
+        named = list(map(items.counted_as, events.items.to_pylist()))
+        coded = pa.array(named, pa.large_string()).dictionary_encode()
+        item = np.array(coded.indices, INDEX)[events.item]
+        events = replace(events, items=coded.dictionary, item=item)
+    if ignore:
+        marks = mark_ignored(events.items, ignore, items.variants, items.ignore_case)
+        events = events.take(~marks[events.item])
+    return events
 
 
 def purged(snapshot: Snapshot, erasures: Erasures) -> Snapshot:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -37,6 +37,7 @@ class Chooser:
     splits_lists: bool = False  # Whether that is the separator of the text's own cells.
     may_hold_lists: bool = True  # Whether to look for lists in the cells of the items.
     wants_plays: bool = False
+    parent: str | int | None = None  # The column of parents, which a table need not have.
     row_numbers: RowNumbers = field(default_factory=RowNumbers)
 
     @staticmethod
@@ -55,6 +56,7 @@ class Chooser:
             item_separator=options.separator_of_items,
             may_hold_lists=earlier is None and options.item_separator is None,
             wants_plays=options.wants_plays,
+            parent=options.parent_column(False, before.parent_column),
             row_numbers=RowNumbers(before.baskets),
         )
 
@@ -69,7 +71,7 @@ class Chooser:
         return ("item",) if self.catalogue else ("user", "item")
 
     def _is_named(self, name: str) -> bool:
-        named = (*self.given.values(), *self.settled.values())
+        named = (*self.given.values(), *self.settled.values(), self.parent)
         wanted = {
             usual_names.plain(each) for each in named if isinstance(each, str) and each != UNREAD
         }
@@ -181,6 +183,8 @@ class Chooser:
 
     def _taken(self, part: Part, chosen: Chosen) -> dict[str, int]:
         in_doubt = partial(self._in_doubt, part)
+        if self.parent is not None and (parent := _position(part, self.parent)) is not None:
+            chosen["parent"] = parent
         if part.header is not None:
             Naming(part, chosen, self.catalogue, in_doubt).choose(self.roles, bool(self.header))
         elif self.catalogue:
@@ -191,7 +195,9 @@ class Chooser:
         is_a_guess = not self.catalogue and "item" not in self.given
         if is_a_guess and orders.is_of_the_order(part, chosen.get("item")):
             del chosen["item"]
-        roles = (*self.roles, "category")
+        if "parent" in chosen and _has_only_parents(part, chosen, self.given):
+            chosen["item"] = chosen["parent"]
+        roles = (*self.roles, "category", "parent")
         return {role: place for role in roles if (place := chosen.get(role)) is not None}
 
     def _in_doubt(self, part: Part, role: str, places: list[int]) -> DataError:
@@ -266,6 +272,13 @@ class Chooser:
                     f"The model was fitted with {quoted(column)} as the user, and {part.name} has "
                     f"no such column. {listing(part)} Choose with `user_column`."
                 )
+
+
+def _has_only_parents(part: Part, chosen: Chosen, given: Collection[str]) -> bool:
+    """Whether a table has no ids of variants. Its titles are none."""
+    item = chosen.get("item")
+    is_title = item is not None and any(usual_names.candidates("title", [part.name_of(item)], True))
+    return item is None or (is_title and "item" not in given)
 
 
 def labels(part: Part, chosen: dict[str, int]) -> dict[str, str | int]:

@@ -156,6 +156,20 @@ def may_name_plays(name: str) -> bool:
     return plain(name) in ("weight", "count", "frequency", "times")
 
 
+def is_surely_of_an_item(name: str) -> bool:
+    """Whether a column of this name says nothing of a customer, even in a table of orders."""
+    return bool(
+        re.fullmatch(f"({_ITEM}|unit)?(price|cost|margin|brand|vendor|author)", plain(name))
+    )
+
+
+def is_stock(name: str) -> bool:
+    level = "(in)?stock|(variant)?inventory|onhand|available|(lager)?bestand|voorraad"
+    return bool(
+        re.fullmatch(f"(qty|quantity|units)?({level})(qty|quantity|level|count)?", plain(name))
+    )
+
+
 def is_usual(role: str, name: str) -> bool:
     return any(candidates(role, [name]))
 

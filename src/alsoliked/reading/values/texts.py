@@ -169,7 +169,7 @@ def _merged(values: pa.Array, codes: Array) -> tuple[pa.Array, Array]:
     return coded.dictionary, coded.indices.fill_null(-1).to_numpy()[codes]
 
 
-def read_titles(column: Any) -> tuple[pa.Array, Array]:
+def read_titles(column: Any, longest: int = _LONGEST_TITLE) -> tuple[pa.Array, Array]:
     """The distinct titles, and each row's place among them (-1 for none)."""
     titles, codes = distinct(column)
     titles = to_text(titles).cast(pa.large_string()).fill_null("")
@@ -180,5 +180,5 @@ def read_titles(column: Any) -> tuple[pa.Array, Array]:
         lambda title: html.unescape(title[:5000]),
     )
     titles = pc.replace_substring_regex(titles, r"[\s\x00\x{a0}]{2,}|[\t\n\r\x00\x{a0}]", " ")
-    titles = pc.utf8_slice_codeunits(pc.utf8_trim_whitespace(titles), 0, _LONGEST_TITLE)
+    titles = pc.utf8_slice_codeunits(pc.utf8_trim_whitespace(titles), 0, longest)
     return _merged(pc.if_else(pc.equal(titles, ""), None, _composed(titles)), codes)
