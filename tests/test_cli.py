@@ -186,7 +186,11 @@ def test_a_json_file_is_one_object_with_the_notices(cli, tmp_path):
     cli(*arguments, "-o", tmp_path / "all.json")
     saved = json.loads((tmp_path / "all.json").read_text())
     assert saved == cli.json(*arguments)
-    assert (len(saved["results"]), saved["notices"]) == (11, ["Not known, in `exclude`: 'nosuch'."])
+    assert (len(saved["results"]), saved["notices"][0]) == (
+        11,
+        "Not known, in `exclude`: 'nosuch'.",
+    )
+    assert saved["notices"][1] == "Merely popular, with no score: 0 of 11 rows (0%)."
 
 
 def test_search_takes_its_words_unquoted(cli):

@@ -16,9 +16,9 @@ from alsoliked.options.entry import by_name
 from alsoliked.options.evaluation import CUT_OPTIONS, SECONDS, SPLIT_OPTIONS
 from alsoliked.options.queries import (
     BULK_DEFAULTS,
-    LIST_QUERIES,
     QUERIES,
     QUERY_OPTIONS,
+    WIDE,
     options_of,
 )
 from alsoliked.options.reading import READ_OPTIONS
@@ -38,6 +38,7 @@ BULK = {
     spark.similar_items: options_of("similar_items") | ON_SPARK,
     spark.similar_users: options_of("similar_users") | ON_SPARK,
 }
+BULK = {function: options | by_name(WIDE) for function, options in BULK.items()}
 FUNCTIONS = {
     alsoliked.fit: FIT_OPTIONS,
     alsoliked.load: by_name(THREADS, LOG, READ_OPTIONS["erasures"]),
@@ -132,7 +133,7 @@ def test_the_three_doors_take_the_same_options_for_a_query(name):
     described = description(False)["paths"]["/" + name.replace("_", "-")]["get"]["parameters"]
     http = {"text" if each["name"] == "q" else each["name"] for each in described}
     assert http == python
-    assert command_options(name) & QUERY_OPTIONS.keys() == python & QUERY_OPTIONS.keys()
+    assert command_options(name) & QUERY_OPTIONS.keys() - {"wide"} == python & QUERY_OPTIONS.keys()
 
 
 @pytest.mark.parametrize(
@@ -150,22 +151,28 @@ def library():
 
 
 SUBJECTS = {"recommend": "M001", "similar_items": "Emma", "similar_users": "M001", "search": "a"}
+SUBJECTS |= {"audience": "Emma"}
 
 
-@pytest.mark.parametrize("name", LIST_QUERIES)
+@pytest.mark.parametrize("name", [*SUBJECTS, "popular"])
 @pytest.mark.parametrize("option", QUERY_OPTIONS)
 def test_an_option_changes_the_answer_or_is_refused(library, name, option):
     def ask(**options):
         subjects = [SUBJECTS[name]] if name in SUBJECTS else []
-        return getattr(library, name)(*subjects, **options)
+        return getattr(library, name)(*subjects, **options).to_dict()["results"]
 
-    first = ask()[0][0]
+    first, second = (each.get("item") or each["user"] for each in ask()[:2])
     unusual = {
         "n": 3,
         "offset": 1,
         "only": [first],
         "exclude": [first],
         "category": "Drama",
+        "where": "category=Drama",
+        "boost": {second: 100},
+        "variety": 0.9,
+        "attributes": "category",
+        "wide": True,
         "fill": name != "recommend",
         "recent": False,
         "reasons": 1,

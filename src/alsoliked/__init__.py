@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from alsoliked.model import Model, fit, load
     from alsoliked.results.leaderboard import Tuning
     from alsoliked.results.records import (
+        AudienceMember,
+        Explanation,
+        HistoryEntry,
         LikedItem,
         LikeMindedUser,
         Match,
@@ -34,9 +37,12 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0.dev0"
 __all__ = [
+    "AudienceMember",
     "DataError",
     "Error",
+    "Explanation",
     "FileError",
+    "HistoryEntry",
     "LikeMindedUser",
     "LikedItem",
     "LimitError",

@@ -16,18 +16,28 @@ from alsoliked.options.queries import Method, Repeats, query_of
 from alsoliked.options.reading import FilePath, LayoutName, OverlapChoice
 from alsoliked.options.settings import FitOptions
 from alsoliked.options.signatures import (
-    Categories,
+    Boost,
     ColumnChoice,
     ColumnChoices,
     Data,
+    Exclusions,
     IdOrIds,
     IdsOrFile,
     SimilarityName,
+    Texts,
     takes_options,
 )
-from alsoliked.queries.bulk import recommendation_blocks, similar_item_blocks, whole_table
+from alsoliked.queries.bulk import (
+    recommendation_blocks,
+    similar_item_blocks,
+    whole_table,
+    with_warnings,
+)
 from alsoliked.results.leaderboard import Tuning
 from alsoliked.results.records import (
+    AudienceMember,
+    Explanation,
+    HistoryEntry,
     Match,
     Recommendation,
     Results,
@@ -162,8 +172,12 @@ class Model:
         basket: IdOrIds | Mapping[Any, float] | None = None,
         offset: int = 0,
         only: IdsOrFile = None,
-        exclude: IdsOrFile = None,
-        category: Categories = None,
+        exclude: Exclusions = None,
+        category: Texts = None,
+        where: Texts = None,
+        boost: Boost = None,
+        variety: float = 0.0,
+        attributes: Texts = None,
         fill: bool | None = None,
         recent: bool = True,
         reasons: int | None = 3,
@@ -182,6 +196,68 @@ class Model:
         return self._source.engine_for(user).recommend(user, basket, query_of(locals()))
 
     @takes_options
+    def explain(
+        self,
+        user: Id | None,
+        item: Id,
+        n: int = 10,
+        *,
+        basket: IdOrIds | Mapping[Any, float] | None = None,
+        offset: int = 0,
+        only: IdsOrFile = None,
+        exclude: Exclusions = None,
+        category: Texts = None,
+        where: Texts = None,
+        boost: Boost = None,
+        variety: float = 0.0,
+        fill: bool | None = None,
+        recent: bool = True,
+        repeats: Repeats = "exclude",
+        method: Method = "items",
+    ) -> Explanation:
+        """An item's rank in the list that `recommend` makes with these options, or why it has none.
+
+        user: A user's id. None for a guest with a basket.
+        item: An item's id, or its exact title.
+        basket: As in `recommend`.
+
+        >>> model.explain("Asha", "Hamlet").rank, model.explain("Asha", "Dune").why_not
+        (2, 'The user has had it already, and `repeats` leaves such items out.')
+        """
+        return self._source.engine_for(user).explain(user, item, basket, query_of(locals()))[0]
+
+    @takes_options
+    def audience(
+        self,
+        item: Id,
+        n: int = 10,
+        *,
+        offset: int = 0,
+        only: IdsOrFile = None,
+        exclude: IdsOrFile = None,
+        reasons: int | None = 3,
+    ) -> Results[AudienceMember]:
+        """The users most worth telling about an item. Here `only` and `exclude` name users.
+
+        item: An item's id, or its exact title.
+
+        >>> model.audience("Persuasion")[0].user
+        'Asha'
+        """
+        return self._source.refitted_engine.audience(item, query_of(locals()))
+
+    @takes_options
+    def history(self, user: Id, *, attributes: Texts = None) -> Results[HistoryEntry]:
+        """All that the model holds of a user, the newest first.
+
+        user: A user's id.
+
+        >>> [each.item for each in model.history("Asha")]
+        ['Dune', 'Emma']
+        """
+        return self._source.engine_for(user).history(user, query_of(locals()))
+
+    @takes_options
     def similar_items(
         self,
         item: Id,
@@ -190,7 +266,11 @@ class Model:
         offset: int = 0,
         only: IdsOrFile = None,
         exclude: IdsOrFile = None,
-        category: Categories = None,
+        category: Texts = None,
+        where: Texts = None,
+        boost: Boost = None,
+        variety: float = 0.0,
+        attributes: Texts = None,
         fill: bool | None = None,
         recent: bool = True,
     ) -> Results[SimilarItem | SimilarInWords]:
@@ -230,7 +310,11 @@ class Model:
         offset: int = 0,
         only: IdsOrFile = None,
         exclude: IdsOrFile = None,
-        category: Categories = None,
+        category: Texts = None,
+        where: Texts = None,
+        boost: Boost = None,
+        variety: float = 0.0,
+        attributes: Texts = None,
         recent: bool = True,
     ) -> Results[Recommendation]:
         """The items with the most users, scored by that number.
@@ -249,7 +333,9 @@ class Model:
         offset: int = 0,
         only: IdsOrFile = None,
         exclude: IdsOrFile = None,
-        category: Categories = None,
+        category: Texts = None,
+        where: Texts = None,
+        attributes: Texts = None,
     ) -> Results[Match]:
         """Items by their id or title, the most liked first.
 
@@ -302,7 +388,12 @@ class Model:
         offset: int = 0,
         only: IdsOrFile = None,
         exclude: IdsOrFile = None,
-        category: Categories = None,
+        category: Texts = None,
+        where: Texts = None,
+        boost: Boost = None,
+        variety: float = 0.0,
+        attributes: Texts = None,
+        wide: bool = False,
         fill: bool | None = None,
         recent: bool = True,
     ) -> pa.Table:
@@ -325,8 +416,13 @@ class Model:
         users: IdOrIds | None = None,
         offset: int = 0,
         only: IdsOrFile = None,
-        exclude: IdsOrFile = None,
-        category: Categories = None,
+        exclude: Exclusions = None,
+        category: Texts = None,
+        where: Texts = None,
+        boost: Boost = None,
+        variety: float = 0.0,
+        attributes: Texts = None,
+        wide: bool = False,
         fill: bool | None = None,
         recent: bool = True,
         reasons: int | None = 0,
@@ -353,7 +449,12 @@ class Model:
         offset: int = 0,
         only: IdsOrFile = None,
         exclude: IdsOrFile = None,
-        category: Categories = None,
+        category: Texts = None,
+        where: Texts = None,
+        boost: Boost = None,
+        variety: float = 0.0,
+        attributes: Texts = None,
+        wide: bool = False,
         fill: bool | None = None,
         recent: bool = True,
     ) -> Iterator[pa.Table]:
@@ -364,7 +465,8 @@ class Model:
         >>> sum(len(table) for table in model.similar_item_blocks(1))
         5
         """
-        return similar_item_blocks(self._source.refitted_engine, items, query_of(locals())).tables
+        query = query_of(locals())
+        return with_warnings(similar_item_blocks(self._source.refitted_engine, items, query))
 
     @takes_options
     def recommendation_blocks(
@@ -374,8 +476,13 @@ class Model:
         users: IdOrIds | None = None,
         offset: int = 0,
         only: IdsOrFile = None,
-        exclude: IdsOrFile = None,
-        category: Categories = None,
+        exclude: Exclusions = None,
+        category: Texts = None,
+        where: Texts = None,
+        boost: Boost = None,
+        variety: float = 0.0,
+        attributes: Texts = None,
+        wide: bool = False,
         fill: bool | None = None,
         recent: bool = True,
         reasons: int | None = 0,
@@ -389,7 +496,8 @@ class Model:
         >>> sum(len(table) for table in model.recommendation_blocks(1))
         5
         """
-        return recommendation_blocks(self._source.refitted_engine, users, query_of(locals())).tables
+        query = query_of(locals())
+        return with_warnings(recommendation_blocks(self._source.refitted_engine, users, query))
 
     @takes_options
     def update(

@@ -17,7 +17,7 @@ from alsoliked import progress
 from alsoliked.cli.options import FORMAT, as_typed
 from alsoliked.errors import Notice, OptionError
 from alsoliked.likes.summary import Summary
-from alsoliked.results.records import Results
+from alsoliked.results.records import Explanation, Results
 from alsoliked.results.tables import results_table, with_reasons_in_words
 from alsoliked.results.wording import kinds_in_words, size_in_words, text_table
 from alsoliked.snapshot import Snapshot
@@ -156,7 +156,8 @@ def show_results(results: Results[Any], given: Mapping[str, Any]) -> None:
     if kind == "json":
         show_json(results.to_dict())
     elif results:
-        print(results.to_text(_width()))
+        shown = results.to_text(_width())
+        print(as_typed(shown) if results.kind is Explanation else shown)
     say_all(results.notices)
 
 

@@ -22,10 +22,19 @@ from alsoliked.cli.options import (
     spark_master,
 )
 from alsoliked.errors import FileError, OptionError
-from alsoliked.options.queries import BULK_DEFAULTS, QUERIES, WORDS, options_of, query_of, users_in
+from alsoliked.options.queries import (
+    BULK_DEFAULTS,
+    QUERIES,
+    WIDE,
+    WORDS,
+    options_of,
+    query_of,
+    users_in,
+)
 from alsoliked.options.settings import FIT_OPTIONS, LOG, TASK_MEMORY
 from alsoliked.queries import bulk
 from alsoliked.reading.formats import folders
+from alsoliked.results.records import Results
 from alsoliked.store import container, files
 from alsoliked.training.logged_snapshot import LoggedSnapshot, open_source
 
@@ -34,6 +43,9 @@ Answer = TypeVar("Answer")
 _SOURCE_HELP = 'SOURCE: A data file or folder, "-" for standard input, or a saved model.'
 _EXAMPLES = {
     "recommend": "loans.csv Asha -n 5",
+    "explain": "loans.csv Asha Hamlet",
+    "audience": "loans.csv Persuasion",
+    "history": "loans.csv Asha",
     "similar_items": "loans.csv Dune",
     "similar_users": "loans.csv Asha",
     "popular": "loans.csv -n 3",
@@ -55,19 +67,23 @@ def _query_command(name: str) -> Command:
     lines = [_SOURCE_HELP]
     for subject in positional:
         word = "words" if subject is WORDS else subject.name
-        is_required = subject.required and name not in _BULK
+        is_required = subject.required and name not in (*_BULK, "explain")
         count = -1 if subject is WORDS else 1
         parameters.append(click.Argument([word], required=is_required, nargs=count))
         lines.append(f"{word.upper()}: {subject.help}")
     if name in _BULK:
         help = "Make every list at once."
         parameters.append(click.Option(["--all", "everyone"], is_flag=True, help=help))
-        options += [SPARK, TASK_MEMORY]
+        options += [WIDE, SPARK, TASK_MEMORY]
 
     @click.pass_obj
     def ask(given: Given, /, source: str, everyone: bool = False, **subjects: Any) -> None:
         if "words" in subjects:
             subjects = {WORDS.name: " ".join(subjects["words"])}
+        if name == "explain" and subjects["item"] is None:  # A basket may stand in for the user.
+            if subjects["user"] is None or "basket" not in given:
+                raise click.UsageError("Give USER and ITEM, or ITEM and --basket.")
+            subjects = {"item": subjects["user"]}
         given |= {word: value for word, value in subjects.items() if value is not None}
         _ask(name, source, everyone, given)
 
@@ -86,18 +102,21 @@ def _ask(name: str, source: str, everyone: bool, given: Given) -> None:
         ways = [f"`{each.name}`" if each.kind.repeats else each.name.upper() for each in subjects]
         raise OptionError(f"Give either {' and/or '.join(ways)}, or --all.")
     master = spark_master(given)
-    if master and not everyone:
-        raise OptionError("`spark` goes with --all.")
+    for option in ("spark", "wide"):
+        if option in given and not everyone:
+            raise OptionError(f"`{option}` goes with --all.")
     if master:
         _write_all_on_spark(name, source, master, BULK_DEFAULTS | given)
     elif everyone:
         _show_all(name, source, BULK_DEFAULTS | given)
     else:
         users = users_in(name, given)
-        results = _answer(
-            source, given, lambda opened: opened.engine_for(*users).answer(name, given)
-        )
-        output.show_results(results, given)
+
+        def question(opened: LoggedSnapshot) -> Results[Any]:
+            engine = opened.refitted_engine if name == "audience" else opened.engine_for(*users)
+            return engine.answer(name, given)
+
+        output.show_results(_answer(source, given, question), given)
 
 
 def _check_output(source: str, given: Given) -> None:
@@ -151,8 +170,9 @@ def _write_all_on_spark(name: str, source: str, master: str, given: Given) -> No
     if "output" not in given or "format" in given:
         raise OptionError("With `spark`, give -o FOLDER for the Parquet files, and no `format`.")
     _check_output(source, given)
-    output.say_read(commands.export(name, source, master, given["output"], given))
-    output.say(f"Wrote Parquet files to {given['output']}.")
+    summary, notices = commands.export(name, source, master, given["output"], given)
+    output.say_read(summary)
+    output.say_all([f"Wrote Parquet files to {given['output']}.", *notices])
 
 
 @command("loans.csv", FORMAT, LOG, *FIT_OPTIONS.values())

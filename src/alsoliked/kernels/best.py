@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from alsoliked.arrays import Array
-from alsoliked.kernels.jit import inline_step, signed, step, unsigned
+from alsoliked.arrays import Array, Weighted
+from alsoliked.kernels.jit import inline_step, kernel, signed, step, unsigned
 from alsoliked.kernels.keys import NETWORK, sort_keys
 
 _LOW = 0xFFFFFFFF
@@ -71,3 +71,19 @@ def sort_best(keys: Array, count: int, kept: int, k: int) -> int:
         count, _ = narrow(keys, count, kept, k)
     sort_keys(keys, count)
     return min(kept, k)
+
+
+@kernel
+def best_places(rows: Weighted, keys: Array, place_of: Array, out_start: Array, out: Array) -> None:
+    """Write the places of each row's best entries in order, as many as `out_start` has room for.
+
+    keys: see `key_space`, for the longest row. place_of: scratch, with room for every index.
+    """
+    start, indices, scores = rows
+    for row in range(len(start) - 1):
+        size, wanted = start[row + 1] - start[row], out_start[row + 1] - out_start[row]
+        for place in range(start[row], start[row + 1]):
+            keys[place - start[row]] = make_key(scores[place], indices[place])
+            place_of[indices[place]] = place
+        for rank in range(sort_best(keys, size, size, wanted) if wanted else 0):
+            out[out_start[row] + rank] = place_of[key_index(keys[rank])]

@@ -10,7 +10,8 @@ from alsoliked.kernels.formula import OWN_TERM, TABLE_TERM, TERMS, WORDS_TERM, E
 from alsoliked.kernels.jit import inline_step, kernel, signed, unsigned
 
 # Where a user's reasons go: the first pick, the first place in `out`, and the places for each pick.
-Room = tuple[int, int, int]
+# Then the value that a part must be above.
+Room = tuple[int, int, int, float]
 
 
 @inline_step
@@ -18,12 +19,12 @@ def _offer(
     part: float, reason: int, named: bool, pick: int, room: Room, rest: Array, out: Weighted
 ) -> None:
     """Keep a part among a pick's largest, or add it to the rest."""
-    first_pick, first_place, places = room
+    first_pick, first_place, places, least = room
     out_start, out_reason, out_part = out
     top = first_place + (pick - first_pick) * places
     slot = top + out_start[pick + 1]
     outdone = slot == top + places and np.float32(part) <= out_part[slot - 1]
-    if part <= 0 or outdone or not named:
+    if part <= least or part == 0 or outdone or not named:
         rest[pick] += part
         return
     if slot == top + places:
@@ -60,9 +61,9 @@ def _offer_rows(
 @kernel
 def explain(
     users: Array, picks: Weighted, sources: Weighted, table: Table, extra: Extra | None,
-    boost: Array, unnamed: Array, most: int, sums: Array, rest: Array, out: Weighted,
+    boost: Array, unnamed: Array, most: int, least: float, sums: Array, rest: Array, out: Weighted,
 ) -> int:  # fmt: skip
-    """Find the largest positive parts of each pick's score, largest first.
+    """Find the largest parts above `least` of each pick's score, largest first.
 
     unnamed: marks on the sources that are never a reason; empty if there are none.
     rest: zeros, one per pick, to which the other parts are added.
@@ -78,7 +79,7 @@ def explain(
         user = users[r]
         first, last = source_start[user], source_start[user + 1]
         places = min(most, (last - first) * (1 if extra is None else TERMS))
-        room = (pick_start[r], signed(written), places)
+        room = (pick_start[r], signed(written), places, least)
         # Each pick's sum holds its number, and its start its count of reasons so far.
         for pick in range(pick_start[r], pick_start[r + 1]):
             sums[pick_item[pick]] = 0 if np.isnan(pick_score[pick]) else pick + 1

@@ -197,6 +197,37 @@ class NamedNumbers(Several):
         return numbers
 
 
+class Texts(Several):
+    """One text or several, kept as a tuple."""
+
+    def checked(self, name: str, value: Any) -> tuple[str, ...] | None:
+        texts = (value,) if isinstance(value, str | Mapping) else tuple(as_list(value))
+        for text in texts:
+            if not isinstance(text, str):
+                raise OptionError(f"`{name}` takes text or a list of texts, not {quoted(text)}.")
+        return texts or None
+
+
+class NameOrFactors(NamedNumbers):
+    """The name of an attribute, or a number for each of some items."""
+
+    def checked(self, name: str, value: Any) -> Any:
+        if isinstance(value, str) or type(value) is dict:
+            return value
+        if not hasattr(value, "items"):
+            raise OptionError(f"`{name}` is an attribute's name, or a dict of items and factors.")
+        return dict(value.items())
+
+    def parsed_all(self, name: str, texts: Sequence[str]) -> Any:
+        if len(texts) == 1 and "=" not in texts[0]:
+            return texts[0]
+        if any("=" not in text for text in texts):
+            raise OptionError(
+                f"`{name}` takes one attribute, or ITEM=FACTOR for each of some items."
+            )
+        return super().parsed_all(name, texts)
+
+
 class NamedValues(Several):
     """A dict with some of a few known names, each of which has a kind of its own."""
 

@@ -34,7 +34,8 @@ ColumnChoice = str | int | None
 ColumnChoices = str | int | Sequence[str | int] | None
 IdOrIds = Id | Iterable[Id]
 IdsOrFile = IdOrIds | os.PathLike[str] | None
-Categories = str | Iterable[str] | None
+Texts = str | Iterable[str] | None
+Boost = str | Mapping[Any, float] | None
 
 
 class Frame(Protocol):
@@ -52,6 +53,7 @@ class SparseMatrix(Protocol):
 
 
 Data = FilePath | Frame | LazyFrame | SparseMatrix | Mapping[Any, Any] | Iterable[Any]
+Exclusions = IdsOrFile | Frame | Mapping[Any, IdOrIds]
 
 ALL_OPTIONS = (
     FIT_OPTIONS | QUERY_OPTIONS | SPLIT_OPTIONS | CUT_OPTIONS | by_name(SECONDS, LOG, TASK_MEMORY)

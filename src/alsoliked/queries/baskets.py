@@ -91,7 +91,7 @@ def basket_weights(basket: Any, items: Lookup) -> tuple[dict[int, float], list[s
         index = items.find(item)
         if index < 0 and not is_weighted and (typed := name_and_number(item)):
             index, weight = items.find(typed[0]), typed[1]
-        if index < 0:
+        if index < 0 and not items.is_ignored(item):
             unknown.append(item)
         if index >= 0 or is_weighted:
             weights[index] = max(_checked_weight(item, weight), weights.get(index, 0))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -10,14 +11,19 @@ import pyarrow as pa
 
 from alsoliked import progress
 from alsoliked.arrays import Array, blocks_of
+from alsoliked.errors import Notice
 from alsoliked.likes.id_codes import united_with_repeats
-from alsoliked.likes.ids import as_list, id_text
+from alsoliked.likes.ids import as_list, id_text, some_ids
 from alsoliked.likes.index import Index
 from alsoliked.machine import in_order, require_memory
 from alsoliked.options.queries import Query
 from alsoliked.queries.engine import Engine
+from alsoliked.queries.plan import Plan
 from alsoliked.queries.similar_in_words import words_for
+from alsoliked.queries.tally import Tally
+from alsoliked.results.lists import Lists
 from alsoliked.results.tables import Names, recommendation_table, similar_table
+from alsoliked.results.wide import wide_table
 from alsoliked.snapshot import Snapshot
 
 Result = TypeVar("Result")
@@ -25,7 +31,24 @@ Result = TypeVar("Result")
 
 class Blocks(NamedTuple):
     tables: Iterator[pa.Table]  # At least one, each made when it is asked for.
-    notices: Sequence[str]
+    notices: list[str]  # Of the options. What the lists came to is added after the last table.
+
+
+def shaped(table: pa.Table, plan: Plan) -> pa.Table:
+    query = plan.query
+    return wide_table(table, query.offset, query.n) if query.wide else table
+
+
+def _blocks(made: Iterator[tuple[Lists, pa.Table]], plan: Plan, fills: bool) -> Blocks:
+    notices, tally = list(plan.notices), Tally()
+
+    def tables() -> Iterator[pa.Table]:
+        for lists, table in made:
+            tally.add(lists, plan.query.n)
+            yield table
+        notices.extend(tally.notices(plan, fills))
+
+    return Blocks(tables(), notices)
 
 
 def in_blocks(
@@ -60,16 +83,22 @@ def similar_item_blocks(engine: Engine, items: Any, query: Query) -> Blocks:
             rows[place] = engine.items.require(items[place])
     depth = min(query.depth, len(index))
     costs = np.full(len(rows), 40 * depth + 1)
-    if table.stored is None or len(plan.blocked) or depth > (table.depth or depth):
+    if table.stored is None or len(plan.blocked) or query.boost or depth > (table.depth or depth):
         steps = side.comparer.steps(side.rows, rows, snapshot.threads)
         costs = steps // 5 + (costs if query.fill else np.minimum(costs, 40 * steps)) + 200
+        if query.boost:  # All of a row's neighbours may be needed.
+            costs += 5 * np.minimum(steps, len(index))
     words = words_for(rows, engine.snapshot.words, snapshot.settings.text)
 
-    def block(part: slice) -> pa.Table:
+    def block(part: slice) -> tuple[Lists, pa.Table]:
         lists = engine.similar_item_lists(rows[part], plan, words)
-        return similar_table(lists, rows[part], Names.of(index), "item", query.offset)
+        made = similar_table(
+            lists, rows[part], Names.of(index), "item", query.offset, plan.attributes
+        )
+        return lists, shaped(made, plan)
 
-    return Blocks(in_blocks("Listing similar items", block, costs, snapshot.threads), plan.notices)
+    made = in_blocks("Listing similar items", block, costs, snapshot.threads)
+    return _blocks(made, plan, query.fills(by_default=False))
 
 
 def user_costs(snapshot: Snapshot, users: Array, query: Query) -> Array:
@@ -90,7 +119,10 @@ def recommendation_blocks(engine: Engine, users: Any, query: Query) -> Blocks:
     """For some users or, by default, all who have a history."""
     from alsoliked.queries.recommender import bulk_recommender  # It loads Numba.
 
-    snapshot, plan = engine.snapshot, engine.item_planner.plan(query, fill_by_default=True)
+    snapshot, plan = (
+        engine.snapshot,
+        engine.item_planner.plan(query, fill_by_default=True, has_user=True),
+    )
     likes = snapshot.likes
     if users is None:
         rows = _in_id_order(likes.users, likes.histories.are_known())
@@ -100,13 +132,24 @@ def recommendation_blocks(engine: Engine, users: Any, query: Query) -> Blocks:
         rows = likes.users.find_all(users)
         names, labels = _with_strangers(likes.users, rows, users)
     recommender = bulk_recommender(snapshot, query, len(rows), engine.users.withheld)
+    own, items = plan.rules.own, Names.of(likes.items)
+    own_rows = own.places(names.ids) if own else np.zeros(0, np.int64)
 
-    def block(part: slice) -> pa.Table:
-        lists = recommender.stored_lists(rows[part], plan)
-        return recommendation_table(lists, labels[part], names, Names.of(likes.items), query.offset)
+    def block(part: slice) -> tuple[Lists, pa.Table]:
+        excluded = own.items.take(own_rows[labels[part]]) if own else None
+        lists = recommender.stored_lists(rows[part], plan, excluded)
+        made = recommendation_table(
+            lists, labels[part], names, items, query.offset, plan.attributes
+        )
+        return lists, shaped(made, plan)
 
     costs = user_costs(snapshot, rows, query) if len(likes.users) else np.ones(len(rows), np.int64)
-    return Blocks(in_blocks("Recommending", block, costs, snapshot.threads), plan.notices)
+    made = in_blocks("Recommending", block, costs, snapshot.threads)
+    blocks = _blocks(made, plan, query.fills(by_default=True))
+    if own and (strangers := np.setdiff1d(np.arange(len(own.users)), own_rows).tolist()):
+        unknown = some_ids([own.users.values.at(each) for each in strangers])
+        blocks.notices.append(f"Users not known, in `exclude`: {unknown}.")
+    return blocks
 
 
 def _with_strangers(users: Index, rows: Array, given: list[Any]) -> tuple[Names, Array]:
@@ -120,12 +163,20 @@ def _with_strangers(users: Index, rows: Array, given: list[Any]) -> tuple[Names,
     return Names(ids), labels
 
 
+def with_warnings(blocks: Blocks) -> Iterator[pa.Table]:
+    """For a caller in Python, whose tables have no place for notices about the options."""
+    for notice in blocks.notices:
+        warnings.warn(notice, Notice, stacklevel=4)
+    return blocks.tables
+
+
 def whole_table(blocks: Blocks) -> pa.Table:
+    """All its notices are in the schema's metadata, a line each."""
     tables, size = [], 0
-    for table in blocks.tables:
+    for table in with_warnings(blocks):
         tables.append(table)
         size += table.get_total_buffer_size()
         require_memory(
             size, "The table", "Ask for it in blocks, or write it to a file with the command line."
         )
-    return pa.concat_tables(tables)
+    return pa.concat_tables(tables).replace_schema_metadata({"notices": "\n".join(blocks.notices)})

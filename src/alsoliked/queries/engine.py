@@ -5,7 +5,7 @@ Nothing here loads Numba for an answer that is stored.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -15,16 +15,23 @@ import numpy as np
 from alsoliked.arrays import Array, Rows
 from alsoliked.errors import OptionError
 from alsoliked.likes.ids import Id, id_text, shown_id
-from alsoliked.options.queries import LIST_QUERIES, QUERIES, Query, query_of
+from alsoliked.options.queries import QUERIES, TAKE_OPTIONS, Query, query_of
+from alsoliked.options.settings import Settings
 from alsoliked.queries.baskets import basket_weights, guest_history, with_basket
 from alsoliked.queries.histories import History, StoredHistories
 from alsoliked.queries.lookup import Lookup
 from alsoliked.queries.pipeline import list_in_order, neighbour_lists
 from alsoliked.queries.plan import Plan, Planner
-from alsoliked.queries.similar_in_words import similar_lists, words_for
+from alsoliked.queries.request import NO_BASKET, Request
+from alsoliked.queries.shortfall import why_short
+from alsoliked.queries.similar_in_words import best_neighbours, similar_lists, words_for
 from alsoliked.results import from_lists
+from alsoliked.results.history import history_entries
 from alsoliked.results.lists import Lists
 from alsoliked.results.records import (
+    AudienceMember,
+    Explanation,
+    HistoryEntry,
     Match,
     Prediction,
     Recommendation,
@@ -35,14 +42,20 @@ from alsoliked.results.records import (
     SimilarUser,
     UserMatch,
 )
+from alsoliked.similarity.word_lists import WordLists
 from alsoliked.similarity.words import Words
 from alsoliked.snapshot import Snapshot
 
 if TYPE_CHECKING:
+    from alsoliked.queries.audience import Audiences
     from alsoliked.queries.recommender import Recommender
 
 _FILLED = "The list is filled up with popular items."
 _ALL_POPULAR = "These are popular items, as there is nothing more personal to go on."
+_NOBODY_LIKES = "as nobody likes them"
+
+# One list's indices, scores and counts in common.
+Entries = tuple[list[int], Sequence[float], list[int]]
 
 
 class Engine:
@@ -60,8 +73,9 @@ class Engine:
     ) -> None:
         likes = snapshot.likes
         self.snapshot, self.histories = snapshot, histories or StoredHistories(likes)
-        self.items, self.users = Lookup(likes.items, hidden), Lookup(likes.users, erased)
-        self.item_planner = Planner(likes.items, self.items.withheld)
+        self.items = Lookup(likes.items, hidden, snapshot.settings.ignore or ())
+        self.users = Lookup(likes.users, erased)
+        self.item_planner = Planner(likes.items, self.items.withheld, snapshot.words)
         self.user_planner = Planner(likes.users, self.users.withheld)
 
     def with_histories(self, histories: StoredHistories) -> Engine:
@@ -75,7 +89,7 @@ class Engine:
     def answer(self, name: str, given: Mapping[str, Any]) -> Results[Any]:
         """Any of `QUERIES`, from its subjects and options by name."""
         arguments = [given.get(subject.name) for subject in QUERIES[name].subjects]
-        if name in LIST_QUERIES:
+        if name in TAKE_OPTIONS:
             arguments.append(query_of(given))
         return getattr(self, name)(*arguments)
 
@@ -92,44 +106,99 @@ class Engine:
         snapshot = self.snapshot
         return Recommender(snapshot.related, snapshot.basket_scores, words=snapshot.words)
 
+    @cached_property
+    def _audiences(self) -> Audiences:
+        from alsoliked.queries.audience import Audiences
+
+        return Audiences(self.snapshot)
+
     def recommend(self, user: Id | None, basket: Any, query: Query) -> Results[Recommendation]:
-        likes, recommender = self.snapshot.likes, self._recommender
-        notices: list[str] = []
+        likes, request = self.snapshot.likes, self._request(user, basket, query)
+        plan, notices = request.plan, request.notices
+        lists = request.lists(plan)
+        records = from_lists.recommendations(lists, likes.users, likes.items)
+        if records and records[-1].score is None:
+            notices.append(_ALL_POPULAR if records[0].score is None else _FILLED)
+        if len(records) < query.n:
+            notices += request.why_short(len(records))
+        return _page(Recommendation, records, notices, plan, lists.rows.indices)
+
+    def _request(self, user: Id | None, basket: Any, query: Query) -> Request:
+        recommender, in_basket, notices = self._recommender, NO_BASKET, list[str]()
         history = None if user is None else self.histories.find(user)
         if history is None or basket is not None:
             if history is None and self.snapshot.settings.related and query.source == "items":
                 recommender = self._basket_recommender
-            history, notices = self._with_basket(user, history, basket, query)
-        plan = self.item_planner.plan(query, fill_by_default=True)
-        users = None if history.histories is likes.histories else np.array((history.user,))
-        lists = recommender.lists(history.histories, np.array((history.row,)), users, plan)
-        records = from_lists.recommendations(lists, likes.users, likes.items)
-        notices += plan.notices
-        if len(records) < query.n and _lacks_new_items(recommender.snapshot, plan):
-            notices.append("Items that nobody has had are recommended only with `text` above 0.")
-        if records and records[-1].score is None:
-            notices.append(_ALL_POPULAR if records[0].score is None else _FILLED)
-        return _page(Recommendation, records, notices, query)
+            history, in_basket, notices = self._with_basket(user, history, basket, query)
+        plan = self.item_planner.plan(query, True, True)
+        excluded = plan.rules.own.of_user(user) if plan.rules.own else None
+        return Request(recommender, history, in_basket, plan, excluded, [*notices, *plan.notices])
 
     def _with_basket(
         self, user: Id | None, history: History | None, basket: Any, query: Query
-    ) -> tuple[History, list[str]]:
-        """A user who is unknown has no history, and is a guest."""
+    ) -> tuple[History, Array, list[str]]:
+        """Also gives the basket's items, and notices. A user who is unknown is a guest."""
         settings, is_unknown = self.snapshot.settings, user is not None and history is None
         if user is None and basket is None:
             raise OptionError("Give either a user or a `basket`, or both.")
         notices = [f"There is no user {shown_id(user)} yet."] if is_unknown else []
         if basket is None:
-            return guest_history({}, settings.rated), notices
+            return guest_history({}, settings.rated), NO_BASKET, notices
         if history is None and query.method == "users" and settings.rated:
             raise OptionError(
                 f"A basket has no ratings to find similar users by {settings.similarity}. "
                 "Leave out `method`."
             )
         weights, of_basket = basket_weights(basket, self.items)
-        if history is None:
-            return guest_history(weights, settings.rated), notices + of_basket
-        return with_basket(history, weights), of_basket
+        both = with_basket(history, weights) if history else guest_history(weights, settings.rated)
+        return both, np.array(list(weights), np.int64), notices + of_basket
+
+    def explain(self, user: Id | None, item: Id, basket: Any, query: Query) -> Results[Explanation]:
+        from alsoliked.queries.explanation import explanation  # It loads Numba.
+
+        request = self._request(user, basket, query)
+        if self.items.is_ignored(item):
+            why_not = "The setting `ignore` keeps it out of every list."
+            record = Explanation(id_text(item), None, None, None, None, (), None, why_not)
+        else:
+            record = explanation(request, self.items.require(item), self.item_planner.maker)
+        if record.rank and not query.offset < record.rank <= query.end:
+            request.notices.append(
+                f"The list has only the ranks {query.offset + 1} to {query.end}."
+            )
+        return Results(Explanation, [record], request.notices)
+
+    def audience(self, item: Id, query: Query) -> Results[AudienceMember]:
+        from alsoliked.queries.audience import SIMILAR_ITEMS
+
+        likes, index, plan = (
+            self.snapshot.likes,
+            self.items.require(item),
+            self.user_planner.plan(query),
+        )
+        asked = np.array([index])
+        words = words_for(asked, self.snapshot.words, self.snapshot.related.settings.text)
+        of_items = self.item_planner.plan(query_of({"n": SIMILAR_ITEMS}))
+        similar = self.similar_item_lists(asked, of_items, words)
+        had = np.append(self._audiences.have_had(index), self.histories.newly_had(index)).astype(
+            np.int64
+        )
+        lists = self._audiences.lists(index, similar, had, plan, self.items.withheld)
+        records, notices = from_lists.audience(lists, likes.users, likes.items), [*plan.notices]
+        if len(records) < query.n:
+            rest = "as they like nothing that is similar to it"
+            notices += why_short(plan, len(records), "user", rest, (had, "as they have had it"))
+        return _page(AudienceMember, records, notices, plan)
+
+    def history(self, user: Id, query: Query) -> Results[HistoryEntry]:
+        """Hidden items are in it too, as it must be whole."""
+        snapshot, (history, new_items) = self.snapshot, self.histories.whole(user)
+        entries, items = history_entries(
+            history, snapshot.likes.items, new_items, snapshot.summary.local_times
+        )
+        results = _page(HistoryEntry, entries, [], self.item_planner.plan(query), items)
+        results.first_rank = None
+        return results
 
     def similar_items(self, item: Id, query: Query) -> Results[SimilarItem | SimilarInWords]:
         related = self.snapshot.related
@@ -139,29 +208,42 @@ class Engine:
         notices = list(plan.notices)
         if index < 0:
             notices.append(f"There is no item {shown_id(item)} yet, so these are popular items.")
-            entries = _entries(list_in_order(plan.fillers, None, plan))
-            records = from_lists.neighbours(items, start, 0, *entries)
-            return _page(SimilarItem, records, notices, query)
-        is_plain = not (query.fill or len(plan.blocked)) and index < items.active
-        top = related.neighbours.stored_page(index, query.offset, query.depth) if is_plain else None
-        lists = None
-        if top is None or (related.settings.text and len(top[0]) < query.n):
-            asked = np.array([index])
-            words = words_for(asked, self.snapshot.words, related.settings.text)
-            lists = self.similar_item_lists(asked, plan, words)
-            top = _entries(lists)
+            top = _entries(list_in_order(plan.fillers, None, plan))
+            records = from_lists.neighbours(items, start, 0, *top)
+            if len(records) < query.n:
+                notices += why_short(plan, len(records), "item", _NOBODY_LIKES)
+            return _page(SimilarItem, records, notices, plan, top[0])
+        top, words = self._similar_page(index, plan)
         records = from_lists.neighbours(items, start, start[index + 1] - start[index], *top)
-        if lists is not None and lists.words is not None:
-            records = from_lists.with_words(records, lists.words)
+        if words is not None:
+            records = from_lists.with_words(records, words)
         if index >= items.active:
             notices.append(f"Nobody has liked {shown_id(item)} yet.")
         if records and records[-1].score is None:
             notices.append(_FILLED)
-        return _page(SimilarItem, records, notices, query)
+        if len(records) < query.n:
+            rest = _NOBODY_LIKES if query.fill else _not_alike(related.settings, "user")
+            notices += why_short(
+                plan, len(records), "item", rest, ([index], "as it is the one asked about")
+            )
+        return _page(SimilarItem, records, notices, plan, top[0])
+
+    def _similar_page(self, item: int, plan: Plan) -> tuple[Entries, WordLists | None]:
+        """Straight from the stored row where that will do. Also gives any words in common."""
+        related, query = self.snapshot.related, plan.query
+        is_plain = not (query.fill or query.variety or query.boost or len(plan.blocked))
+        if is_plain and item < related.likes.items.active:
+            top = related.neighbours.stored_page(item, query.offset, query.depth)
+            if top is not None and not (related.settings.text and len(top[0]) < query.n):
+                return top, None
+        asked = np.array([item])
+        words = words_for(asked, self.snapshot.words, related.settings.text)
+        lists = self.similar_item_lists(asked, plan, words)
+        return _entries(lists), lists.words
 
     def similar_item_lists(self, items: Array, plan: Plan, words: Words | None) -> Lists:
         related = self.snapshot.related
-        found = related.neighbours.nearest(items, plan.query.depth, plan.blocked)
+        found = best_neighbours(related.neighbours.nearest, items, plan)
         return similar_lists(found, items, plan, words, related.settings.text)
 
     def similar_users(self, user: Id, query: Query) -> Results[SimilarUser]:
@@ -172,27 +254,43 @@ class Engine:
             counted, np.array([history.row]), query.depth, plan.blocked, own
         )
         entries = _entries(neighbour_lists(found, own, plan, "users"))
-        size = len(counted.row(history.row))
+        size, notices = len(counted.row(history.row)), [*plan.notices]
         records = from_lists.neighbours(likes.users, likes.by_user.start.data, size, *entries)
-        return _page(SimilarUser, records, list(plan.notices), query)
+        if len(records) < query.n:
+            rest, asked = _not_alike(self.snapshot.settings, "item"), own[own >= 0]
+            notices += why_short(
+                plan, len(records), "user", rest, (asked, "as it is the one asked about")
+            )
+        return _page(SimilarUser, records, notices, plan)
 
     def popular(self, query: Query) -> Results[Recommendation]:
         likes, plan = self.snapshot.likes, self.item_planner.plan(query, fill_by_default=True)
         lists = list_in_order(plan.fillers, likes.items.ranking(query.recent).users, plan)
-        records = from_lists.recommendations(lists, likes.users, likes.items)
-        return _page(Recommendation, records, list(plan.notices), query)
+        records, notices = (
+            from_lists.recommendations(lists, likes.users, likes.items),
+            [*plan.notices],
+        )
+        if len(records) < query.n:
+            notices += why_short(plan, len(records), "item", _NOBODY_LIKES)
+        return _page(Recommendation, records, notices, plan, lists.rows.indices)
 
     def search(self, text: str, query: Query) -> Results[Match]:
         likes, plan = self.snapshot.likes, self.item_planner.plan(query)
         items, found = likes.items, likes.items.search(text)
+        listed = list_in_order(found, None, plan).rows.indices.tolist()
         records = [
             Match(items.values.at(item), items.title_at(item), len(likes.by_item.row(item)))
-            for item in list_in_order(found, None, plan).rows.indices.tolist()
+            for item in listed
         ]
         notices = list(plan.notices)
-        if not len(found) or (len(plan.blocked) and plan.blocked[found].all()):
+        shown = found[~plan.unnamed[found]] if len(plan.unnamed) else found
+        if not len(shown):
             notices.append("No id or title holds all of those words.")
-        return Results(Match, records, notices, query.offset + 1)
+        elif len(plan.blocked) and plan.blocked[shown].all():
+            notices.append("The rules leave out every item that holds those words.")
+        elif query.n and not records:
+            notices += why_short(plan, 0, "item", "")
+        return _page(Match, records, notices, plan, listed)
 
     def search_users(self, text: str, query: Query) -> Results[UserMatch]:
         likes, plan = self.snapshot.likes, self.user_planner.plan(query)
@@ -234,22 +332,25 @@ class Engine:
         return Results(Prediction, [Prediction(user, item, title, rating)], notices)
 
 
-def _lacks_new_items(snapshot: Snapshot, plan: Plan) -> bool:
-    """Whether a query is narrowed down to some new items, which the settings cannot list."""
-    items, is_narrowed = snapshot.likes.items, plan.query.filters.keys() & {"only", "category"}
-    if snapshot.settings.text or not (is_narrowed and items.has_new):
-        return False
-    return bool((items.is_new & ~plan.blocked).any())
-
-
-def _entries(lists: Lists) -> tuple[list[int], list[float], list[int]]:
-    """The indices, scores and counts in common of one list."""
+def _entries(lists: Lists) -> Entries:
     others = lists.rows.indices.tolist()
     shared = [0] * len(others) if lists.shared is None else lists.shared.tolist()
     return others, lists.scores.tolist(), shared
 
 
-def _page(kind: Any, records: list[Record], notices: list[str], query: Query) -> Results[Record]:
-    if len(records) < query.n:
-        notices.append(f"Found {len(records)} of the {query.n} asked for.")
-    return Results(kind, records, notices, query.offset + 1)
+def _not_alike(settings: Settings, common: str) -> str:
+    """Why an item or a user is no neighbour. `common` is what two neighbours share."""
+    cause = f"as they have no {common} in common"
+    if settings.min_shared > 1:
+        cause = f"as they have fewer than {settings.min_shared} {common}s in common (`min_shared`)"
+    return f"{cause}, or no positive score" if settings.rated else cause
+
+
+def _page(
+    kind: Any, records: list[Record], notices: list[str], plan: Plan, items: Any = ()
+) -> Results[Record]:
+    """`items` are the records' indices, for any attributes."""
+    results = Results(kind, records, notices, plan.query.offset + 1)
+    if plan.attributes:
+        results.attribute_columns = plan.attributes.columns(np.asarray(items, np.int64))
+    return results

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,6 +41,14 @@ class StoredHistories:
         if history is None:
             raise UnknownIdError(self.unknown(user))
         return history
+
+    def whole(self, user: object) -> tuple[Histories, Sequence[str]]:
+        """One row; and the ids of its items that the snapshot lacks, which are numbered on."""
+        return self.require(user).as_one_row(), ()
+
+    def newly_had(self, item: int) -> list[int]:
+        """The snapshot's users who have had an item since it was made."""
+        return []
 
     def unknown(self, user: object) -> str:
         return Lookup(self.likes.users).unknown(user)

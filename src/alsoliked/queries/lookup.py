@@ -8,8 +8,9 @@ import numpy as np
 
 from alsoliked.arrays import NO_MARKS, Array, marks_at
 from alsoliked.errors import DataError, UnknownIdError
-from alsoliked.likes.ids import id_text, shown_id, some_ids
-from alsoliked.likes.index import Index
+from alsoliked.likes.ids import id_text, shown_id, some_ids, without_point
+from alsoliked.likes.index import Index, ItemIndex
+from alsoliked.likes.spellings import key_of
 from alsoliked.text import printable
 
 _MOST_COMPARED = 2000
@@ -18,8 +19,10 @@ _MOST_COMPARED = 2000
 class Lookup:
     """Looks into an index. No message of its names one of the `withheld` ids."""
 
-    def __init__(self, index: Index, withheld: Collection[str] = ()) -> None:
-        self.index = index
+    def __init__(
+        self, index: Index, withheld: Collection[str] = (), ignored: Collection[str] = ()
+    ) -> None:
+        self.index, self._ignored = index, ignored
         self.withheld = (
             marks_at(index.find_all(list(withheld)), len(index)) if withheld else NO_MARKS
         )
@@ -40,6 +43,17 @@ class Lookup:
             )
         return matches[0] if matches else -1
 
+    def is_ignored(self, given: object) -> bool:
+        """Whether the setting `ignore` is why the index lacks an id."""
+        index = self.index
+        if not (self._ignored and isinstance(index, ItemIndex)) or index.find(given) >= 0:
+            return False
+        wanted, *ignored = (
+            key_of(without_point(index.counted_as(each)), index.ignore_case)
+            for each in (given, *self._ignored)
+        )
+        return wanted in ignored
+
     def require(self, given: object) -> int:
         found = self.find(given)
         if found < 0:
@@ -48,6 +62,8 @@ class Lookup:
 
     def unknown(self, given: object) -> str:
         """That there is no such id, with any that are like it."""
+        if self.is_ignored(given):
+            return f"The setting `ignore` keeps {shown_id(given)} out of this model."
         near = [self._label(each) for each in self._near(id_text(given)[:100])]
         hint = f" Did you mean {' or '.join(near)}?" if near else ""
         return f"There is no {self.index.kind} {shown_id(given)}.{hint}"

@@ -1,4 +1,4 @@
-"""The stages that every list passes: history -> scores -> rules -> fill -> page.
+"""The stages that every list passes: history -> scores -> rules -> fill -> variety -> page.
 
 Rules must apply before a list is cut, so a query's scores come already masked by `Plan.blocked`,
 and `filled_and_paged` does the rest. The quick case, loop 2, also fills its lists as it makes them.
@@ -16,14 +16,16 @@ from alsoliked.similarity.comparer import Neighbours
 _LEAST_REACH = 50
 
 
-def filled_and_paged(best: Lists, plan: Plan, unwanted: Rows | None = None) -> Lists:
+def filled_and_paged(
+    best: Lists, plan: Plan, unwanted: Rows | None = None, asked: Array | None = None
+) -> Lists:
     """From the best `depth` that the rules allow to the page that was asked for.
 
     unwanted: for each list, the items that must not fill it. Without them it is not filled.
     """
     if unwanted is not None and len(plan.fillers):
         best = _filled(best, plan, unwanted)
-    return best.after(plan.query.offset) if plan.query.offset else best
+    return plan.page(best, asked)
 
 
 def _filled(lists: Lists, plan: Plan, unwanted: Rows) -> Lists:
@@ -43,7 +45,7 @@ def neighbour_lists(found: Neighbours, asked: Array, plan: Plan, source: str) ->
     assert found.rows.value is not None
     rows = found.rows._replace(value=found.rows.value.astype(np.float32))
     themselves = Rows(np.arange(len(asked) + 1), asked.astype(INDEX))
-    return filled_and_paged(Lists(rows, source, found.shared), plan, themselves)
+    return filled_and_paged(Lists(rows, source, found.shared), plan, themselves, asked)
 
 
 def list_in_order(order: Array, scores: Array | None, plan: Plan) -> Lists:
@@ -56,4 +58,7 @@ def list_in_order(order: Array, scores: Array | None, plan: Plan) -> Lists:
         if len(best) == depth or reach >= len(order):
             break
     values = np.full(len(best), np.nan) if scores is None else scores[best]
-    return filled_and_paged(Lists(one_row(best, values), "popular"), plan)
+    if plan.rules.factors is not None:
+        values = values * plan.rules.factors[best]
+    rows = one_row(best)._replace(value=values.astype(np.float32))
+    return plan.page(Lists(rows, "popular"))

@@ -16,8 +16,19 @@ from alsoliked.results.lists import Details, Lists
 _FEW_REASONS = 1000  # Room for so few is not worth counting exactly.
 
 
-def add_reasons(lists: Lists, sums: Sums, users: Array, plan: Plan, totals: Array) -> None:
-    """A row of reasons for each pick, and what they leave of its score. `totals` is scratch."""
+def add_reasons(
+    lists: Lists,
+    sums: Sums,
+    boost: Array,
+    users: Array,
+    plan: Plan,
+    totals: Array,
+    signed: bool = False,
+) -> None:
+    """A row of reasons for each pick, and what they leave of its score. `totals` is scratch.
+
+    signed: whether the parts that count against a pick are listed too.
+    """
     picks, histories, extra = lists.rows, sums.histories, sums.extra
     query, sources, size = plan.query, Rows(*sums.sources), len(picks.indices)
     parts = 1 if extra is None else TERMS  # The most that one source gives to one score.
@@ -26,10 +37,10 @@ def add_reasons(lists: Lists, sums: Sums, users: Array, plan: Plan, totals: Arra
     if room > _FEW_REASONS:
         room = int(np.minimum(parts * sources.sizes(users), most) @ picks.sizes())
     out, rest = room_for(size, room), np.zeros(size)
-    unnamed = NO_MARKS if histories is None else plan.unnamed
+    unnamed = NO_MARKS if query.source == "users" else plan.unnamed
     written = explain(
-        users, tuple(picks), sums.sources, sums.table, extra, sums.boost, unnamed, most, totals,
-        rest, out,
+        users, tuple(picks), sums.sources, sums.table, extra, boost, unnamed, most,
+        -np.inf if signed else 0.0, totals, rest, out,
     )  # fmt: skip
     lists.because = because = used(out, written)
     lists.rest, places = rest, because.indices

@@ -39,23 +39,36 @@ class Recommender:
         self._scorer = Scorer(len(snapshot.likes.items))
         self._stored_sums: dict[str, Sums] = {}  # Of all the stored histories, by `repeats`.
 
-    def lists(self, histories: Histories, rows: Array, users: Array | None, plan: Plan) -> Lists:
+    def lists(
+        self,
+        histories: Histories,
+        rows: Array,
+        users: Array | None,
+        plan: Plan,
+        excluded: Rows | None = None,
+    ) -> Lists:
         """For some rows (int64) of the histories.
 
         users: whose they are, -1 for a stranger's. None if they are the snapshot's own rows.
+        excluded: for each of the rows, more items to leave out.
         """
-        query = plan.query
-        if users is None and (sums := self.prepare(query)):
+        if users is None and excluded is None and (sums := self.prepare(plan.query)):
             return self._scorer.best(sums, rows, plan)
-        similar_users = partial(self._similar_users, histories, rows, users)
-        sums = self._terms.sums_for(histories.of_users(rows), query, self._table_for, similar_users)
+        sums = self.sums(histories, rows, users, plan.query).without(excluded)
         return self._scorer.best(sums, np.arange(len(rows)), plan)
 
-    def stored_lists(self, users: Array, plan: Plan) -> Lists:
+    def sums(self, histories: Histories, rows: Array, users: Array | None, query: Query) -> Sums:
+        """With a row for each of `rows`, which are as in `lists`."""
+        similar_users = partial(self._similar_users, histories, rows, users)
+        return self._terms.sums_for(histories.of_users(rows), query, self._table_for, similar_users)
+
+    def stored_lists(self, users: Array, plan: Plan, excluded: Rows | None = None) -> Lists:
         """For some of the snapshot's users. -1 is a stranger."""
         if (users >= 0).all():
-            return self.lists(self._stored, users, None, plan)
-        return self.lists(self._stored.of_users(users), np.arange(len(users)), users, plan)
+            return self.lists(self._stored, users, None, plan, excluded)
+        return self.lists(
+            self._stored.of_users(users), np.arange(len(users)), users, plan, excluded
+        )
 
     def prepare(self, query: Query) -> Sums | None:
         """Set up the sums of all the stored histories once, if the query and the table allow it."""

@@ -1,121 +1,149 @@
-"""The rules `only`, `exclude` and `category`, each compiled to a mask."""
+"""The options that are rules, each compiled to a mask and to whatever else it brings."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pyarrow as pa
 
-from alsoliked.arrays import INDEX, Array, marks_at
+from alsoliked.arrays import INDEX, NO_MARKS, Array, marks_at
 from alsoliked.buffers import numbers
 from alsoliked.errors import OptionError
+from alsoliked.likes.id_codes import as_text
 from alsoliked.likes.ids import as_list, id_text, some_ids
 from alsoliked.likes.index import Index, ItemIndex
 from alsoliked.likes.popularity import rankings
-from alsoliked.text import GUARDED
+from alsoliked.queries.boosts import attribute_factors, given_factors
+from alsoliked.queries.given_ids import GivenIds
+
+if TYPE_CHECKING:
+    from alsoliked.queries.attributes import AttributeTable
+    from alsoliked.queries.conditions import Condition
+    from alsoliked.queries.own_exclusions import OwnExclusions
 
 LONG = 50  # The mask of a list this long is worth keeping.
+# The options that are rules. The one whose ranking fills lists comes first.
+RULES = ("boost", "only", "where", "category", "exclude")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rule:
+    name: str  # One of `RULES`, or "withheld".
     blocked: Array  # Marks on the ids, or NO_MARKS.
     notices: tuple[str, ...] = ()
     # Where many are blocked, a ranking is cut down once. Otherwise they are skipped as they come.
     blocks_many: bool = False
     few_allowed: Array | None = None  # In ascending order, if they are few.
+    factors: Array | None = None  # Of `boost`.
+    own: OwnExclusions | None = None  # Of `exclude`.
+    conditions: tuple[Condition, ...] = ()  # Of `where`.
     _rankings: dict[bool, Array] = field(default_factory=dict, init=False)
 
     def ranking(self, items: ItemIndex, recent: bool) -> Array:
         """The popular items in order, with few blocked ones left among them."""
-        if not self.blocks_many:
+        if not self.blocks_many and self.factors is None:
             return items.ranking(recent).order
         if recent not in self._rankings:
             self._rankings[recent] = self._cut_down(items, recent)
         return self._rankings[recent]
 
     def _cut_down(self, items: ItemIndex, recent: bool) -> Array:
-        few = self.few_allowed
+        few, ranking = self.few_allowed, items.ranking(recent)
+        if self.factors is not None:
+            scores = (ranking.users * self.factors).astype(np.float32)
+            return ranking.order[np.argsort(-scores[ranking.order], kind="stable")]
         if few is None:
-            order = items.ranking(recent).order
-            return order[~self.blocked[order]]
+            return ranking.order[~self.blocked[ranking.order]]
         counts = items.is_wanted, items.all_time.users, items.recent.users
         all_time, lately = rankings(*(each[few] for each in counts))
         return few[(lately if recent else all_time).order].astype(INDEX)
 
 
-def _only(index: Index, given: Any) -> Rule:
-    found, unknown = _found(index, given)
-    return _allowing(index, found, _not_known("only", unknown))
+@dataclass(frozen=True)
+class RuleMaker:
+    """Has a method for each of `RULES`."""
+
+    index: Index
+
+    @cached_property
+    def items(self) -> ItemIndex:
+        assert isinstance(self.index, ItemIndex)
+        return self.index
+
+    @cached_property
+    def attributes(self) -> AttributeTable:
+        from alsoliked.queries.attributes import AttributeTable  # It loads the readers.
+
+        return AttributeTable(self.items)
+
+    def only(self, given: Any) -> Rule:
+        ids = GivenIds(self.index, "only")
+        return self._allowing("only", ids.add(given), _notices(ids))
+
+    def exclude(self, given: Any, has_user: bool = False) -> Rule:
+        ids = GivenIds(self.index, "exclude", has_user)
+        found, own = ids.add(given), None
+        if ids.own:
+            from alsoliked.queries.own_exclusions import OwnExclusions
+
+            users, places, items = zip(*ids.own, strict=True)
+            firsts = np.cumsum([0, *map(len, users)])
+            user = np.concatenate(
+                [each + first for each, first in zip(places, firsts, strict=False)]
+            )
+            everyone = pa.concat_arrays(list(map(as_text, users)))
+            own = OwnExclusions.of(everyone, user, np.concatenate(items), self.index.ignore_case)
+        blocked = marks_at(found, len(self.index)) if len(found) else NO_MARKS
+        return Rule("exclude", blocked, _notices(ids), len(found) >= LONG, own=own)
+
+    def category(self, given: Any) -> Rule:
+        found, unknown = _in_categories(self.items, as_list(given))
+        return self._allowing("category", found, _not_known("category", unknown))
+
+    def where(self, given: tuple[str, ...]) -> Rule:
+        """An item is allowed if one of its variants meets all the conditions."""
+        from alsoliked.queries.conditions import condition
+
+        conditions = tuple(condition(text, self.attributes) for text in given)
+        found = self.attributes.item[np.logical_and.reduce([each.met for each in conditions])]
+        notices = tuple(notice for each in conditions for notice in each.notices)
+        return self._allowing("where", found, notices, conditions)
+
+    def boost(self, given: Any) -> Rule:
+        if isinstance(given, str):
+            factors, notices = attribute_factors(given, self.attributes)
+        else:
+            ids = GivenIds(self.index, "boost")
+            factors, notices = given_factors(given, ids), _notices(ids)
+        blocked = NO_MARKS if factors.all() else factors == 0
+        return Rule("boost", blocked, notices, factors=factors)
+
+    def _allowing(
+        self,
+        name: str,
+        found: Array,
+        notices: tuple[str, ...],
+        conditions: tuple[Condition, ...] = (),
+    ) -> Rule:
+        blocked = np.ones(len(self.index), bool)
+        blocked[found] = False
+        few = np.unique(found) if len(found) * LONG < len(blocked) else None
+        return Rule(name, blocked, notices, True, few, conditions=conditions)
 
 
-def _exclude(index: Index, given: Any) -> Rule:
-    found, unknown = _found(index, given)
-    blocked = marks_at(found, len(index))
-    return Rule(blocked, _not_known("exclude", unknown), blocks_many=len(found) >= LONG)
-
-
-def _category(index: Index, given: Any) -> Rule:
-    found, unknown = _in_categories(index, _listed(given, index.kind))
-    return _allowing(index, found, _not_known("category", unknown))
-
-
-# The options that are rules. The likeliest to allow few comes first.
-RULES = {"only": _only, "category": _category, "exclude": _exclude}
-
-
-def _allowing(index: Index, found: Array, notices: tuple[str, ...]) -> Rule:
-    blocked = np.ones(len(index), bool)
-    blocked[found] = False
-    few = np.unique(found) if len(found) * LONG < len(index) else None
-    return Rule(blocked, notices, blocks_many=True, few_allowed=few)
+def _notices(ids: GivenIds) -> tuple[str, ...]:
+    return (*_not_known(ids.option, ids.unknown), *dict.fromkeys(ids.notices))
 
 
 def _not_known(name: str, unknown: list[Any]) -> tuple[str, ...]:
     return (f"Not known, in `{name}`: {some_ids(unknown)}.",) if unknown else ()
 
 
-def has_paths(ids: Iterable[Any]) -> bool:
-    return any(issubclass(each, os.PathLike) for each in set(map(type, ids)))
-
-
-def _listed(given: Any, kind: str) -> list[Any]:
-    """A path stands for the ids in that file."""
-    ids = as_list(given)
-    if not has_paths(ids):
-        return ids
-    from alsoliked.reading.id_lists import read_id_table
-
-    return [
-        one
-        for each in ids
-        for one in (
-            read_id_table(each, kind).ids.to_pylist() if isinstance(each, os.PathLike) else [each]
-        )
-    ]
-
-
-def _found(index: Index, given: Any) -> tuple[Array, list[Any]]:
-    """The indices of some ids or titles, and those of them that are unknown."""
-    ids = _listed(given, index.kind)
-    found, by_title, unknown = index.find_all(ids), [], []
-    for place in np.flatnonzero(found < 0).tolist():
-        # A column that was cut from our own CSV may have an apostrophe before an id.
-        if (text := id_text(ids[place])) != (bare := GUARDED.sub(r"\1", text)):
-            found[place] = index.find(bare)
-        if found[place] < 0:
-            titled = index.titled(text)
-            by_title += titled
-            if not titled:
-                unknown.append(ids[place])
-    return np.concatenate([found[found >= 0], np.array(by_title, np.int64)]), unknown
-
-
-def _in_categories(index: Index, names: list[Any]) -> tuple[Array, list[Any]]:
-    catalogue = index.catalogue if isinstance(index, ItemIndex) else None
+def _in_categories(items: ItemIndex, names: list[Any]) -> tuple[Array, list[Any]]:
+    catalogue = items.catalogue
     if catalogue is None or not len(catalogue.categories.data):
         raise OptionError("`category` needs a `catalogue` with categories.")
     import pyarrow.compute as pc

@@ -29,12 +29,13 @@ class Scorer:
             keys = np.empty(key_space(width + 1), np.int64)
             scratch = np.zeros(width), keys, np.empty(width, np.uint8)
         totals, keys, origin_of = scratch
+        boost = sums.boost if plan.rules.factors is None else plan.rules.boost(sums.boost)
         depth, count = query.depth if query.depth < width else width, len(users)
         if depth:
             out, extra = room_for(count, count * depth), sums.extra
             origins = None if extra is None else (origin_of, np.empty(count * depth, np.uint8))
             size = best_scores(
-                users, sums.sources, sums.seen, sums.table, sums.is_best_first, extra, sums.boost,
+                users, sums.sources, sums.seen, sums.table, sums.is_best_first, extra, boost,
                 plan.fillers, plan.blocked, depth, totals, keys, out, origins,
             )  # fmt: skip
             lists = Lists(used(out, size), query.source)
@@ -42,10 +43,10 @@ class Scorer:
                 lists.origins = origins[1][:size]
         else:
             lists = Lists(empty_rows(count), query.source)
-        if query.offset:
-            lists = lists.after(query.offset)
+        if query.offset or query.variety:
+            lists = plan.page(lists)
         if query.reasons != 0:
-            add_reasons(lists, sums, users, plan, totals)
+            add_reasons(lists, sums, boost, users, plan, totals)
         self._spare.append(scratch)
         return lists
 

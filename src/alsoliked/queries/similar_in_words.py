@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from alsoliked.arrays import INDEX, Array, Rows, joined_rows, pair_keys
+from alsoliked.queries.boosts import boosted_nearest
 from alsoliked.queries.pipeline import neighbour_lists
 from alsoliked.queries.plan import Plan
 from alsoliked.results.lists import Lists
@@ -22,6 +25,18 @@ def _go_on(items: Array, words: Words, text: float) -> Array:
     return words.items.is_new[items] | (text > 0)
 
 
+def best_neighbours(
+    nearest: Callable[[Array, int, Array], Neighbours], items: Array, plan: Plan
+) -> Neighbours:
+    """The candidates of some items, by the plan's rules and any boost."""
+    count, factors = plan.query.depth, plan.rules.factors
+    if factors is None:
+        return nearest(items, count, plan.blocked)
+    return boosted_nearest(
+        lambda some, most: nearest(some, most, plan.blocked), items, count, factors
+    )
+
+
 def similar_lists(
     found: Neighbours, items: Array, plan: Plan, words: Words | None, text: float
 ) -> Lists:
@@ -31,8 +46,8 @@ def similar_lists(
     depth = plan.query.depth
     short = np.flatnonzero(_go_on(items, words, text) & (found.rows.sizes() < depth))
     if len(short):
-        by_words = words.nearest(items[short], depth, plan.blocked).placed(short, len(items))
-        found = _lengthened(found, by_words, depth)
+        by_words = best_neighbours(words.nearest, items[short], plan).rows
+        found = _lengthened(found, by_words.placed(short, len(items)), depth)
     lists = neighbour_lists(found, items, plan, "items")
     assert lists.shared is not None
     asked = items.astype(INDEX).repeat(lists.rows.sizes())

@@ -6,13 +6,13 @@ score(j) = boost(j) * (own(j) + sum over i of weight(i) * (table(i, j) + text * 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from alsoliked.arrays import INDEX, Array, Rows
+from alsoliked.arrays import INDEX, Array, Rows, joined_rows
 from alsoliked.kernels.entries import mean_top_score
 from alsoliked.kernels.formula import OWN, REPEAT, Extra, Table, as_table
 from alsoliked.likes.histories import Histories
@@ -58,6 +58,12 @@ class Sums:
     # For the reasons: the histories, if the sources are theirs; and the items' words.
     histories: Histories | None = None
     words: Words | None = None
+
+    def without(self, excluded: Rows | None) -> Sums:
+        """With more items that must not be listed: a row for each user."""
+        if excluded is None:
+            return self
+        return replace(self, seen=joined_rows(Rows(*self.seen), excluded)[:2])
 
     @property
     def extra(self) -> Extra | None:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from alsoliked.likes.fields import INPUT_FIELDS
+from alsoliked.limits import MAX_COLUMNS
 from alsoliked.options.reading import ReadOptions
 from alsoliked.reading.columns import usual_names
 from alsoliked.reading.columns.chooser import Chooser
@@ -36,6 +39,13 @@ class IdTable:
     # If it has a column of stock: its name, and marks on the rows that have none left.
     stock: str | None
     is_sold_out: np.ndarray
+
+
+def has_header(mapping: Mapping[Any, Any]) -> bool:
+    """Whether its keys are the names of a column of users and one of items, and so are no ids."""
+    names = [key for key in islice(mapping, MAX_COLUMNS) if isinstance(key, str)]
+    has_few = len(mapping) <= MAX_COLUMNS
+    return has_few and all(any(usual_names.candidates(role, names)) for role in ("user", "item"))
 
 
 def read_id_table(data: Any, kind: str) -> IdTable:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import codecs
+import csv
+import io
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -11,6 +13,7 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from alsoliked.buffers import from_list
 from alsoliked.errors import OptionError
 from alsoliked.machine import in_order
 from alsoliked.options.reading import FilePath
@@ -93,18 +96,28 @@ def _write_csv(tables: Iterator[pa.Table], file: IO[bytes], guarded: bool) -> No
         return sink.getvalue()
 
     first = next(tables)
-    file.write(",".join(with_reasons_in_words(first[:0]).schema.names).encode() + b"\n")
+    file.write(_header(with_reasons_in_words(first[:0]).schema.names, guarded))
     for content in in_order(as_csv, chain([first], tables), None):
         file.write(content)
+
+
+def _header(names: list[str], guarded: bool) -> bytes:
+    """An attribute's name is the user's text too."""
+    cells = _as_cells(pa.table({"names": from_list(names, str)}), guarded)["names"].to_pylist()
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\n").writerow(cells)
+    return line.getvalue().encode()
 
 
 def _as_cells(table: pa.Table, guarded: bool) -> pa.Table:
     """If `guarded`, text that a spreadsheet would run as a formula gets an apostrophe before it."""
     table = with_reasons_in_words(table)
     columns = []
-    for column in table.columns:
+    for name, column in zip(table.schema.names, table.columns, strict=True):
         if pa.types.is_dictionary(column.type):
             column = column.cast(pa.string())
+        elif pa.types.is_float64(column.type) and name != "rating":
+            column = _as_money(column)
         elif pa.types.is_string(column.type) and _any_match(
             column, f"{FORMULA.pattern}|{_CONTROLS}"
         ):
@@ -114,6 +127,13 @@ def _as_cells(table: pa.Table, guarded: bool) -> pa.Table:
                 column = pc.if_else(pc.match_substring_regex(column, r"^-[0-9]+$"), column, marked)
         columns.append(column)
     return pa.table(columns, table.schema.names)
+
+
+def _as_money(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
+    """An attribute such as a price is written 2.50, if that loses nothing."""
+    cents = numbers.cast(pa.decimal128(38, 2))
+    is_exact = pc.equal(cents.cast(pa.string()).cast(pa.float64()), numbers)
+    return cents if pc.all(is_exact).as_py() else numbers
 
 
 def _any_match(column: pa.ChunkedArray, pattern: str) -> bool:

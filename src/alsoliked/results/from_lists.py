@@ -12,6 +12,7 @@ from alsoliked.kernels.formula import ORIGINS, OWN_TERM, WORDS_TERM
 from alsoliked.likes.index import Index
 from alsoliked.results.lists import Details, Lists
 from alsoliked.results.records import (
+    AudienceMember,
     LikedItem,
     LikeMindedUser,
     OwnHistory,
@@ -47,6 +48,21 @@ def recommendations(lists: Lists, users: Index, items: Index) -> list[Recommenda
     titles = _NO_TITLES if items.titles is None else map(items.title_at, indices)
     columns = zip(map(items.values.at, indices), titles, scores, sources, reasons, rests)  # noqa: B905
     return list(map(_new, _RECOMMENDATION, columns))
+
+
+def audience(lists: Lists, users: Index, items: Index) -> list[AudienceMember]:
+    scores = lists.scores.tolist()
+    reasons = _NO_REASONS if lists.because is None else _reasons(lists, items)
+    rests = scores if lists.rest is None else lists.rest.tolist()
+    return list(
+        map(
+            AudienceMember,
+            map(users.values.at, lists.rows.indices.tolist()),
+            scores,
+            reasons,
+            rests,
+        )
+    )
 
 
 def _reasons(lists: Lists, index: Index) -> list[tuple[Any, ...]]:

@@ -11,7 +11,7 @@ from typing import IO, Any
 import msgspec
 import pyarrow as pa
 
-_ID_COLUMNS = ("user", "item", "similar_item", "similar_user")
+_ID_COLUMN = re.compile(r"(similar_)?(user|item)(_[0-9]+)?")
 # From a letter outside printable ASCII up to the next quote or escape.
 _NOT_ASCII = re.compile(r'[^\x00-\x7e][^"\\]*')
 
@@ -52,7 +52,8 @@ def _records_of(table: pa.Table) -> list[Any]:
 
 
 def _records(names: list[str], columns: list[pa.Array]) -> list[Any]:
-    row = msgspec.defstruct("Row", names, gc=False)
+    members = {f"member_{place}": name for place, name in enumerate(names)}  # Any name will do.
+    row = msgspec.defstruct("Row", list(members), gc=False, rename=members)
     return list(map(row, *map(_values, names, columns)))
 
 
@@ -60,6 +61,6 @@ def _values(name: str, column: pa.Array) -> list[Any]:
     if name == "because":
         members = _records([each.name for each in column.values.type], column.values.flatten())
         return [members[first:last] for first, last in pairwise(column.offsets.to_pylist())]
-    if name in _ID_COLUMNS or pa.types.is_dictionary(column.type):
+    if _ID_COLUMN.fullmatch(name) or pa.types.is_dictionary(column.type):
         column = column.cast(pa.string())
     return column.to_pylist()

@@ -42,8 +42,7 @@ class Lists:
         assert self.rows.value is not None
         return self.rows.value
 
-    def after(self, offset: int) -> Lists:
-        """Without the first entries of each row."""
-        start, places = self.rows.cut(offset, None)
+    def at(self, start: Array, places: Array) -> Lists:
+        """New lists made of the entries at some places."""
         shared, origins = pick(self.shared, places), pick(self.origins, places)
         return Lists(self.rows.at(start, places), self.source, shared, origins)

@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar, overload
 
+import pyarrow as pa
+
 from alsoliked.likes.ids import Id
 from alsoliked.results.wording import Reason, in_words, text_table
+from alsoliked.text import printable
 
 
 class LikedItem(NamedTuple):
@@ -93,6 +96,42 @@ class SimilarUser(NamedTuple):
     union: int
 
 
+class Explanation(NamedTuple):
+    """An item's `rank` with every part of its score, negative ones too; or else `why_not`."""
+
+    item: Id
+    title: str | None
+    rank: int | None
+    score: float | None
+    source: str | None
+    because: tuple[LikedItem | SharedWords | OwnHistory | LikeMindedUser, ...]
+    rest: float | None
+    why_not: str | None
+
+
+class AudienceMember(NamedTuple):
+    """A user to tell about an item. The parts in `because`, and `rest`, add up to `score`."""
+
+    user: Id
+    score: float
+    because: tuple[LikedItem, ...]
+    rest: float
+
+
+class HistoryEntry(NamedTuple):
+    """One item of a user's: its strongest `kind` of event, how often, and the `time` of the last.
+
+    The kind is "dislike" for a low rating, and "undone" for what was wholly returned or removed.
+    """
+
+    item: Id
+    title: str | None
+    kind: str
+    rating: float | None
+    count: int  # type: ignore[assignment]  # It hides the tuple's method of that name.
+    time: str | None
+
+
 class Match(NamedTuple):
     """An item found by `search`, with the number of its users."""
 
@@ -122,7 +161,7 @@ Record = TypeVar("Record")
 class Results(Sequence[Record]):
     """Records, best first, with `notices` about the query. It prints as a table."""
 
-    __slots__ = ("_records", "first_rank", "kind", "notices")
+    __slots__ = ("_records", "attribute_columns", "first_rank", "kind", "notices")
 
     def __init__(
         self,
@@ -135,6 +174,16 @@ class Results(Sequence[Record]):
         self.kind = kind  # The usual class of the records.
         self.first_rank = first_rank  # None for a single answer, which has no rank.
         self.notices = notices
+        self.attribute_columns: dict[str, pa.Array] | None = None
+
+    @property
+    def attributes(self) -> list[dict[str, Any]]:
+        """For each record, the values of the `attributes` that were asked for."""
+        columns = self.attribute_columns or {}
+        if not columns:
+            return [{} for _ in self._records]
+        rows = zip(*(column.to_pylist() for column in columns.values()), strict=True)
+        return [dict(zip(columns, row, strict=True)) for row in rows]
 
     def __len__(self) -> int:
         return len(self._records)
@@ -157,7 +206,10 @@ class Results(Sequence[Record]):
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form, in which ids are always strings."""
-        return {"results": [as_dict(record) for record in self._records], "notices": self.notices}
+        records = [as_dict(record) for record in self._records]
+        if self.attribute_columns:
+            records = [each | more for each, more in zip(records, self.attributes, strict=True)]
+        return {"results": records, "notices": self.notices}
 
     def to_rows(self) -> tuple[list[str], list[list[Any]]]:
         """A header and rows of plain values, with ranks, and with reasons in words."""
@@ -165,6 +217,11 @@ class Results(Sequence[Record]):
         rows: list[list[Any]] = [
             [_plain(record, name) for name in header] for record in self._records
         ]
+        if self.attribute_columns:
+            place = header.index("because") if "because" in header else len(header)
+            header[place:place] = self.attribute_columns
+            for row, more in zip(rows, self.attributes, strict=True):
+                row[place:place] = more.values()
         if self.first_rank is None:
             return header, rows
         for rank, row in enumerate(rows, self.first_rank):
@@ -173,7 +230,24 @@ class Results(Sequence[Record]):
 
     def to_text(self, width: int | None = None) -> str:
         """A table, in which titles and reasons wrap to fit any width that is given."""
+        if self.kind is Explanation:
+            return _explanation_text(self[0], width)
         return text_table(*self.to_rows(), width)
+
+
+def _explanation_text(record: Any, width: int | None) -> str:
+    """A sentence, and a row for each part of the score."""
+    name = printable(f"{record.title} ({record.item})" if record.title else record.item)
+    if record.rank is None:
+        return f"{name} is not recommended. {printable(record.why_not)}"
+    if record.score is None:
+        return f"{name} has rank {record.rank:,}, as a popular item that fills the list."
+    parts = Results(type(record.because[0]) if record.because else LikedItem, [*record.because], [])
+    header, rows = parts.to_rows()
+    lines = [f"{name} has rank {record.rank:,} and the score {record.score:.4f}."]
+    lines += ["", text_table(header, rows, width)] if rows else []
+    lines += [f"Hidden items give the other {record.rest:.4f}."] if record.rest else []
+    return "\n".join(lines)
 
 
 def fields_of(usual: Any, records: Iterable[Any]) -> list[str]:
@@ -186,6 +260,8 @@ def as_dict(record: Any) -> dict[str, Any]:
     """A record's JSON form."""
     if not isinstance(record, Recommendation):
         members = dict(zip(record._fields, (str(record[0]), *record[1:]), strict=True))
+        if "because" in members:
+            members["because"] = list(map(as_dict, members["because"]))
         return members | {"words": list(members["words"])} if "words" in members else members
     # Spelled out, as the service spends a quarter of a request here.
     item, title, score, source, because, rest = record
@@ -209,7 +285,7 @@ def _plain(record: Any, name: str) -> Any:
     if name == "words":
         return ", ".join(getattr(record, name, ()))
     if name != "because":
-        return getattr(record, name)
+        return getattr(record, name) if name in record._fields else None
     reasons = [
         Reason(
             each.title or str(each[0]),
@@ -217,5 +293,8 @@ def _plain(record: Any, name: str) -> Any:
             **dict(zip(each._fields[4:], each[4:], strict=True)),
         )
         for each in record.because
+        if each.score > 0
     ]
+    if isinstance(record, AudienceMember):
+        return in_words("audience", None, reasons)
     return in_words(record.source, record.title, reasons)

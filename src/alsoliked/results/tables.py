@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise, repeat
+from itertools import chain, compress, pairwise, repeat
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from alsoliked.likes.index import Index
 from alsoliked.likes.merge_rules import DAY, NO_TIME, day_of
 from alsoliked.results.lists import Lists
 from alsoliked.results.records import LikedItem, Results, fields_of
+from alsoliked.results.shown_attributes import ShownAttributes
 from alsoliked.results.wording import Reason, date_of, in_words
 from alsoliked.similarity.word_lists import WordLists
 
@@ -26,6 +27,9 @@ _TYPES = {
     "source": str,
     "kind": str,
     "last": str,
+    "time": str,
+    "why_not": str,
+    "rank": np.int32,
     "score": np.float32,
     "rest": np.float32,
     "rating": np.float64,
@@ -71,7 +75,14 @@ def _owners_and_ranks(rows: Rows, asked: Array, offset: int) -> tuple[Array, pa.
     return np.repeat(asked.astype(INDEX), sizes), arrow(ranks)
 
 
-def similar_table(lists: Lists, asked: Array, names: Names, kind: str, offset: int) -> pa.Table:
+def similar_table(
+    lists: Lists,
+    asked: Array,
+    names: Names,
+    kind: str,
+    offset: int,
+    attributes: ShownAttributes | None,
+) -> pa.Table:
     """`kind` is "item" or "user", and `offset` is how many ranks the lists have skipped."""
     assert lists.shared is not None
     owners, ranks = _owners_and_ranks(lists.rows, asked, offset)
@@ -84,6 +95,7 @@ def similar_table(lists: Lists, asked: Array, names: Names, kind: str, offset: i
         "shared": arrow(lists.shared.astype(np.int32), lists.shared == 0),
         **names.title_columns(owners),
         **names.title_columns(others, "similar_title"),
+        **(attributes.columns(others) if attributes else {}),
     }
     if lists.words is not None:
         columns["words"] = _word_column(lists.words)
@@ -91,7 +103,12 @@ def similar_table(lists: Lists, asked: Array, names: Names, kind: str, offset: i
 
 
 def recommendation_table(
-    lists: Lists, asked: Array, users: Names, items: Names, offset: int
+    lists: Lists,
+    asked: Array,
+    users: Names,
+    items: Names,
+    offset: int,
+    attributes: ShownAttributes | None,
 ) -> pa.Table:
     owners, ranks = _owners_and_ranks(lists.rows, asked, offset)
     picks, fillers = lists.rows.indices, np.isnan(lists.scores)
@@ -105,6 +122,7 @@ def recommendation_table(
         "score": arrow(lists.scores, fillers),
         "source": pa.DictionaryArray.from_arrays(*sources, safe=False),
         **items.title_columns(picks),
+        **(attributes.columns(picks) if attributes else {}),
     }
     if lists.because is not None and lists.rest is not None:
         start, behind, parts = lists.because
@@ -148,7 +166,7 @@ def _lists_of_records(start: Array, columns: dict[str, pa.Array]) -> pa.Array:
 
 def results_table(results: Results[Any]) -> pa.Table:
     """One query's records, in the column types of the bulk tables."""
-    columns = _columns(results.kind, results)
+    columns = _columns(results.kind, results) | (results.attribute_columns or {})
     if results.first_rank is None:
         return pa.table(columns)
     ranks = results.first_rank + np.arange(len(results))
@@ -190,9 +208,12 @@ def with_reasons_in_words(table: pa.Table) -> pa.Table:
     fields = [
         members[name].to_pylist() if name in members else repeat(None) for name in Reason._fields
     ]
-    reasons = list(map(Reason, *fields))
-    cuts = pairwise(numbers(lists.offsets, np.int64).tolist())
-    sources = table["source"].cast(pa.string()).to_pylist()
+    is_for = numbers(members["score"], np.float32) > 0  # An explanation has parts against, too.
+    reasons = list(compress(map(Reason, *fields), is_for))
+    cuts = pairwise(starts(is_for)[numbers(lists.offsets, np.int64)].tolist())
+    sources: Iterable[str] = repeat("audience")
+    if "source" in table.schema.names:
+        sources = table["source"].cast(pa.string()).to_pylist()
     titles = table["title"].to_pylist() if "title" in table.schema.names else repeat(None)
     words = list(map(in_words, sources, titles, (reasons[a:b] for a, b in cuts)))
     return table.drop_columns(["because", "rest"]).append_column("because", from_list(words, str))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from alsoliked import text
 from alsoliked.likes.merge_rules import DAY
 
-_NUMERIC = ("rank", "score", "shared", "union", "users", "rating")
+_NUMERIC = ("rank", "score", "shared", "union", "users", "rating", "count")
 _FIRST_DATE, _LAST_DATE = -6e10, 2e11  # Seconds since 1970, within the years 1 to 9999.
 _DEEDS = {
     "like": "liked {}",
@@ -40,7 +40,10 @@ class Reason(NamedTuple):
 
 
 def in_words(source: str, title: str | None, reasons: Sequence[Reason]) -> str:
-    """Why the item with this title is recommended, from the items or users behind it."""
+    """Why the item with this title is recommended, from the items or users behind it.
+
+    The source "audience" speaks of a user, and not to them.
+    """
     if not reasons:
         return ""
     if source == "users":
@@ -48,6 +51,7 @@ def in_words(source: str, title: str | None, reasons: Sequence[Reason]) -> str:
     deeds, by_deed, shown = [], dict[str, dict[str, str]](), set[str]()
     for name, kind, words, count, last in reasons:
         deed = _DEEDS.get(kind, _OTHER_DEED)
+        deed = deed.replace("your", "their") if source == "audience" else deed
         if count is not None and kind in _REPEATED:
             deeds.append(f"{deed.format('it')} {_how_often(count, last)}")
             continue
@@ -59,7 +63,7 @@ def in_words(source: str, title: str | None, reasons: Sequence[Reason]) -> str:
             names[name] = f"{name} (words in common: {listed})"
             shown.add(listed)
     deeds += [deed.format(_listed(list(names.values()))) for deed, names in by_deed.items()]
-    return f"because you {', and '.join(deeds)}"
+    return f"because {'they' if source == 'audience' else 'you'} {', and '.join(deeds)}"
 
 
 def _how_often(count: int, last: str | None) -> str:
@@ -71,6 +75,14 @@ def _how_often(count: int, last: str | None) -> str:
 def date_of(seconds: float) -> str | None:
     """As 2024-01-31. None for no time, or for one that is no date."""
     return _day(int(seconds // DAY)) if _FIRST_DATE <= seconds < _LAST_DATE else None
+
+
+def moment_of(seconds: float, is_local: bool) -> str | None:
+    """In ISO 8601, with a Z unless the time had no zone."""
+    if (day := date_of(seconds)) is None:
+        return None
+    minutes, second = divmod(int(seconds % DAY), 60)
+    return f"{day}T{minutes // 60:02}:{minutes % 60:02}:{second:02}{'' if is_local else 'Z'}"
 
 
 @lru_cache(4096)
@@ -107,18 +119,23 @@ def text_table(header: list[str], rows: Sequence[Sequence[Any]], width: int | No
         item, title = header.index("item"), header.index("title")
         if all(row[item] == row[title] for row in rows):
             shown = [place for place in shown if place != title]
-    cells = [[_cell(row[place]) for place in shown] for row in rows]
-    return text.table([header[place] for place in shown], cells, _NUMERIC, width)
+    cells = [[_cell(header[place], row[place]) for place in shown] for row in rows]
+    floats = [
+        name for place, name in enumerate(header) if any(type(row[place]) is float for row in rows)
+    ]
+    return text.table([header[place] for place in shown], cells, (*_NUMERIC, *floats), width)
 
 
 def _says_something(name: str, values: set[Any]) -> bool:
     if name == "source":
         return bool(values - {"items", "users"})
-    return bool(values - {None, ""}) or not name.endswith(("title", "because"))
+    return bool(values - {None, ""}) or not name.endswith(("title", "because", "rating", "time"))
 
 
-def _cell(value: Any) -> Any:
+def _cell(name: str, value: Any) -> Any:
     if not isinstance(value, float):
         return "" if value is None else value
+    if not name.startswith(("score", "rating")):  # An attribute, such as a price.
+        return f"{value:.2f}" if round(value, 2) == value else value
     is_whole = value >= 1000 or (value.is_integer() and value > 1)
     return f"{value:.0f}" if is_whole else f"{value:.4f}"

@@ -38,7 +38,14 @@ def _query_route(name: str) -> Route:
     parameters = by_name(*kind.subjects) | options_of(name)
     is_quick = name in ("recommend", "similar_items", "popular")
     return Route(
-        "GET", path, name, kind.help, answer, schemas.results(record), parameters, is_quick
+        "GET",
+        path,
+        name,
+        kind.help,
+        answer,
+        schemas.results(record, "attributes" in parameters),
+        parameters,
+        is_quick,
     )
 
 

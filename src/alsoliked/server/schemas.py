@@ -44,9 +44,12 @@ def _array(members: Schema) -> Schema:
     return {"type": "array", "items": members}
 
 
-def results(record: Any) -> Schema:
+def results(record: Any, has_attributes: bool = False) -> Schema:
     """For the JSON form of `Results` of one kind of record."""
-    return _object(results=_array(_of_type(record)), notices=list[str])
+    schema = _of_type(record)
+    for each in schema.get("anyOf", [schema]) if has_attributes else ():
+        each["additionalProperties"] = _of_type(str | float | None)
+    return _object(results=_array(schema), notices=list[str])
 
 
 def _posted_event() -> Schema:
@@ -64,6 +67,8 @@ INFO = _object(
     users=int,
     items=int,
     new_items=int,
+    variants=int,
+    attributes=list[str],
     likes=int,
     pairs=dict,
     kinds=dict,

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from alsoliked import progress
-from alsoliked.arrays import INDEX, NO_MARKS, Array, Rows, blocks_of
+from alsoliked.arrays import INDEX, NO_MARKS, Array, Rows, blocks_of, spans
 from alsoliked.errors import LimitError
 from alsoliked.kernels.bands import Norms
 from alsoliked.kernels.formula import formula
@@ -40,6 +40,15 @@ class Neighbours(NamedTuple):
     def at(self, start: Array, places: Any) -> Neighbours:
         """New rows made of the entries at some places."""
         return Neighbours(self.rows.at(start, places), self.shared[places])
+
+    def take(self, rows: Array) -> Neighbours:
+        return self.at(*spans(self.rows.start[rows], self.rows.sizes(rows)))
+
+    @staticmethod
+    def stacked(pieces: list[Neighbours]) -> Neighbours:
+        """The rows of each piece in turn."""
+        shared = np.concatenate([each.shared for each in pieces])
+        return Neighbours(Rows.stacked([each.rows for each in pieces]), shared)
 
 
 def _blocks(steps: Array, k: int) -> list[tuple[slice, int]]:

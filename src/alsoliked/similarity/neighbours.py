@@ -131,7 +131,5 @@ def _allowed_tops(table: Neighbours, rows: Array, count: int, blocked: Array) ->
 
 
 def _replaced(found: Neighbours, marked: Array, better: Neighbours) -> Neighbours:
-    both = Rows.stacked([found.rows, better.rows])
     rows = np.where(marked, len(marked) + np.cumsum(marked) - 1, np.arange(len(marked)))
-    shared = np.concatenate([found.shared, better.shared])
-    return Neighbours(both, shared).at(*spans(both.start[rows], both.sizes(rows)))
+    return Neighbours.stacked([found, better]).take(rows)

@@ -51,12 +51,14 @@ def word_lists(items: ItemIndex) -> WordLists:
 
 
 def _texts(items: ItemIndex) -> pa.Array:
-    """What the `text_columns` say of each item or, where they are silent, its title and groups."""
+    """What the `text_columns` say of each item or, where they are silent, its title and groups.
+
+    Where there are none of these, its id.
+    """
     import pyarrow.compute as pc
 
-    if items.catalogue is None:
-        assert items.titles is not None
-        return items.titles.arrow
+    if items.catalogue is None or not items.catalogue.has_texts:
+        return (items.titles or items.values).arrow.cast(pa.large_string())
     titles, categories, descriptions = (
         placed(each, items.catalogue.item, len(items)) for each in items.catalogue.texts
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from alsoliked.arrays import INDEX, NO_MARKS, Array, Rows, joined_rows
 from alsoliked.likes.index import ItemIndex
-from alsoliked.similarity.comparer import Comparer
+from alsoliked.similarity.comparer import Comparer, Neighbours
 from alsoliked.similarity.formulas import Similarity, Stats, Totals
 from alsoliked.similarity.word_lists import WordLists, word_lists
 
@@ -47,9 +47,10 @@ class Words:
             return old
         return joined_rows(old, self._best(self._among_new, items, _NEW_KEPT, NO_MARKS, threads))
 
-    def nearest(self, items: Array, count: int, blocked: Array) -> Rows:
+    def nearest(self, items: Array, count: int, blocked: Array) -> Neighbours:
         """For each item, the true best `count` that are not blocked, best first."""
-        return self._best(self._among_all, items, count, blocked, 1)
+        rows = self._best(self._among_all, items, count, blocked, 1)
+        return Neighbours(rows, np.zeros(len(rows.indices), INDEX))
 
     def in_common(self, one: Array, other: Array, wanted: Array) -> WordLists:
         """For each pair of items that is marked `wanted`, the rarest few words that they share."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import sys
 import warnings
@@ -13,12 +14,14 @@ from typing import Any
 
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
-from pyspark.sql import SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as f
 
 from alsoliked.errors import Error, OptionError
 from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.summary import Summary
 from alsoliked.options.queries import query_of
+from alsoliked.queries.tally import popular_rows
 from alsoliked.snapshot import Snapshot, Tables
 from alsoliked.spark import job
 from alsoliked.spark.ledger import ClusterLedger, events_of
@@ -75,8 +78,10 @@ def _cluster(
         raise Error(f"Spark failed: {' '.join(lines[:3])[:600]}") from None
 
 
-def export(name: str, source: str, master: str, folder: str, given: Mapping[str, Any]) -> Summary:
-    """Have the executors write everyone's lists for the query "recommend" or "similar_items"."""
+def export(
+    name: str, source: str, master: str, folder: str, given: Mapping[str, Any]
+) -> tuple[Summary, list[str]]:
+    """Have the executors write everyone's lists for "recommend" or "similar_items"; and notices."""
     if os.path.exists(folder):
         raise OptionError(f"{folder} exists. Name a new folder for the Parquet files.")
     query = query_of(given)
@@ -92,7 +97,21 @@ def export(name: str, source: str, master: str, folder: str, given: Mapping[str,
         else:
             frame = job.similar(cluster, "item", None, query)
         frame.write.parquet(folder)
-        return cluster.summary
+        if not query.fills(by_default=name == "recommend"):
+            return cluster.summary, []
+        return cluster.summary, _popular_rows(frame.sparkSession.read.parquet(folder))
+
+
+def _popular_rows(written: DataFrame) -> list[str]:
+    """A wide table has a column of scores and one of items for each rank."""
+
+    def filled(pattern: str) -> Column:
+        names = (name for name in written.columns if re.fullmatch(pattern, name))
+        return sum((f.count(name) for name in names), f.lit(0))
+
+    picks = "similar_item" if written.columns[0] == "item" else "item"
+    rows, scored = written.select(filled(rf"{picks}(_\d+)?"), filled(r"score(_\d+)?")).head()
+    return [popular_rows(rows - scored, rows)] if rows else []
 
 
 def fit(paths: list[str], master: str, given: Mapping[str, Any], erasures: Erasures) -> Snapshot:

@@ -19,6 +19,7 @@ from alsoliked.likes.index import ItemIndex
 from alsoliked.options.queries import Query
 from alsoliked.options.reading import UNREAD
 from alsoliked.options.settings import TASK_MEMORY, FitOptions
+from alsoliked.queries.bulk import shaped
 from alsoliked.queries.lookup import Lookup
 from alsoliked.queries.plan import Planner
 from alsoliked.queries.similar_in_words import similar_lists, words_for
@@ -66,6 +67,8 @@ def read(
 
 
 def similar(cluster: ClusterLedger, kind: str, given: Any, query: Query) -> DataFrame:
+    if query.boost is not None:
+        raise OptionError("`boost` does not run on Spark for similar items. Use one machine.")
     side = cluster_side(cluster, kind)
     plan, names = Planner(side.index).plan(query).portable(), Names.of(side.index)
     asked = np.full(len(side.index), given is None)
@@ -78,7 +81,9 @@ def similar(cluster: ClusterLedger, kind: str, given: Any, query: Query) -> Data
     def finish(rows: Array, found: Neighbours) -> pa.Table:
         plan, names, words = shared.value
         lists = similar_lists(found, rows, plan, words, 0.0)
-        return similar_table(lists, rows, names, kind, plan.query.offset)
+        return shaped(
+            similar_table(lists, rows, names, kind, plan.query.offset, plan.attributes), plan
+        )
 
     nothing = np.zeros(0, np.int64)
     schema = cluster.schema_of(finish(nothing, Neighbours(empty_rows(0), nothing)))

@@ -16,6 +16,7 @@ from alsoliked.likes.histories import Histories, LikeRules
 from alsoliked.likes.id_codes import united
 from alsoliked.likes.index import ItemIndex
 from alsoliked.options.queries import Query
+from alsoliked.queries.bulk import shaped
 from alsoliked.queries.plan import Plan, Planner
 from alsoliked.queries.scorer import Scorer
 from alsoliked.queries.sums import ModelTerms
@@ -97,7 +98,7 @@ def recommendations(
             user_start=starts(items.stats.size),
             has_interests=has_interests,
         ),
-        Planner(items.index).plan(query, fill_by_default=True).portable(),
+        Planner(items.index).plan(query, fill_by_default=True, has_user=True).portable(),
     )
     shared = pairs.sparkSession.sparkContext.broadcast(context)
 
@@ -136,7 +137,9 @@ def recommendations(
     keeps_strangers = asked is not None
 
     def score(rows: pa.Table, table: pa.Table) -> pa.Table:
-        return portable(_scored(rows, table, shared.value, keeps_strangers))
+        return shaped(
+            portable(_scored(rows, table, shared.value, keeps_strangers)), shared.value.plan
+        )
 
     example = score(*(frame.limit(0).toArrow() for frame in (mine, needed)))
     mine, needed = (frame.repartition(groups, "group").groupBy("group") for frame in (mine, needed))
@@ -172,5 +175,9 @@ def _scored(rows: pa.Table, needed: pa.Table, shared: _Shared, keeps_strangers: 
         return as_table(table_of(needed, width).rows), True
 
     sums = shared.terms.sums_for(histories.of_users(users), query, table_for, similar_users)
+    if own := shared.plan.rules.own:
+        sums = sums.without(own.items.take(own.places(people)[users]))
     lists = Scorer(width).best(sums, np.arange(len(users)), shared.plan)
-    return recommendation_table(lists, labels, names, shared.items, query.offset)
+    return recommendation_table(
+        lists, labels, names, shared.items, query.offset, shared.plan.attributes
+    )

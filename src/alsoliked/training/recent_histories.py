@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -68,10 +68,25 @@ class RecentHistories(StoredHistories):
         index, waiting = self.likes.users.find(name), self.pending[name]
         made_from, overlay = self._overlays.get(name, ((), None))
         if overlay is None or made_from is not waiting:
-            rows = [row for _, row in waiting]
-            overlay = self._overlaid(-1 if name in self.erasing else index, rows)
+            overlay, _ = self._overlaid(name, waiting, keeps_new=False)
             self._overlays[name] = waiting, overlay
         return History(overlay, 0, index)
+
+    def whole(self, user: object) -> tuple[Histories, Sequence[str]]:
+        name = self.user_id(user)
+        if waiting := self.pending.get(name):
+            return self._overlaid(name, waiting, keeps_new=True)
+        return super().whole(user)
+
+    def newly_had(self, item: int) -> list[int]:
+        name, pending = str(self.likes.items.values.at(item)), list(self.pending.items())
+        users = (user for user, waiting in pending if any(row.item == name for _, row in waiting))
+        found = filter(None, map(self.find, users))
+        return [
+            each.user
+            for each in found
+            if each.user >= 0 and item in each.histories.seen.row(each.row)
+        ]
 
     def unknown(self, user: object) -> str:
         """A client of the service is told of nobody else."""
@@ -100,19 +115,27 @@ class RecentHistories(StoredHistories):
         text = id_text(given)
         return without_point(text) if self.snapshot.summary.has_numbers_for(index.kind) else text
 
-    def _overlaid(self, user: int, rows: list[Row]) -> Histories:
-        """One user's stored rows, merged with some events."""
-        rules = self.likes.histories.rules
+    def _overlaid(
+        self, name: str, waiting: Waiting, keeps_new: bool
+    ) -> tuple[Histories, list[str]]:
+        """One user's stored rows, merged with some events; and the ids that are new, as in `whole`.
+
+        An item that is new to the snapshot has no neighbours until the next refresh.
+        """
+        rules, items = self.likes.histories.rules, self.likes.items
+        user = -1 if name in self.erasing else self.likes.users.find(name)
         old = rows_of(self.likes, np.array([user] if user >= 0 else [], np.int64))
-        new, scale = logged_additions(self.base, rows, rules.scale)
-        # An item that is new to the snapshot has no neighbours until the next refresh.
-        item = self.likes.items.find_all(new.items.to_pylist())[new.item]
+        new, scale = logged_additions(self.base, [row for _, row in waiting], rules.scale)
+        index, unknown = items.find_all(new.items.to_pylist()), []
+        if keeps_new:
+            unknown = new.items.filter(index < 0).to_pylist()
+            index[index < 0] = len(items) + np.arange(len(unknown))
+        item = index[new.item]
         both = stacked_events(old, replace(new, item=item.astype(INDEX)).take(item >= 0))
         if len(both) == len(old):
-            return self.likes.histories.of_users(np.array([user]))
-        items, codes = np.unique(both.item, return_inverse=True)
+            return self.likes.histories.of_users(np.array([user])), unknown
+        had, codes = np.unique(both.item, return_inverse=True)
         nobody = np.zeros(len(both), INDEX)
-        events = Events(new.users[:1], arrow(items), nobody, codes.astype(INDEX), both.values)
-        return Histories.of(
-            one_row(items), merged_pairs(events).values, replace(rules, scale=scale)
-        )
+        events = Events(new.users[:1], arrow(had), nobody, codes.astype(INDEX), both.values)
+        values = merged_pairs(events).values
+        return Histories.of(one_row(had), values, replace(rules, scale=scale)), unknown

@@ -1,0 +1,46 @@
+"""What the lists of a bulk run came to: how many rows are merely popular, and how many short."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from alsoliked.queries.plan import Plan
+from alsoliked.queries.rules import RULES
+from alsoliked.results.lists import Lists
+from alsoliked.text import counted
+
+
+@dataclass
+class Tally:
+    lists: int = 0
+    short: int = 0
+    empty: int = 0
+    rows: int = 0
+    popular: int = 0
+
+    def add(self, lists: Lists, n: int) -> None:
+        sizes = lists.rows.sizes()
+        self.lists += len(sizes)
+        self.short += int(np.count_nonzero(sizes < n))
+        self.empty += int(np.count_nonzero(sizes == 0)) if n else 0
+        self.rows += len(lists.scores)
+        self.popular += int(np.count_nonzero(np.isnan(lists.scores)))
+
+    def notices(self, plan: Plan, fills: bool) -> list[str]:
+        notices = [popular_rows(self.popular, self.rows)] if fills and self.rows else []
+        if self.short:
+            rules = [f"`{name}`" for name in RULES if name in plan.query.filters]
+            cause = f"{' and '.join(rules)} and the data leave" if rules else "the data leaves"
+            empty = f", and {self.empty:,} of those have no row at all" if self.empty else ""
+            notices.append(
+                f"Short lists: {self.short:,} of {self.lists:,}{empty}. There {cause} fewer than "
+                f"{plan.query.n:,} items; ask for one list alone to see why."
+            )
+        return notices
+
+
+def popular_rows(popular: int, rows: int) -> str:
+    share = f"{popular:,} of {counted(rows, 'row')} ({popular / rows:.0%})"
+    return f"Merely popular, with no score: {share}."
