@@ -25,7 +25,8 @@ oldest: $(VENV)/.test
 		$(BIN)/python -m pytest --numprocesses 2 \
 		tests/test_cli.py tests/test_columns.py tests/test_editing.py tests/test_kernels.py \
 		tests/test_exports.py tests/test_layouts.py tests/test_reading.py tests/test_sources.py \
-		tests/test_spellings.py tests/test_values.py tests/test_words.py
+		tests/test_spellings.py tests/test_values.py tests/test_words.py \
+		tests/test_attributes.py tests/test_mail.py tests/test_products.py
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
@@ -38,7 +39,7 @@ bench: $(VENV)/.bench
 
 bench-all: $(VENV)/.bench
 	$(BIN)/python benchmarks/speed.py fit recommend calls similarities learned --chart docs/speed.png
-	for part in commands scaling service cluster accuracy evidence; do $(BIN)/python benchmarks/$$part.py || exit; done
+	for part in commands scaling service cluster accuracy evidence lists; do $(BIN)/python benchmarks/$$part.py || exit; done
 
 $(VENV)/.core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

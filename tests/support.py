@@ -74,6 +74,40 @@ def random_kinds(seed, **sizes):
     ]
 
 
+def random_catalogue(seed, items=12):
+    """For the same items and two new ones, with a few words and with gaps among its attributes."""
+    chance = random.Random(seed)
+    words = ["red", "blue", "bag", "mug", "tin", "large", "spotty"]
+    return [
+        {
+            "item": str(item),
+            "title": " ".join(chance.sample(words, chance.randint(1, 3))),
+            "category": chance.choice(["Home", "Gifts", "Home|Gifts", ""]),
+            "price": chance.choice([1, 2.5, 4, 9.95, 20, None]),
+            "brand": chance.choice(["Acme", "Bolt", "Cord", None]),
+        }
+        for item in range(items + 2)
+    ]
+
+
+def random_model(seed, users=14, items=12, rows=110):
+    """With or without kinds of event, words, a trend and settings for similar items."""
+    chance = random.Random(seed)
+    events = chance.choice([random_events, random_kinds])(seed, users=users, items=items, rows=rows)
+    settings = {
+        "similarity": chance.choice(["jaccard", "rp3beta", "learned"]),
+        "neighbours": chance.choice([3, 100]),
+        "text": chance.choice([0, 0.3]),
+        "trend": chance.choice([0, 0.5]),
+        "related": chance.choice([None, {"similarity": "cosine"}]),
+    }
+    return alsoliked.fit(events, catalogue=random_catalogue(seed, items), **settings)
+
+
+def ids(results):
+    return [record[0] for record in results]
+
+
 def frame(events):
     kinds = {"rating": pa.float64(), "title": pa.string()}
     return pa.table(

@@ -18,6 +18,9 @@ SUBJECTS = {
     "compare-users": ["a", "b"],
     "predict": ["user", "item"],
     "search": ["q"],
+    "explain": ["user", "item"],
+    "audience": ["item"],
+    "history": ["user"],
 }
 
 
@@ -48,7 +51,7 @@ class Doors:
         assert cli.json(command, self.data, *subjects, *flags, *self.flags) == answer
         if command == "predict":
             assert found == answer["results"][0]["rating"]
-        elif command.startswith("compare"):
+        elif command.startswith(("compare", "explain")):
             assert [as_dict(found)] == answer["results"]
         else:
             assert (found if command == "info" else found.to_dict()) == answer
@@ -76,7 +79,12 @@ def library(tmp_path_factory):
         *(f"{row},{2 + len(row) * place % 4}" for place, row in enumerate(rows)),
     ]
     (folder / "rated.csv").write_text("\n".join(rated))
-    doors = Doors(folder / "rated.csv", folder, catalogue=BOOKS, similarity="learned")
+    header, *rows = BOOKS.read_text().splitlines()
+    books = [f"{row},{1800 + 7 * place % 130},{1 + place % 3}" for place, row in enumerate(rows)]
+    (folder / "books.csv").write_text("\n".join([f"{header},year,copies", *books]))
+    doors = Doors(
+        folder / "rated.csv", folder, catalogue=folder / "books.csv", similarity="learned"
+    )
     with doors.service:
         yield doors
 
@@ -141,6 +149,16 @@ def test_the_worked_reasons_comparisons_and_newcomer(members, cli):
         (["predict", "M001", "Emma"], {}),
         (["predict", "nobody", "Emma"], {}),
         (["info"], {}),
+        (
+            ["recommend", "M001"],
+            {"where": ["category!=Drama", "year<1900"], "boost": "copies", "variety": 0.5},
+        ),
+        (["similar-items", "Emma"], {"where": ["copies>1"], "attributes": ["year", "category"]}),
+        (["popular"], {"boost": "copies", "variety": 1, "attributes": ["copies"]}),
+        (["explain", "M001", "B77"], {"variety": 0.3}),
+        (["explain", "M001", "B77"], {"where": ["copies>9"]}),
+        (["audience", "Emma"], {"n": 3, "exclude": ["M006"], "reasons": None}),
+        (["history", "M001"], {"attributes": ["year"]}),
     ],
 )
 def test_options_mean_the_same_everywhere(library, cli, question, options):

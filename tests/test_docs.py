@@ -37,17 +37,32 @@ def shop(tmp_path, monkeypatch):
     rows = [
         [
             n // 4,
-            chance.choice([22423, 22697, *range(30)]),
+            chance.choice([22423, 22697, "POST", "M", *range(30)]),
             1,
             1.3e9 + n * 9999,
             17850 + n // 4 % 40,
         ]
         for n in range(640)
     ]
-    for name, part in (("orders.csv", rows[:600]), ("yesterday.csv", rows[600:])):
+    codes = sorted({row[1] for row in rows}, key=str)
+    loans = [
+        [row[4], f"000340{n % 90:02}", n % 30, f"Book {n % 30}", row[3]]
+        for n, row in enumerate(rows)
+    ]
+    tables = {
+        "orders.csv": [header, *rows[:580]],
+        "last-week.csv": [header, *rows[580:620]],
+        "yesterday.csv": [header, *rows[620:]],
+        "products.csv": [
+            ["StockCode", "Description", "price", "stock", "url"],
+            *([code, f"Mug {code}", 2.5, n % 4, f"/p/{code}"] for n, code in enumerate(codes)),
+        ],
+        "stock.csv": [["StockCode", "stock"], *([code, 1] for code in codes)],
+        "loans.csv": [["borrowernumber", "barcode", "biblionumber", "title", "issuedate"], *loans],
+    }
+    for name, table in tables.items():
         with open(name, "w", newline="") as file:
-            csv.writer(file).writerows([header, *part])
-    (tmp_path / "in-stock.txt").write_text("\n".join(map(str, range(20))))
+            csv.writer(file).writerows(table)
     with closing(sqlite3.connect("shop.db")) as database, database:
         database.execute(f"CREATE TABLE orders ({', '.join(header)})")
         database.executemany("INSERT INTO orders VALUES (?, ?, ?, ?, ?)", rows)
@@ -59,9 +74,10 @@ def shop(tmp_path, monkeypatch):
     ids=lambda page: page.name,
 )
 def test_examples(page, shop, cli):
+    names = {}
     for kind, block in EXAMPLE.findall(page.read_text()):
         if kind == "python":
-            exec(block, {})
+            exec(block, names)
             continue
         for command, shown in re.findall(r"^\$ alsoliked (.*)\n((?:[^$].*\n)*)", block, re.M):
             outcome = cli(*shlex.split(command))

@@ -25,6 +25,7 @@ from support import (
     answers,
     frame,
     needs,
+    random_catalogue,
     random_events,
     random_kinds,
 )
@@ -79,6 +80,21 @@ def test_sliced_blocks_and_rules(events, similarity, monkeypatch):
         alsoliked.fit(EVENTS, similarity=similarity).all_similar_items(3, **query)
     )
     assert max(block.slices for block in plans[0]) > 1
+
+
+def test_rules_for_lists_to_publish(events):
+    options = {"catalogue": random_catalogue(0, 40), "ignore": ["1", "41"]}
+    model = alsoliked.fit(EVENTS, **options)
+    query = {"n": 3, "where": "price<10", "variety": 0.5, "attributes": ["price", "brand"]}
+    assert rows(alsoliked.spark.similar_items(events, **query, **options)) == rows(
+        model.all_similar_items(**query)
+    )
+    query |= {"boost": "price", "exclude": model.all_recommendations(2), "reasons": 1, "wide": True}
+    found = alsoliked.spark.recommend(events, **query, **options).toArrow().sort_by("user")
+    assert found.to_pylist() == model.all_recommendations(**query).to_pylist()
+    for name, value in (("boost", {"2": 3}), ("parent_column", "title")):
+        with pytest.raises(alsoliked.OptionError, match=f"`{name}` does not run on Spark"):
+            alsoliked.spark.similar_items(events, **{name: value})
 
 
 def test_lists_of_no_length_are_empty(events):

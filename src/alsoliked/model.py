@@ -222,7 +222,7 @@ class Model:
         basket: As in `recommend`.
 
         >>> model.explain("Asha", "Hamlet").rank, model.explain("Asha", "Dune").why_not
-        (2, 'The user has had it already, and `repeats` leaves such items out.')
+        (2, 'The user has had it already.')
         """
         return self._source.engine_for(user).explain(user, item, basket, query_of(locals()))[0]
 

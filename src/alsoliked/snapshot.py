@@ -133,6 +133,7 @@ class Snapshot(PickledByFields):
     def info(self) -> dict[str, Any]:
         likes, summary, scale = self.likes, self.summary, self.likes.scale
         settings = asdict(self.settings)
+        variants = likes.items.variants
         attributes = likes.items.catalogue and likes.items.catalogue.attributes
         unrated = (
             "events of that kind" if "dislike" in summary.kinds else "none: there are no ratings"
@@ -144,7 +145,7 @@ class Snapshot(PickledByFields):
             "users": likes.users.active,
             "items": likes.items.active,
             "new_items": int(likes.items.is_new.sum()),
-            "variants": len(likes.items.variants.ids) if likes.items.variants else 0,
+            "variants": int((~variants.are_their_own).sum()) if variants else 0,
             "attributes": list(attributes.columns) if attributes else [],
             "likes": likes.total,
             "pairs": likes.histories.pair_counts(),

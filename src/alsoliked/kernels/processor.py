@@ -10,6 +10,7 @@ from typing import Any
 
 import numba
 from llvmlite import ir
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from alsoliked.kernels.bands import BAND
@@ -127,9 +128,38 @@ def _sort_network(typing_context: Any, keys: Any, first: Any, size: Any) -> Any:
     return _operation(numba.void, (keys, numba.int64, size), build)
 
 
+def _greatest_sum(
+    typing_context: Any, table: Any, rows: Any, weights: Any, first: Any, last: Any
+) -> Any:
+    """`(weights[first:last] @ table[rows[first:last]]).max()`, for RUN columns of float32.
+
+    The weights are float32 and the rows uint32. Nothing may be negative.
+    """
+    vector = ir.VectorType(ir.FloatType(), RUN)
+
+    def build(builder: Any, table: Any, rows: Any, weights: Any, first: Any, last: Any) -> Any:
+        total = cgutils.alloca_once_value(builder, vector(None))
+        with cgutils.for_range_slice(builder, first, last, _INT64(1), _INT64) as (place, _):
+            row, weight = (builder.load(builder.gep(each, [place])) for each in (rows, weights))
+            begin = builder.mul(builder.zext(row, _INT64), _INT64(RUN))
+            values = builder.load(_pointer(builder, table, begin, vector), align=4)
+            factors = _shuffled(
+                builder, builder.insert_element(values, weight, _INT32(0)), [0] * RUN
+            )
+            builder.store(builder.fadd(builder.load(total), builder.fmul(values, factors)), total)
+        most = builder.load(total)
+        for gap in (1 << power for power in range(RUN.bit_length() - 1)):
+            other = _shuffled(builder, most, [lane ^ gap for lane in range(RUN)])
+            most = builder.select(builder.fcmp_ordered(">", most, other), most, other)
+        return builder.extract_element(most, _INT32(0))
+
+    return _operation(numba.float32, (table, rows, weights, numba.int64, numba.int64), build)
+
+
 prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
 word: Callable[[Any, Any], Any] = intrinsic(_word)
 copy_run: Callable[[Any, Any, Any, Any], None] = intrinsic(_copy_run)
 marks_above: Callable[[Any, Any, Any], int] = intrinsic(_marks_above)
+greatest_sum: Callable[[Any, Any, Any, Any, Any], float] = intrinsic(_greatest_sum)
 lowest_bit: Callable[[Any], int] = intrinsic(_lowest_bit)
 sort_network: Callable[[Any, Any, int], None] = intrinsic(prefer_literal=True)(_sort_network)

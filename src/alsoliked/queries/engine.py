@@ -52,7 +52,7 @@ if TYPE_CHECKING:
 
 _FILLED = "The list is filled up with popular items."
 _ALL_POPULAR = "These are popular items, as there is nothing more personal to go on."
-_NOBODY_LIKES = "as nobody likes them"
+_NOBODY_LIKES = "that nobody likes"
 
 # One list's indices, scores and counts in common.
 Entries = tuple[list[int], Sequence[float], list[int]]
@@ -186,16 +186,14 @@ class Engine:
         lists = self._audiences.lists(index, similar, had, plan, self.items.withheld)
         records, notices = from_lists.audience(lists, likes.users, likes.items), [*plan.notices]
         if len(records) < query.n:
-            rest = "as they like nothing that is similar to it"
-            notices += why_short(plan, len(records), "user", rest, (had, "as they have had it"))
+            rest = "who like nothing similar"
+            notices += why_short(plan, len(records), "user", rest, (had, "who had it already"))
         return _page(AudienceMember, records, notices, plan)
 
     def history(self, user: Id, query: Query) -> Results[HistoryEntry]:
         """Hidden items are in it too, as it must be whole."""
-        snapshot, (history, new_items) = self.snapshot, self.histories.whole(user)
-        entries, items = history_entries(
-            history, snapshot.likes.items, new_items, snapshot.summary.local_times
-        )
+        held, is_local = self.histories.whole(user), self.snapshot.summary.local_times
+        entries, items = history_entries(held, self.snapshot.likes.items, is_local)
         results = _page(HistoryEntry, entries, [], self.item_planner.plan(query), items)
         results.first_rank = None
         return results
@@ -223,9 +221,7 @@ class Engine:
             notices.append(_FILLED)
         if len(records) < query.n:
             rest = _NOBODY_LIKES if query.fill else _not_alike(related.settings, "user")
-            notices += why_short(
-                plan, len(records), "item", rest, ([index], "as it is the one asked about")
-            )
+            notices += why_short(plan, len(records), "item", rest, ([index], "asked about"))
         return _page(SimilarItem, records, notices, plan, top[0])
 
     def _similar_page(self, item: int, plan: Plan) -> tuple[Entries, WordLists | None]:
@@ -258,9 +254,7 @@ class Engine:
         records = from_lists.neighbours(likes.users, likes.by_user.start.data, size, *entries)
         if len(records) < query.n:
             rest, asked = _not_alike(self.snapshot.settings, "item"), own[own >= 0]
-            notices += why_short(
-                plan, len(records), "user", rest, (asked, "as it is the one asked about")
-            )
+            notices += why_short(plan, len(records), "user", rest, (asked, "asked about"))
         return _page(SimilarUser, records, notices, plan)
 
     def popular(self, query: Query) -> Results[Recommendation]:
@@ -340,9 +334,9 @@ def _entries(lists: Lists) -> Entries:
 
 def _not_alike(settings: Settings, common: str) -> str:
     """Why an item or a user is no neighbour. `common` is what two neighbours share."""
-    cause = f"as they have no {common} in common"
+    cause = f"with no {common} in common"
     if settings.min_shared > 1:
-        cause = f"as they have fewer than {settings.min_shared} {common}s in common (`min_shared`)"
+        cause = f"with fewer than {settings.min_shared} {common}s in common (`min_shared`)"
     return f"{cause}, or no positive score" if settings.rated else cause
 
 

@@ -68,7 +68,7 @@ def _why_barred(request: Request, item: int, maker: RuleMaker) -> str | None:
     if item in history.seen.indices and item not in history.liked.indices:
         return "The user disliked it."
     if item in history.seen.indices and request.plan.query.repeats == "exclude":
-        return "The user has had it already, and `repeats` leaves such items out."
+        return "The user has had it already."
     if request.excluded is not None and item in request.excluded.indices:
         return "It is among this user's own items in `exclude`."
     for rule in reversed(rules.each):
@@ -111,7 +111,7 @@ def _why_unscored(request: Request, item: int, parts: Recommendation) -> str:
     theirs = likes.by_user.take(likes.by_item.row(item)).indices
     if linked := int(np.count_nonzero(marks_at(theirs, len(likes.items))[sources])):
         return (
-            f"It shares users with {linked:,} of the user's items, but too few to be among their "
-            f"nearest by `neighbours` and `min_shared`, and {unfilled}."
+            f"It has users in common with {linked:,} of the user's items, but is not among the "
+            f"nearest `neighbours` of any, and {unfilled}."
         )
     return f"Nobody who had it has had any of the user's items, and {unfilled}."

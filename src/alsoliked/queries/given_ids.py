@@ -114,6 +114,11 @@ class GivenIds:
             self.notices.append(
                 f"The table in `{self.option}` has users, but here it holds for all."
             )
+        elif self.has_user and len(table.codes) > 2 * len(table.ids):
+            self.notices.append(
+                "The table in `exclude` holds for everyone. If it has each user's own items, call "
+                "their column user."
+            )
         if self.option == "only" and (sold_out := int(table.is_sold_out.sum())):
             for_all &= ~table.is_sold_out
             self.notices.append(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +11,7 @@ from alsoliked.likes.histories import Histories
 from alsoliked.likes.ids import Id
 from alsoliked.likes.matrix import Likes
 from alsoliked.queries.lookup import Lookup
+from alsoliked.results.history import Held
 
 
 @dataclass(slots=True)
@@ -42,9 +42,11 @@ class StoredHistories:
             raise UnknownIdError(self.unknown(user))
         return history
 
-    def whole(self, user: object) -> tuple[Histories, Sequence[str]]:
-        """One row; and the ids of its items that the snapshot lacks, which are numbered on."""
-        return self.require(user).as_one_row(), ()
+    def whole(self, user: object) -> Held:
+        from alsoliked.likes.matrix_builder import rows_of  # It loads Numba.
+
+        history = self.require(user)
+        return Held(history.as_one_row(), rows_of(self.likes, np.array([history.user])), ())
 
     def newly_had(self, item: int) -> list[int]:
         """The snapshot's users who have had an item since it was made."""

@@ -46,19 +46,19 @@ class Request:
 
     def why_short(self, found: int) -> list[str]:
         plan, query, history = self.plan, self.plan.query, self.history
-        own = [(self.basket, "as they are in the basket")]
+        own = [(self.basket, "in the basket")]
         if self.excluded is not None:
             own.append((self.excluded.indices, "by this user's `exclude`"))
         if query.repeats == "exclude":
-            own.append((history.histories.seen.row(history.row), "as the user has had them"))
+            own.append((history.histories.seen.row(history.row), "that the user has had"))
         else:
-            own.append((history.as_one_row().unwanted().indices, "as the user disliked them"))
+            own.append((history.as_one_row().unwanted().indices, "that the user disliked"))
         if query.fills(by_default=True):
-            rest = "as nobody likes them"
+            rest = "that nobody likes"
         elif query.source == "repeat":
-            rest = "as the user has not had them, and `repeats` is only"
+            rest = "that the user has not had (`repeats`)"
         else:
-            rest = "as nothing leads to them, and `fill` is off"
+            rest = "that no like leads to (`fill` is off)"
         notices = why_short(plan, found, "item", rest, *own)
         if self._lacks_new_items():
             notices.insert(0, "Items that nobody has had are recommended only with `text` above 0.")

@@ -36,5 +36,5 @@ def why_short(
 
 def _cause(rule: str, noun: str) -> str:
     if rule == "withheld":
-        return "as hidden" if noun == "item" else "as erased"
+        return "hidden" if noun == "item" else "erased"
     return "by a `boost` of 0" if rule == "boost" else f"by `{rule}`"

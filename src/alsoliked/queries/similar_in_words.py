@@ -59,8 +59,10 @@ def similar_lists(
 def _lengthened(found: Neighbours, more: Rows, depth: int) -> Neighbours:
     """The added entries have no users in common."""
     first = found.rows
-    listed = pair_keys(first.owners(), first.indices)
-    more = more.keep(~np.isin(pair_keys(more.owners(), more.indices), listed))
+    going_on = np.flatnonzero(more.sizes())
+    before, after = (each.take(going_on) for each in (first, more))
+    listed, offered = (pair_keys(each.owners(), each.indices) for each in (before, after))
+    more = more.keep(~np.isin(offered, listed, assume_unique=True))
     shared = joined_rows(
         first._replace(value=found.shared), more._replace(value=np.zeros(len(more.indices), INDEX))
     ).value

@@ -32,11 +32,12 @@ class Tally:
         notices = [popular_rows(self.popular, self.rows)] if fills and self.rows else []
         if self.short:
             rules = [f"`{name}`" for name in RULES if name in plan.query.filters]
-            cause = f"{' and '.join(rules)} and the data leave" if rules else "the data leaves"
-            empty = f", and {self.empty:,} of those have no row at all" if self.empty else ""
+            allowed = f" and allowed by {' and '.join(rules)}" if rules else ""
+            found = "left to list" if fills else "linked to them by the data"
+            empty = f", of which {self.empty:,} with no row at all" if self.empty else ""
             notices.append(
-                f"Short lists: {self.short:,} of {self.lists:,}{empty}. There {cause} fewer than "
-                f"{plan.query.n:,} items; ask for one list alone to see why."
+                f"Short lists: {self.short:,} of {self.lists:,}{empty}. For those, fewer than "
+                f"{plan.query.end:,} items are {found}{allowed}. Ask for one alone to see why."
             )
         return notices
 

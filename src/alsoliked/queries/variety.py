@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from alsoliked.arrays import INDEX, Array, Rows, starts
 from alsoliked.errors import OptionError
+from alsoliked.kernels.processor import RUN
 from alsoliked.kernels.variety import varied_places
 from alsoliked.likes.index import ItemIndex
 from alsoliked.options.queries import VARIETY_WINDOW, Query
@@ -23,7 +24,8 @@ class Likeness:
     """Each item's words that another item has too, as the kernel takes them."""
 
     words: Rows
-    bits: Array
+    vocabulary: int  # Those are the commonest so many.
+    _spare: list[Array] = field(default_factory=list)
 
     @staticmethod
     def of(items: ItemIndex, words: Words | None) -> Likeness:
@@ -38,19 +40,23 @@ class Likeness:
                 "`variety` goes by the words of titles and categories, and there are none. Pass "
                 "`title_column` or a `catalogue`."
             )
-        rows, bits = rows._replace(value=weights).keep(is_shared), np.zeros(len(items), np.uint64)
-        np.bitwise_or.at(bits, rows.owners(), np.uint64(1) << (rows.indices % 64).astype(np.uint64))
-        return Likeness(rows, bits)
+        rows = Rows(rows.start, rows.indices, weights.astype(np.float32)).keep(is_shared)
+        return Likeness(rows, int(rows.indices.max(initial=0)) + 1)
 
     def varied(self, lists: Lists, query: Query, asked: Array | None) -> Lists:
         """From `query.depth` candidates to the picks up to the end of its page."""
         sizes = lists.rows.sizes()
         longest, start = int(sizes.max(initial=0)), starts(np.minimum(sizes, query.end))
         places = np.empty(start[-1], np.int64)
+        try:
+            above = self._spare.pop()
+        except IndexError:
+            above = np.zeros((self.vocabulary, RUN), np.float32)
+        shared = _NONE if lists.shared is None else lists.shared.astype(INDEX, copy=False)
         varied_places(
-            tuple(lists.rows), _NONE if lists.shared is None else lists.shared.astype(INDEX),
-            _NONE if asked is None else asked.astype(INDEX), tuple(self.words), self.bits,
-            query.variety, VARIETY_WINDOW, np.empty(longest), np.empty(longest, np.int64),
-            (start, places),
+            tuple(lists.rows), shared,
+            _NONE if asked is None else asked.astype(INDEX), tuple(self.words),
+            query.variety, VARIETY_WINDOW, above, np.empty(longest), (start, places),
         )  # fmt: skip
+        self._spare.append(above)
         return lists.at(start, places)

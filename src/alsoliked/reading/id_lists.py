@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -76,13 +75,10 @@ def read_id_table(data: Any, kind: str) -> IdTable:
 
 
 def _id_places(part: Part, chooser: Chooser, kind: str) -> list[int]:
-    """A wide table of ours has a column of items for each rank."""
     header = part.header or []
     if kind == "user" and (user := chooser.user_among(header)) is not None:
         return [user]
-    ranked = [
-        at for at, name in enumerate(header) if re.fullmatch(r"item\d+", usual_names.plain(name))
-    ]
+    ranked = [at for at, name in enumerate(header) if usual_names.is_ranked_item(name)]
     return ranked or [chooser.choose(part)["item"] if part.width > 1 else 0]
 
 

@@ -99,11 +99,12 @@ class Comparer:
         own = formulas.row_terms(self.similarity, self.stats, self.totals)
         return np.stack([*own, self._norms.each]), formulas.shape(self.similarity)[:2]
 
-    def scores(self, rows: Any, others: Array, shared: Array) -> Array:
-        """The scores that a stored table left out."""
+    def scores(self, rows: Array, found: Neighbours) -> Array:
+        """For some rows' neighbours, the scores that a stored table left out."""
         (offsets, scales, norms), shape = self.terms
-        counts = shared.astype(np.float64)
-        return formula(counts, counts, norms[others], (offsets[rows], scales[rows], *shape))  # type: ignore[arg-type, return-value]
+        counts, sizes = found.shared.astype(np.float64), found.rows.sizes()
+        terms = offsets[rows].repeat(sizes), scales[rows].repeat(sizes), *shape
+        return formula(counts, counts, norms.take(found.rows.indices), terms)  # type: ignore[arg-type, return-value]
 
     def few_scores(self, row: int, others: list[int], shared: list[int]) -> list[float]:
         """The same for one row, where NumPy's calls would cost more than the arithmetic."""

@@ -78,8 +78,7 @@ class NeighbourTable:
             return side.comparer.best(side.rows, rows, count, blocked, threads=1)
         found = _allowed_tops(stored, rows, count, blocked)
         if found.rows.value is None:
-            owners = rows[found.rows.owners()]
-            scores = side.comparer.scores(owners, found.rows.indices, found.shared)
+            scores = side.comparer.scores(rows, found)
             found = Neighbours(found.rows._replace(value=scores), found.shared)
         # A stored row that is shorter than the table's depth holds every neighbour there is.
         short = (stored.rows.sizes(rows) == self.depth) & (found.rows.sizes() < count)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +18,7 @@ from alsoliked.likes.pairs import merged_pairs, stacked_events
 from alsoliked.likes.spellings import key_of
 from alsoliked.queries.histories import History, StoredHistories
 from alsoliked.queries.lookup import refuse_title
+from alsoliked.results.history import Held
 from alsoliked.snapshot import Snapshot
 from alsoliked.store.logged_rows import Row
 from alsoliked.training.update import logged_additions
@@ -68,11 +69,11 @@ class RecentHistories(StoredHistories):
         index, waiting = self.likes.users.find(name), self.pending[name]
         made_from, overlay = self._overlays.get(name, ((), None))
         if overlay is None or made_from is not waiting:
-            overlay, _ = self._overlaid(name, waiting, keeps_new=False)
+            overlay = self._overlaid(name, waiting, keeps_new=False).history
             self._overlays[name] = waiting, overlay
         return History(overlay, 0, index)
 
-    def whole(self, user: object) -> tuple[Histories, Sequence[str]]:
+    def whole(self, user: object) -> Held:
         name = self.user_id(user)
         if waiting := self.pending.get(name):
             return self._overlaid(name, waiting, keeps_new=True)
@@ -115,10 +116,8 @@ class RecentHistories(StoredHistories):
         text = id_text(given)
         return without_point(text) if self.snapshot.summary.has_numbers_for(index.kind) else text
 
-    def _overlaid(
-        self, name: str, waiting: Waiting, keeps_new: bool
-    ) -> tuple[Histories, list[str]]:
-        """One user's stored rows, merged with some events; and the ids that are new, as in `whole`.
+    def _overlaid(self, name: str, waiting: Waiting, keeps_new: bool) -> Held:
+        """One user's stored rows, merged with some events.
 
         An item that is new to the snapshot has no neighbours until the next refresh.
         """
@@ -133,9 +132,9 @@ class RecentHistories(StoredHistories):
         item = index[new.item]
         both = stacked_events(old, replace(new, item=item.astype(INDEX)).take(item >= 0))
         if len(both) == len(old):
-            return self.likes.histories.of_users(np.array([user])), unknown
+            return Held(self.likes.histories.of_users(np.array([user])), both, unknown)
         had, codes = np.unique(both.item, return_inverse=True)
         nobody = np.zeros(len(both), INDEX)
         events = Events(new.users[:1], arrow(had), nobody, codes.astype(INDEX), both.values)
         values = merged_pairs(events).values
-        return Histories.of(one_row(had), values, replace(rules, scale=scale)), unknown
+        return Held(Histories.of(one_row(had), values, replace(rules, scale=scale)), both, unknown)

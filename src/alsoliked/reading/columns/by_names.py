@@ -35,6 +35,8 @@ class Naming:
             tiers = self._named(role)
             if role == "time":
                 tiers = self._where(tiers, lambda values: not value_shapes.are_clock_times(values))
+            if role == "title" and self.catalogue:  # A `product` may be a parent's number.
+                tiers[3:] = self._where(tiers[3:], lambda each: not value_shapes.are_numbers(each))
             tiers = by_values.beside_item(self.part, tiers, item, role)
             self._settle(role, by_values.narrowed(tiers, lambda at: bool(self.part.values(at))))
         if self.catalogue:
@@ -75,6 +77,9 @@ class Naming:
             ids = [place for place in ids if not any(place in tier for tier in named)]
         if self.catalogue or "user" in self.chosen or any(named):
             titles = self._named("title", 3)
+        if "parent" in self.chosen:  # Then a variant or a copy is just what is wanted.
+            self._settle("item", by_values.filled(self.part, [*named, ids]))
+            return False
         if self.catalogue:  # Its ids are in one row each, and must be those of the events.
             self._settle("item", by_values.filled(self.part, [*named, ids, *titles]))
         else:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -78,7 +78,8 @@ class Chooser:
         return usual_names.plain(name) in wanted - {""} and not name.strip().isdigit()
 
     def knows(self, name: str) -> bool:
-        return self._is_named(name) or usual_names.is_known(name, self.catalogue)
+        is_of_a_list = self.ids_only and usual_names.is_of_an_id_list(name)
+        return is_of_a_list or self._is_named(name) or usual_names.is_known(name, self.catalogue)
 
     def is_surely_a_name(self, name: str) -> bool:
         """Whether a known word could hardly be the title of an item."""
@@ -195,7 +196,7 @@ class Chooser:
         is_a_guess = not self.catalogue and "item" not in self.given
         if is_a_guess and orders.is_of_the_order(part, chosen.get("item")):
             del chosen["item"]
-        if "parent" in chosen and _has_only_parents(part, chosen, self.given):
+        if "parent" in chosen and "item" not in chosen:  # The table has no variants.
             chosen["item"] = chosen["parent"]
         roles = (*self.roles, "category", "parent")
         return {role: place for role in roles if (place := chosen.get(role)) is not None}
@@ -272,13 +273,6 @@ class Chooser:
                     f"The model was fitted with {quoted(column)} as the user, and {part.name} has "
                     f"no such column. {listing(part)} Choose with `user_column`."
                 )
-
-
-def _has_only_parents(part: Part, chosen: Chosen, given: Collection[str]) -> bool:
-    """Whether a table has no ids of variants. Its titles are none."""
-    item = chosen.get("item")
-    is_title = item is not None and any(usual_names.candidates("title", [part.name_of(item)], True))
-    return item is None or (is_title and "item" not in given)
 
 
 def labels(part: Part, chosen: dict[str, int]) -> dict[str, str | int]:

@@ -111,6 +111,8 @@ def candidates(
     if role == "title" and not catalogue and _matching(_REVIEW_TEXT, header):
         tiers = [tier for tier in tiers if tier != _TITLE]  # It is the review's own title.
     found = [_matching(tier, header) for tier in tiers]
+    if role == "title" or catalogue:  # A StockCode is an item's, but its stock is an amount.
+        found = [[place for place in tier if not is_stock(header[place])] for tier in found]
     if any("." in name for name in header):  # By the last step of a path, or by the last two.
         last, last_two = (
             [".".join(name.split(".")[-steps:]) for name in header] for steps in (1, 2)
@@ -168,6 +170,15 @@ def is_stock(name: str) -> bool:
     return bool(
         re.fullmatch(f"(qty|quantity|units)?({level})(qty|quantity|level|count)?", plain(name))
     )
+
+
+def is_ranked_item(name: str) -> bool:
+    """As in a wide table of ours, which has a column of items for each rank."""
+    return bool(re.fullmatch(r"item\d+", plain(name)))
+
+
+def is_of_an_id_list(name: str) -> bool:
+    return is_usual("user", name) or is_stock(name) or is_ranked_item(name)
 
 
 def is_usual(role: str, name: str) -> bool:

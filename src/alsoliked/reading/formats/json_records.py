@@ -52,6 +52,8 @@ def json_part(chunks: Iterator[bytes], name: str, chooser: Chooser, skip_bad_row
         return records_part(list(islice(elements, _FIELD_RECORDS)), name, chooser, elements)
     first, *rest = re.split(rb"\s*[\r\n]\s*", head.strip()[:MAX_LINE_BYTES], maxsplit=1)
     follows = bool(rest) and rest[0].startswith(b"{") and not first.endswith((b"[", b":"))
+    if first.endswith(b"},") and first.count(b"{") > first.count(b"}"):
+        follows = False  # One object, with a list that has a record on each line.
     whole = bool(rest) and first.endswith(b"}") and first.count(b"{") == first.count(b"}")
     if follows or whole or first.startswith(b"{'"):
         return laid_out(_lines_part(line_blocks(chunks, name), name, skip_bad_rows), chooser)

@@ -131,6 +131,8 @@ def _has_records(row: Any) -> bool:
 
 def mapping_part(mapping: Mapping[Any, Any], name: str, chooser: Chooser) -> Part:
     """`user -> items`, `user -> {item: rating}`, `column -> values`, or `item -> title`."""
+    if chooser.ids_only and mapping.keys() == {"results", "notices"}:  # Our own output.
+        return records_part(mapping["results"], name, chooser)
     values = [_listed(value) for value in mapping.values()]
     lists = [value for value in values if isinstance(value, list)]
     wrapped = [each for each in lists if each and isinstance(each[0], Mapping)]
