@@ -51,7 +51,7 @@ def test_conditions(shop, where, expected):
     ("options", "message"),
     [
         ({"where": "price<5"}, "no attribute 'price'.*Try 'Unit Price'"),
-        ({"where": "brand<5"}, "'brand' holds words such as"),
+        ({"where": "brand<5"}, "'brand' holds values such as"),
         ({"where": "stock<few"}, "compares 'Stock' with 'few'"),
         ({"where": "stock>0 and brand=Acme"}, "each condition on its own"),
         ({"where": "brand=Acme and stock>0"}, "each condition on its own"),
@@ -70,9 +70,44 @@ def test_a_mistake_is_named(shop, options, message):
         shop.recommend("Asha", **options)
 
 
+@pytest.mark.parametrize(
+    ("values", "where", "expected"),
+    [
+        (["RTX 3060", "GTX 3060"], "x=RTX 3060", "Dune"),
+        (["15.00 USD", "EUR 30"], "x<20", "Dune"),
+        (["N/A", "red"], "x!=blue", "Emma"),
+        (["summer, gift", "gifts"], "x=gift", "Dune"),
+        (["summer,gift", "Shop > Gift"], "x=gift", "Dune Emma"),
+        (["Smith, J", "Smith, K"], "x=Smith, J", "Dune"),
+        (["2,5", "2"], "x=2", "Emma"),
+        (["Straße", "Gasse"], "x=STRASSE", "Dune"),
+        (["1.299,00", "1.200", "15"], "x>20", "Dune Emma"),
+        (["45500", "45000"], "x>=2024-06-01", "Dune"),
+        (["1.299 €", "15 €"], "x<20", "could have decimals or thousands"),
+        (["3", "15"], "x<2024-06-01", "needs dates"),
+    ],
+)
+def test_values_as_people_write_them(values, where, expected):
+    listed = [
+        {"item": book, "x": each}
+        for book, each in zip(["Dune", "Emma", "Hamlet"], values, strict=False)
+    ]
+    model = alsoliked.fit(FIVE, catalogue=listed)
+    if expected[0].isupper():
+        assert ids(model.popular(where=where)) == expected.split()
+    else:
+        with pytest.raises(alsoliked.OptionError, match=expected):
+            model.popular(where=where)
+
+
+def test_a_stock_list_is_not_taken_for_events(five, write):
+    with pytest.raises(alsoliked.DataError, match="give it as the `catalogue`"):
+        five.update(write("book,stock\nDune,0\nEmma,4\n"))
+
+
 def test_a_value_that_nothing_has_and_words_among_numbers_get_notices(shop):
     assert "Did you mean 'Acme'" in shop.popular(where="brand!=Acmee").notices[0]
-    assert "'ask us' count as no value" in shop.popular(where="stock>0").notices[0]
+    assert "'ask us' count as none" in shop.popular(where="stock>0").notices[0]
 
 
 SIGNS = {"<": operator.lt, ">=": operator.ge, "!=": operator.ne}
@@ -153,14 +188,20 @@ def test_attributes_in_every_output(cli, write, tmp_path):
     assert first.endswith(""",2.50,"0141",7,"'=1+1\"""")
 
 
+def test_a_dict_of_columns_is_a_catalogue():
+    model = alsoliked.fit(FIVE, catalogue={"item": ["Dune", "Emma"], "price": [9, 2]})
+    assert ids(model.popular(where="price<5")) == ["Emma"]
+
+
 def test_a_stock_column_is_no_title(write):
     model = alsoliked.fit(FIVE, catalogue=write("StockCode,stock,product\nDune,4,17\nEmma,0,18\n"))
     assert (model.info()["attributes"], model.popular(1)[0].title) == (["stock", "product"], None)
 
 
-def test_orders_as_a_catalogue_leave_no_customer_in_the_model(write, tmp_path):
-    orders = write("customer,item,price,address\nAsha,Dune,3,9 Elm Row\nBen,Dune,4,1 Oak Way\n")
-    model = alsoliked.fit(orders, catalogue=orders)
+@pytest.mark.parametrize("user", ["customer", "wer"])
+def test_orders_as_a_catalogue_leave_no_customer_in_the_model(write, tmp_path, user):
+    orders = write(f"{user},item,price,note\nAsha,Dune,3,9 Elm Row\nBen,Dune,4,1 Oak Way\n")
+    model = alsoliked.fit(orders, catalogue=orders, user_column=user)
     model.forget("Asha").save(tmp_path / "model")
     assert model.popular(attributes="price").attributes == [{"price": 4}]
     content = (tmp_path / "model").read_bytes()

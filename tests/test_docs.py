@@ -60,6 +60,7 @@ def shop(tmp_path, monkeypatch):
         "stock.csv": [["StockCode", "stock"], *([code, 1] for code in codes)],
         "loans.csv": [["borrowernumber", "barcode", "biblionumber", "title", "issuedate"], *loans],
     }
+    (tmp_path / "fees.txt").write_text("POST\nM\n")
     for name, table in tables.items():
         with open(name, "w", newline="") as file:
             csv.writer(file).writerows(table)

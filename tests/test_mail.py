@@ -70,13 +70,48 @@ def test_a_dict_is_refused_where_there_is_no_user(five):
 
 def test_a_stock_column_in_only_is_heeded(five, write):
     rows = {"sku": ["Dune", "Emma", "Hamlet"], "In stock": [3, 0, None]}
-    for table in (pd.DataFrame(rows), write("sku;available\nDune;yes\nEmma;no\nHamlet;\n")):
+    for table in (
+        pd.DataFrame(rows),
+        write("sku;available\nDune;yes\nEmma;no\nHamlet;\n"),
+        [{"sku": book, "Qty": left} for book, left in zip(*rows.values(), strict=True)],
+    ):
         found = five.popular(2, only=table)
         assert ids(found) == ["Dune", "Hamlet"]
         assert "use `where`" in found.notices[0]
 
 
-def test_a_wide_table_has_every_rank_in_every_block(cli):
+def test_wide_blocks_have_the_same_columns_and_no_words_in_their_reasons(monkeypatch):
+    monkeypatch.setattr(
+        "alsoliked.queries.bulk.blocks_of",
+        lambda costs, *_: [(at, at + 1) for at in range(len(costs))],
+    )
+    model = alsoliked.fit(FIVE, catalogue={"Emma": "Austen 1", "Persuasion": "Austen 2"}, text=1)
+    blocks = list(model.recommendation_blocks(3, wide=True, reasons=None))
+    assert len(blocks) == 5 and all(each.schema == blocks[0].schema for each in blocks)
+    assert blocks[0]["because_1"][0].as_py() == "because you liked Austen 1 and Dune"
+
+
+@pytest.mark.parametrize(
+    "exclude",
+    [
+        [{"item": "Persuasion"}],
+        {"item": ["Persuasion"]},
+        {"Asha": "Persuasion"},
+        {"Asha": ["Persuasion"], "reader": [], "movie": []},
+        [{"user": "Asha", "item_1": "Persuasion", "score_1": 0.5}],
+    ],
+)
+def test_records_and_columns_are_told_from_users(five, exclude):
+    assert ids(five.recommend("Asha", 1, exclude=exclude)) == ["Hamlet"]
+
+
+def test_a_files_name_is_not_taken_for_an_id(five, cli):
+    with pytest.raises(alsoliked.OptionError, match="pathlib"):
+        five.all_recommendations(exclude="week-1.csv")
+    assert "--only-file" in cli.refusal("popular", FIVE_FILE, "--only", "stock.txt")
+
+
+def test_a_wide_table(cli):
     model = alsoliked.fit(FIVE)
     asha, ben, *_ = model.all_recommendations(3, reasons=1, wide=True).to_pylist()
     assert (asha["item_3"], asha["because_1"]) == ("Ulysses", "because you liked Emma")
@@ -115,7 +150,10 @@ def test_a_run_counts_popular_rows_and_short_lists(cli, tmp_path):
         (lambda m: m.recommend("Asha", repeats="only"), "3 that the user has not had"),
         (lambda m: m.recommend("Asha", offset=3), "ends before the `offset` of 3"),
         (lambda m: m.similar_items("Dune"), "1 asked about; 1 with no user in common."),
-        (lambda m: m.similar_users("Asha"), "of 5 users: 1 asked about; 1 with no item in common."),
+        (
+            lambda m: m.similar_users("Asha"),
+            "Users left out: 1 asked about; 1 with no item in common.",
+        ),
         (lambda m: m.popular(boost={"Dune": 0}), "1 by a `boost` of 0."),
         (lambda m: m.popular(), "There are no more items."),
         (lambda m: m.audience("Dune"), "3 who had it already."),

@@ -30,7 +30,7 @@ def test_excluding_low_scorers_leaves_a_full_list(five):
 def test_a_short_list_is_not_padded(five):
     found = five.recommend("Asha", 5, only=["Hamlet", "Ulysses"])
     assert items(found) == ["Hamlet", "Ulysses"]
-    assert found.notices == ["Found 2 of the 5 asked for.", "Left out, of 5 items: 3 by `only`."]
+    assert found.notices == ["Found 2 of the 5 asked for.", "Items left out: 3 by `only`."]
 
 
 def test_a_shorter_list_is_a_prefix_of_a_longer():

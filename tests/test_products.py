@@ -4,7 +4,7 @@ import random
 
 import pytest
 from serving import Service
-from support import EXPORTS, FIVE, answers, ids, random_events
+from support import EXPORTS, FIVE, FIVE_FILE, answers, ids, random_events
 
 import alsoliked
 
@@ -94,6 +94,47 @@ def test_an_unlisted_copy_is_not_taken_for_the_title_of_its_number():
     assert (ids(model.history("Asha")), model.info()["dropped_because"]) == ([2], {"no parent": 1})
 
 
+def test_copies_stay_numbered_apart_after_an_erasure(tmp_path):
+    copies = [{"item": copy, "work": work} for copy, work in {1: 1, 2: 1, 3: 2, 4: 3, 5: 3}.items()]
+    loans = [{"user": 1, "item": copy, "time": 1e9} for copy in (1, 3)]
+    model = alsoliked.fit(loans, catalogue=copies, parent_column="work")
+    model.forget(items=2).save(tmp_path / "model")
+    assert ids(alsoliked.load(tmp_path / "model").update(loans).history(1)) == [1]
+
+
+def test_a_variant_in_another_case_is_the_same():
+    listed = [{"item": "SHIRT-S", "style": "SHIRT", "stock": 1}]
+    model = alsoliked.fit(
+        {"a": ["SHIRT-S"]}, catalogue=listed, parent_column="style", ignore_case=True
+    )
+    assert not model.update(catalogue=[{"item": "shirt-s", "stock": 0}]).popular(where="stock>0")
+
+
+def test_whole_numbers_stay_so_where_a_parent_is_blank():
+    listed = [{"item": 101, "style": 9}, {"item": 5, "style": None}]
+    assert ids(alsoliked.fit({1: [101, 5]}, catalogue=listed, parent_column="style").popular()) == [
+        5,
+        9,
+    ]
+
+
+def test_a_woocommerce_parent_with_no_sku(write):
+    rows = (
+        "ID,Type,SKU,Name,Parent,Stock\n105,variable,,Scarf,,\n"
+        "106,variation,RED,Scarf - Red,id:105,0\n107,variation,BLUE,Scarf - Blue,id:105,2\n"
+    )
+    model = alsoliked.fit({"a": ["RED"]}, catalogue=write(rows), parent_column="Parent")
+    found = model.popular(where="stock>0", attributes="variant")
+    assert (found[0].title, found.attributes) == ("Scarf", [{"variant": "BLUE"}])
+
+
+def test_one_variants_price_is_not_the_others(write):
+    rows = "sku,style,size,Sale price,Vendor\ns,shirt,S,9,Moss\nm,shirt,M,,\n"
+    model = alsoliked.fit({"a": ["s"]}, catalogue=write(rows), parent_column="style")
+    found = model.popular(where="size=M", attributes=["sale price", "vendor"])
+    assert found.attributes == [{"Sale price": None, "Vendor": "Moss"}]
+
+
 def test_the_parent_0_is_none():
     rows = [(10, 0, "Shirt"), (11, 10, "Shirt - S"), (12, 10, "Shirt - M"), (20, 0, "Cap")]
     listed = [dict(zip(("id", "post_parent", "name"), row, strict=True)) for row in rows]
@@ -111,17 +152,22 @@ def test_a_missing_column_and_a_moved_variant_are_named(write, shop):
 
 
 def test_an_erased_product_does_not_come_back_as_its_variants(shop, write, tmp_path):
-    erased = shop.forget(items="shirt-l")
-    erased.save(tmp_path / "model")
-    assert b"shirt" not in (tmp_path / "model").read_bytes().lower()
+    erased, listed = shop.forget(items="shirt-l"), write(PRODUCTS, "products.csv")
+    for model in (
+        erased,
+        erased.update(catalogue=listed),
+        erased.update(write(ORDERS), catalogue=listed),
+    ):
+        model.save(tmp_path / "model")
+        assert b"shirt" not in (tmp_path / "model").read_bytes().lower()
     assert ids(erased.update(write(ORDERS)).popular()) == ["sock", "cap"]
 
 
 def test_copies_in_a_librarys_export():
     path = EXPORTS / "koha-issues.csv"
-    model = alsoliked.fit(path, item_column="barcode", parent_column="biblionumber")
+    model = alsoliked.fit(path, parent_column="biblionumber")
     assert answers(model) == answers(alsoliked.fit(path))
-    assert model.info()["variants"] > model.info()["items"]
+    assert model.similar_items("00034010") == model.similar_items("2")
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -149,7 +195,18 @@ def test_an_ignored_item_is_in_no_measurement_and_no_catalogue():
         model.similar_items("Dune")
 
 
-def test_a_wrong_id_to_ignore_is_named():
+def test_a_file_of_ids_to_ignore(cli, write):
+    found = cli.json(
+        "info", FIVE_FILE, "--ignore", "Dune", "--ignore-file", write("Emma\nHamlet\n")
+    )
+    assert (found["items"], sorted(found["settings"]["ignore"])) == (2, ["Dune", "Emma", "Hamlet"])
+
+
+def test_a_wrong_id_to_ignore_is_named(shop):
+    with pytest.warns(alsoliked.Notice, match="leaves out all of 'shirt'"):
+        assert "shirt" not in ids(shop.update(ignore="shirt-s").popular())
+    with pytest.raises(alsoliked.OptionError, match="none are given"):
+        shop.update(ignore="cap", title_column="name")
     with pytest.warns(alsoliked.Notice, match="No row has the item 'post'"):
         alsoliked.fit(FIVE, ignore="post")
     with pytest.raises(alsoliked.OptionError, match="'Sand' is the title of 'Dune'"):

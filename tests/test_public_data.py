@@ -68,6 +68,12 @@ def test_amazon_and_movielens_neighbours(public, cli):
         assert ["{item} {shared}/{union}".format(**each) for each in found] == expected
 
 
+def test_variety_ends_the_page_of_five_jumbo_bags(public):
+    model = alsoliked.fit(public / "retail/online-retail.csv.gz", ignore_case=True)
+    plain, varied = (model.similar_items("85099B", 5, variety=each) for each in (0, 0.5))
+    assert [sum("JUMBO" in each.title for each in page) for page in (plain, varied)] == [5, 0]
+
+
 @pytest.mark.parametrize("min_shared", [1, 3])
 @pytest.mark.parametrize(
     ("similarity", "name"), [("jaccard", "jac"), ("count", "count"), ("lift", "lift")]

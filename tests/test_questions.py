@@ -9,6 +9,7 @@ from support import FIVE, FIVE_FILE, assert_same, ids, random_model
 import alsoliked
 
 
+@pytest.mark.filterwarnings("ignore::alsoliked.Notice")
 @pytest.mark.parametrize("seed", range(20))
 def test_explain_agrees_with_recommend_on_every_item(seed):
     chance, model = random.Random(seed), random_model(seed)
@@ -65,6 +66,7 @@ def test_explain_agrees_with_recommend_on_every_item(seed):
         ("Fay", "Ulysses", {"n": 2}, "no likes to go on, and it is not popular enough"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:There is no user 'Fay'")
 def test_why_not(user, item, options, why_not):
     listed = [{"item": "Hamlet", "price": 9}, {"item": "Sanditon", "price": 1}]
     model = alsoliked.fit(
@@ -76,6 +78,8 @@ def test_why_not(user, item, options, why_not):
 
 def test_explain_gives_a_rank_past_the_page_and_prints_its_parts(five, cli):
     assert five.explain("Asha", "Ulysses", 1).rank == 3
+    with pytest.warns(alsoliked.Notice, match="no user 'Ashaa'"):
+        assert five.explain("Ashaa", "Dune").source == "popular"
     shown = cli("explain", FIVE_FILE, "Asha", "Persuasion").out
     assert "rank 1 and the score 0.9167" in shown and "Emma  0.6667" in shown
     assert "rank 1" in cli("explain", FIVE_FILE, "Emma", "--basket", "Dune").out

@@ -182,6 +182,14 @@ def places_in_runs(column: Array) -> Array:
     return np.arange(len(column)) - np.repeat(firsts, run_sizes(firsts, len(column)))
 
 
+def last_rows(group: Array, groups: int, wanted: Array | None = None) -> Array:
+    """For each group, the last of its rows that is marked; -1 if it has none."""
+    rows = np.arange(len(group)) if wanted is None else np.flatnonzero(wanted)
+    last = np.full(groups, -1)
+    np.maximum.at(last, group[rows], rows)
+    return last
+
+
 def pair_keys(one: Array, other: Array) -> Array:
     """A number for each pair of indices, which sorts by the first and then the second."""
     return one.astype(np.int64) << 32 | other

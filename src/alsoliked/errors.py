@@ -1,5 +1,8 @@
 """The errors that a user can cause, and the one warning."""
 
+import warnings
+from collections.abc import Iterable
+
 
 class Error(Exception):
     """Base of every error that bad input, options or files can cause."""
@@ -27,3 +30,9 @@ class LimitError(Error):
 
 class Notice(UserWarning):
     """Something that went through, but may not be what was meant. Commands print it."""
+
+
+def warn_of(notices: Iterable[str]) -> None:
+    """For a result that has no place for its notices."""
+    for notice in notices:
+        warnings.warn(notice, Notice, stacklevel=3)

@@ -9,7 +9,7 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from alsoliked.errors import FileError, OptionError
+from alsoliked.errors import FileError, OptionError, warn_of
 from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.ids import Id
 from alsoliked.options.queries import Method, Repeats, query_of
@@ -224,7 +224,9 @@ class Model:
         >>> model.explain("Asha", "Hamlet").rank, model.explain("Asha", "Dune").why_not
         (2, 'The user has had it already.')
         """
-        return self._source.engine_for(user).explain(user, item, basket, query_of(locals()))[0]
+        found = self._source.engine_for(user).explain(user, item, basket, query_of(locals()))
+        warn_of(found.notices)
+        return found[0]
 
     @takes_options
     def audience(

@@ -9,7 +9,7 @@ import click
 
 from alsoliked.errors import OptionError
 from alsoliked.options.entry import Option
-from alsoliked.options.kinds import Choice, Flag, IdList, Kind, Whole
+from alsoliked.options.kinds import Choice, Flag, IdList, KeptIds, Kind, Whole
 from alsoliked.options.reading import READ_OPTIONS
 from alsoliked.options.settings import SETTINGS
 from alsoliked.options.signatures import ALL_OPTIONS
@@ -50,7 +50,7 @@ def click_options(options: Iterable[Option]) -> list[click.Parameter]:
     made: list[click.Parameter] = []
     for option in options:
         made.append(_click_option(option))
-        if isinstance(option.kind, IdList):
+        if isinstance(option.kind, IdList | KeptIds):
             made.append(_file_option(option))
     return made
 
@@ -84,7 +84,12 @@ def _click_option(option: Option) -> click.Option:
 
 def _file_option(option: Option) -> click.Option:
     def keep(context: click.Context, parameter: click.Parameter, paths: tuple[str, ...]) -> None:
-        if paths:
+        if paths and isinstance(option.kind, KeptIds):
+            from alsoliked.reading.id_lists import read_id_table
+
+            for path in paths:
+                _keep(context.obj, option.name, read_id_table(path, "item").ids.to_pylist())
+        elif paths:
             _keep(context.obj, option.name, list(map(Path, paths)))
 
     return click.Option(

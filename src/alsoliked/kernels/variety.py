@@ -26,7 +26,7 @@ def _put(words: Weighted, item: int, factor: float, above: Array, column: int) -
 
 
 @inline_step
-def _end_of_sort(scores: Array, shared: Array, top: int, end: int) -> int:
+def _end_of_tier(scores: Array, shared: Array, top: int, end: int) -> int:
     """Items alike only in words follow those with users in common, and fillers come last."""
     for place in range(top + 1, end):
         if isnan(scores[place]) != isnan(scores[top]):
@@ -91,7 +91,7 @@ def varied_places(
             while likeness[top - first] == _PICKED:
                 top += 1
             if top >= end:
-                end, top_score = _end_of_sort(scores, shared, top, last), scores[top]
+                end, top_score = _end_of_tier(scores, shared, top, last), scores[top]
             full_score = min(top_score, _MOST_LEAD * scores[top])
             reach = min(end, first + window + picked)
             best = _next_pick(lists, first, top, reach, full_score, words, variety, above, likeness)

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
-from alsoliked.arrays import Array
+from alsoliked.arrays import Array, last_rows
 from alsoliked.likes.ids import Column
+from alsoliked.likes.spellings import keys_of
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,11 @@ def name_key(name: str) -> str:
 
 
 def with_newer_rows(
-    old: Attributes | None, items: pa.Array, variants: pa.Array, columns: Mapping[str, pa.Array]
+    old: Attributes | None,
+    items: pa.Array,
+    variants: pa.Array,
+    columns: Mapping[str, pa.Array],
+    ignore_case: bool,
 ) -> Attributes | None:
     """A newer value replaces the older, even if it is blank. A null leaves that as it was.
 
@@ -51,18 +57,18 @@ def with_newer_rows(
     items = pa.concat_arrays([old.items.arrow, items])
     variants = pa.concat_arrays([old.variants.arrow, variants])
     is_own = pc.equal(variants, "")
-    ids = np.asarray(pc.if_else(is_own, items, variants).dictionary_encode().indices)
+    ids = np.asarray(
+        keys_of(pc.if_else(is_own, items, variants), ignore_case).dictionary_encode().indices
+    )
     keys = pa.array(2 * ids.astype(np.int64) + is_own.to_numpy(False)).dictionary_encode()
     group, groups = np.asarray(keys.indices), len(keys.dictionary)
-
-    def last_of(marks: Array) -> Array:
-        last = np.full(groups, -1)
-        np.maximum.at(last, group[marks], np.flatnonzero(marks))
-        return last
+    last_of = partial(last_rows, group, groups)
 
     older = {name_key(name): column.arrow for name, column in old.columns.items()}
     newer = {name_key(name): column for name, column in columns.items()}
-    names = {name_key(name): name for name in (*old.columns, *columns, *old.columns)}
+    names: dict[str, str] = {}
+    for name in (*old.columns, *columns):
+        names.setdefault(name_key(name), name)  # A column keeps its first spelling.
     merged, is_new = {}, np.arange(len(items)) >= first_new
     for key, name in names.items():
         sizes = ((older, first_new), (newer, len(items) - first_new))
@@ -73,5 +79,5 @@ def with_newer_rows(
         filled, stated = last_of(is_filled & is_new), last_of(values.is_valid().to_numpy(False))
         rows = np.where(filled >= 0, filled, stated)
         merged[name] = Column.of(values.take(pa.array(rows, mask=rows < 0)).fill_null(""))
-    last = last_of(np.ones(len(items), bool))
+    last = last_of()
     return Attributes(Column.of(items.take(last)), Column.of(variants.take(last)), merged)

@@ -17,7 +17,7 @@ def united_ids(known: pa.Array, more: pa.Array) -> tuple[pa.Array, Array]:
     if pa.types.is_integer(ids.type) or len(ids) == len(known):
         return ids, places
     fresh = ids[len(known) :]
-    bare = pc.replace_substring_regex(fresh, r"^(-?[0-9]+)\.0+$", r"\1")
+    bare = without_points(fresh)
     pointed = pc.replace_substring_regex(fresh, r"^(-?[0-9]+)$", r"\1.0")
     other = pc.if_else(pc.equal(bare, fresh), pointed, bare)
     if other.equals(fresh):
@@ -57,14 +57,18 @@ def places_among(known: pa.Array, ids: pa.Array) -> Array:
     """For each id, the place of its first equal among the known ones, or -1. 7.0 equals 7."""
     import pyarrow.compute as pc
 
-    def bare(each: pa.Array) -> pa.Array:
-        return pc.replace_substring_regex(each, r"^(-?[0-9]+)\.0+$", r"\1")
-
     known, ids = as_text(known), as_text(ids)
     places = pc.index_in(ids, known)
     if places.null_count and any(ord(".") in bytes_of(each) for each in (known, ids)):
-        places = pc.coalesce(places, pc.index_in(bare(ids), bare(known)))
+        places = pc.coalesce(places, pc.index_in(without_points(ids), without_points(known)))
     return np.array(places.fill_null(-1), np.int64)
+
+
+def without_points(ids: pa.Array) -> pa.Array:
+    """7 for 7.0, in a column of text."""
+    import pyarrow.compute as pc
+
+    return pc.replace_substring_regex(ids, r"^(-?[0-9]+)\.0+$", r"\1")
 
 
 def as_text(ids: pa.Array) -> pa.Array:

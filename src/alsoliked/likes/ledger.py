@@ -60,7 +60,7 @@ class Ledger:
             title_counts = joined_title_counts(self.title_counts, title_counts)
         return Ledger(events, title_counts or self.title_counts, self.catalogue, self.variants)
 
-    def with_catalogue(self, listing: Listing) -> Ledger:
+    def with_catalogue(self, listing: Listing, ignore_case: bool) -> Ledger:
         """With the rows of a catalogue.
 
         A first one that has none of the items is a mistake, unless all of it may well be new.
@@ -91,7 +91,9 @@ class Ledger:
         if self.catalogue:
             catalogue = joined_catalogues(self.catalogue, catalogue, len(items))
         ids = as_text(items.take(item))
-        attributes = with_newer_rows(older, ids, listing.variant_ids, listing.attributes)
+        attributes = with_newer_rows(
+            older, ids, listing.variant_ids, listing.attributes, ignore_case
+        )
         catalogue = replace(catalogue, attributes=attributes)
         return replace(self, events=replace(self.events, items=items), catalogue=catalogue)
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
-from alsoliked.arrays import Array
-from alsoliked.likes.id_codes import as_text, places_among, united_ids
+from alsoliked.arrays import Array, last_rows
+from alsoliked.likes.id_codes import are_integers, as_text, places_among, united_ids
 from alsoliked.likes.ids import Column
-from alsoliked.likes.spellings import places_however_spelled
+from alsoliked.likes.spellings import keys_of, places_however_spelled
 from alsoliked.pickling import PickledByFields
 
 
@@ -19,22 +19,22 @@ from alsoliked.pickling import PickledByFields
 class Variants(PickledByFields):
     ids: Column  # As text, ascending.
     parents: Column  # Beside those.
+    # Whether they were numbered apart before some were erased, which may have been the only sign.
+    were_numbered_apart: bool = False
 
     @staticmethod
-    def of(ids: pa.Array, parents: pa.Array) -> Variants:
+    def of(ids: pa.Array, parents: pa.Array, ignore_case: bool = False) -> Variants:
         """From rows in which a variant may repeat. Its last parent counts."""
         import pyarrow.compute as pc
 
-        coded = as_text(ids).dictionary_encode()
-        last = np.zeros(len(coded.dictionary), np.int64)
-        np.maximum.at(last, np.asarray(coded.indices), np.arange(len(ids)))
-        order = np.asarray(pc.sort_indices(coded.dictionary))
-        return Variants(
-            Column.of(coded.dictionary.take(order)), Column.of(parents.take(last[order]))
-        )
+        coded = keys_of(as_text(ids), ignore_case).dictionary_encode()
+        last = last_rows(np.asarray(coded.indices), len(coded.dictionary))
+        last = last[np.asarray(pc.sort_indices(as_text(ids).take(last)))]
+        return Variants(Column.of(as_text(ids).take(last)), Column.of(parents.take(last)))
 
-    def take(self, places: Array) -> Variants:
-        return Variants(*(Column.of(each.arrow.take(places)) for each in (self.ids, self.parents)))
+    def keep(self, wanted: Array) -> Variants:
+        ids, parents = (Column.of(each.arrow.filter(wanted)) for each in (self.ids, self.parents))
+        return Variants(ids, parents, self.are_numbered_apart)
 
     @cached_property
     def are_their_own(self) -> Array:
@@ -47,7 +47,9 @@ class Variants(PickledByFields):
     def are_numbered_apart(self) -> bool:
         """Whether one id can be a parent and somebody else's variant: title 3, and copy 3 of 2."""
         others = self.ids.arrow.filter(~self.are_their_own)
-        return bool((places_among(self.parents.arrow, others) >= 0).any())
+        return self.were_numbered_apart or bool(
+            (places_among(self.parents.arrow, others) >= 0).any()
+        )
 
     def mark_parents(self, ids: pa.Array) -> Array:
         """Marks the ids that stand for some variant other than themselves."""
@@ -74,7 +76,7 @@ class Variants(PickledByFields):
         return with_parents(ids, codes, coded.dictionary, parent)
 
 
-def joined_variants(*several: Variants | None) -> Variants | None:
+def joined_variants(*several: Variants | None, ignore_case: bool) -> Variants | None:
     """The later ones win."""
     given = [each for each in several if each is not None and len(each.ids)]
     if len(given) < 2:
@@ -83,7 +85,8 @@ def joined_variants(*several: Variants | None) -> Variants | None:
     if len({each.type for each in parents}) > 1:
         parents = list(map(as_text, parents))
     ids = pa.concat_arrays([each.ids.arrow for each in given])
-    return Variants.of(ids, pa.concat_arrays(parents))
+    joined = Variants.of(ids, pa.concat_arrays(parents), ignore_case)
+    return replace(joined, were_numbered_apart=any(each.were_numbered_apart for each in given))
 
 
 def without_zero_for_none(ids: pa.Array, codes: Array, parents: pa.Array, parent: Array) -> Array:
@@ -104,9 +107,7 @@ def without_zero_for_none(ids: pa.Array, codes: Array, parents: pa.Array, parent
 
 def variants_in(ids: pa.Array, codes: Array, parents: pa.Array, parent: Array) -> Variants:
     """From each row's place among some ids and among some parents, which is -1 for none."""
-    rows = np.flatnonzero((codes >= 0) & (parent >= 0))
-    last = np.full(len(ids), -1)
-    np.maximum.at(last, codes[rows], rows)
+    last = last_rows(codes, len(ids), (codes >= 0) & (parent >= 0))
     last = np.sort(last[last >= 0])
     return Variants.of(ids.take(codes[last]), parents.take(parent[last]))
 
@@ -123,7 +124,10 @@ def with_parents(
     of_parents, of_ids = used(parent, len(parents)), used(codes, len(ids))
     if not len(of_parents):
         return ids, codes
-    both, places = united_ids(parents.take(of_parents), ids.take(of_ids))
+    named = parents.take(of_parents)
+    if pa.types.is_integer(ids.type) and are_integers(as_text(named)).all():
+        named = named.cast(ids.type)  # A column with gaps may have been read as text.
+    both, places = united_ids(named, ids.take(of_ids))
     new_parent, new_code = np.full(len(parents) + 1, -1), np.full(len(ids) + 1, -1)
     new_parent[of_parents], new_code[of_ids] = np.arange(len(of_parents)), places
     return both, np.maximum(new_parent[parent], new_code[codes]).astype(np.int32)

@@ -170,12 +170,13 @@ class ColumnNames(Several):
 
 
 class KeptIds(Several):
-    """Ids that a model keeps, as text and once each."""
+    """Ids that a model keeps, as text and once each. The command line takes files of them too."""
 
     def checked(self, name: str, value: Any) -> list[str] | None:
-        if isinstance(value, Mapping | os.PathLike):
+        if isinstance(value, Mapping | os.PathLike) or hasattr(value, "columns"):
             raise OptionError(f"`{name}` is an id or a list of them.")
-        return list(dict.fromkeys(map(id_text, as_list(value)))) or None
+        texts = (id_text(each).encode(errors="replace").decode() for each in as_list(value))
+        return list(dict.fromkeys(texts)) or None
 
 
 class IdList(Several):

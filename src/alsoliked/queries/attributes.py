@@ -18,13 +18,15 @@ from alsoliked.likes.id_codes import places_among
 from alsoliked.likes.ids import some_ids
 from alsoliked.likes.index import ItemIndex
 from alsoliked.likes.titles import placed
-from alsoliked.reading.columns.usual_names import plain
+from alsoliked.reading.columns.usual_names import is_amount, is_stock, plain
 from alsoliked.reading.values.numbers import MISSING, read_numbers
 from alsoliked.results.shown_attributes import ShownAttributes
 from alsoliked.text import quoted
 
 _AMOUNT = replace(INPUT_FIELDS["quantity"], largest=1e15)
-_UNITS = r"\p{Sc}|%$|^[A-Z]{3} | [A-Z]{3}$"  # As in £2.95, 40% and 15.00 USD.
+_CURRENCY = "(USD|EUR|GBP|CAD|AUD|NZD|CHF|SEK|NOK|DKK|PLN|CZK|JPY|CNY|INR|BRL|MXN|ZAR|kr|zł)"
+_UNITS = rf"\p{{Sc}}|%$|^{_CURRENCY} | {_CURRENCY}$"  # As in £2.95, 40% and 15.00 USD.
+_MAYBE_THOUSANDS = r"^\D*[1-9]\d{0,2}\.\d{3}\D*$"
 _PLAIN_NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?$"
 
 
@@ -52,6 +54,18 @@ class Attribute:
         gaps = pa.array(MISSING, self.texts.type)
         return pc.is_in(pc.utf8_lower(self.texts), gaps).to_numpy(False)
 
+    def require_numbers(self, option: str) -> tuple[str, ...]:
+        """Also refuses a column in which nothing shows whether 1.299 is over a thousand."""
+        is_doubtful = pc.match_substring_regex(self.texts, _MAYBE_THOUSANDS).to_numpy(False)
+        has_marks = pc.match_substring_regex(self.texts, r"[.,]\d").to_numpy(False)
+        are_others = ~np.isnan(self.numbers) & ~is_doubtful
+        if is_doubtful.any() and are_others.any() and not has_marks[are_others].any():
+            raise OptionError(
+                f"In {quoted(self.name)}, {quoted(self.texts[int(is_doubtful.argmax())])} could "
+                "have decimals or thousands. Save that column without thousands marks."
+            )
+        return self.require(self.numbers, "numbers", option)
+
     def require(self, values: Array, what: str, option: str) -> tuple[str, ...]:
         """Refuse a column of which most texts have no such value, and give a notice of a few."""
         is_word = np.isnan(values) & ~self.is_gap
@@ -61,9 +75,9 @@ class Attribute:
         example = quoted(self.texts[int((rows * is_word).argmax())])
         if words > rows[~np.isnan(values)].sum():
             raise OptionError(
-                f"{option} needs {what}, and {quoted(self.name)} holds words such as {example}."
+                f"{option} needs {what}, and {quoted(self.name)} holds values such as {example}."
             )
-        return (f"In {quoted(self.name)}, words such as {example} count as no value.",)
+        return (f"In {quoted(self.name)}, values such as {example} count as none.",)
 
     @cached_property
     def typed(self) -> pa.Array:
@@ -121,6 +135,8 @@ class AttributeTable:
     def _names(self) -> list[str]:
         catalogue = self.items.catalogue
         names = list(catalogue.attributes.columns) if catalogue and catalogue.attributes else []
+        if self._stored[1].any() and "variant" not in map(name_key, names):
+            names.append("variant")  # Its id.
         if self._has_categories:
             return ["category", *(name for name in names if name_key(name) != "category")]
         return names
@@ -140,6 +156,7 @@ class AttributeTable:
 
         near = difflib.get_close_matches(given, self._names, 3)
         near += [name for name in self._names if plain(given) and plain(given) in plain(name)]
+        near += [name for name in self._names if is_stock(given) and is_stock(name)]
         raise OptionError(
             f"{problem} Try {some_ids(list(dict.fromkeys(near or self._names)), 20)}."
         )
@@ -152,8 +169,9 @@ class AttributeTable:
             places = self.item
         else:
             assert catalogue.attributes is not None
-            texts = catalogue.attributes.columns[name].arrow
-            places = self._sources(pc.not_equal(texts, "").to_numpy(False))
+            texts = catalogue.attributes.columns.get(name, catalogue.attributes.variants).arrow
+            is_of_variants = is_amount(name) or name_key(name).startswith(("variant", "option"))
+            places = self._sources(pc.not_equal(texts, "").to_numpy(False), is_of_variants)
         coded = pc.if_else(pc.equal(texts, ""), None, texts).dictionary_encode()
         blank = len(coded.dictionary)
         codes = np.append(coded.indices.fill_null(blank), blank).astype(np.int32)[places]
@@ -161,17 +179,18 @@ class AttributeTable:
             name, pa.concat_arrays([coded.dictionary, pa.array([""], texts.type)]), codes
         )
 
-    def _sources(self, is_filled: Array) -> Array:
+    def _sources(self, is_filled: Array, is_of_variants: bool) -> Array:
         """For each row, the stored row that has its value, or -1.
 
         A variant with no value takes its parent's. Where a column is filled only in each product's
-        first row, as the brand is in a shop's export, all its variants take that value.
+        first row, as the brand is in a shop's export, all its variants take that value;
+        unless the column `is_of_variants`, as a price or the stock is.
         """
         (item, is_variant), (row_item, place) = self._stored, self._rows
         givers = np.flatnonzero(is_filled & (item >= 0))
         is_first = np.zeros(len(item), bool)
         is_first[np.unique(item, return_index=True)[1]] = True
-        if not (is_first | ~is_variant)[givers].all():
+        if is_of_variants or not (is_first | ~is_variant)[givers].all():
             givers = givers[~is_variant[givers]]
         inherited = np.full(len(self.items), -1)
         inherited[item[givers]] = givers

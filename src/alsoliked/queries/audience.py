@@ -46,8 +46,8 @@ class Audiences:
         """
         assert similar.shared is not None
         weights = similar.scores.astype(np.float64)
-        for sort in (similar.shared > 0, similar.shared == 0):  # Words have a scale of their own.
-            weights[sort] /= weights[sort].max(initial=0) or 1
+        for tier in (similar.shared > 0, similar.shared == 0):  # Words have a scale of their own.
+            weights[tier] /= weights[tier].max(initial=0) or 1
         sources, values = (
             one_row(np.append(similar.rows.indices, item)),
             np.append(weights**2, self._own),

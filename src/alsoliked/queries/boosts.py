@@ -45,7 +45,7 @@ def attribute_factors(name: str, table: AttributeTable) -> tuple[Array, tuple[st
     written as shares, that would favour the unknown; so there it has the median.
     """
     attribute = table.column(name, "`boost`")
-    notices = list(attribute.require(attribute.numbers, "numbers", "`boost`"))
+    notices = list(attribute.require_numbers("`boost`"))
     values, size = attribute.numbers[attribute.codes], len(table.items)
     item, values = table.item[~np.isnan(values)], values[~np.isnan(values)]
     if not len(values) or values.max() > _MOST_FACTOR:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,7 +10,7 @@ import pyarrow as pa
 
 from alsoliked import progress
 from alsoliked.arrays import Array, blocks_of
-from alsoliked.errors import Notice
+from alsoliked.errors import warn_of
 from alsoliked.likes.id_codes import united_with_repeats
 from alsoliked.likes.ids import as_list, id_text, some_ids
 from alsoliked.likes.index import Index
@@ -39,14 +38,16 @@ def shaped(table: pa.Table, plan: Plan) -> pa.Table:
     return wide_table(table, query.offset, query.n) if query.wide else table
 
 
-def _blocks(made: Iterator[tuple[Lists, pa.Table]], plan: Plan, fills: bool) -> Blocks:
+def _blocks(
+    made: Iterator[tuple[Lists, pa.Table]], plan: Plan, fills: bool, min_shared: int
+) -> Blocks:
     notices, tally = list(plan.notices), Tally()
 
     def tables() -> Iterator[pa.Table]:
         for lists, table in made:
             tally.add(lists, plan.query.n)
             yield table
-        notices.extend(tally.notices(plan, fills))
+        notices.extend(tally.notices(plan, fills, min_shared))
 
     return Blocks(tables(), notices)
 
@@ -98,7 +99,7 @@ def similar_item_blocks(engine: Engine, items: Any, query: Query) -> Blocks:
         return lists, shaped(made, plan)
 
     made = in_blocks("Listing similar items", block, costs, snapshot.threads)
-    return _blocks(made, plan, query.fills(by_default=False))
+    return _blocks(made, plan, query.fills(by_default=False), snapshot.settings.min_shared)
 
 
 def user_costs(snapshot: Snapshot, users: Array, query: Query) -> Array:
@@ -132,7 +133,7 @@ def recommendation_blocks(engine: Engine, users: Any, query: Query) -> Blocks:
         rows = likes.users.find_all(users)
         names, labels = _with_strangers(likes.users, rows, users)
     recommender = bulk_recommender(snapshot, query, len(rows), engine.users.withheld)
-    own, items = plan.rules.own, Names.of(likes.items)
+    own, items = plan.rules.per_user, Names.of(likes.items)
     own_rows = own.places(names.ids) if own else np.zeros(0, np.int64)
 
     def block(part: slice) -> tuple[Lists, pa.Table]:
@@ -145,7 +146,7 @@ def recommendation_blocks(engine: Engine, users: Any, query: Query) -> Blocks:
 
     costs = user_costs(snapshot, rows, query) if len(likes.users) else np.ones(len(rows), np.int64)
     made = in_blocks("Recommending", block, costs, snapshot.threads)
-    blocks = _blocks(made, plan, query.fills(by_default=True))
+    blocks = _blocks(made, plan, query.fills(by_default=True), snapshot.settings.min_shared)
     if own and (strangers := np.setdiff1d(np.arange(len(own.users)), own_rows).tolist()):
         unknown = some_ids([own.users.values.at(each) for each in strangers])
         blocks.notices.append(f"Users not known, in `exclude`: {unknown}.")
@@ -165,8 +166,7 @@ def _with_strangers(users: Index, rows: Array, given: list[Any]) -> tuple[Names,
 
 def with_warnings(blocks: Blocks) -> Iterator[pa.Table]:
     """For a caller in Python, whose tables have no place for notices about the options."""
-    for notice in blocks.notices:
-        warnings.warn(notice, Notice, stacklevel=4)
+    warn_of(blocks.notices)
     return blocks.tables
 
 

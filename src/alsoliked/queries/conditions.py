@@ -15,6 +15,7 @@ from alsoliked.errors import OptionError
 from alsoliked.likes.ids import id_text, some_ids
 from alsoliked.likes.merge_rules import NO_TIME, day_of
 from alsoliked.queries.attributes import Attribute, AttributeTable, numbers_in
+from alsoliked.queries.members import members
 from alsoliked.reading.values import times
 from alsoliked.text import printable, quoted
 
@@ -22,7 +23,7 @@ _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator
 _CONDITION = re.compile(r"(?s)([^<>=!]+)(<=|>=|!=|==|=|<|>)(.*)")
 _QUOTED = re.compile(r"""(?s)(["'])(.*)\1""")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_MOST_COMPARED = 2000
+_FIRST_DAY = 365  # A small number is read as a moment in 1970, and is no date.
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,7 @@ def condition(text: str, table: AttributeTable) -> Condition:
     else:
         met, notices = _equal(attribute, value, option)
         if sign == "!=":
-            is_number = ~np.isnan(attribute.numbers)
-            is_blank = np.arange(len(met)) == len(met) - 1
-            met = ~met & ~(attribute.is_gap if is_number.any() else is_blank)
+            met = ~met & ~attribute.is_gap
     return Condition(text, attribute, met[attribute.codes], notices)
 
 
@@ -75,14 +74,16 @@ def _comparable(
             f"{option} compares {quoted(attribute.name)} with {quoted(value)}, which is no number "
             f"and no date such as 2024-01-31.{_one_at_a_time(value)}"
         )
-    return attribute.numbers, limit, attribute.require(attribute.numbers, "numbers", option)
+    return attribute.numbers, limit, attribute.require_numbers(option)
 
 
 def _days(texts: pa.Array, name: str) -> Array:
-    parsed = times.read_times(pc.if_else(pc.equal(texts, ""), None, texts), name, None, set())
-    if times.doubt(parsed.evidence):
+    parsed = times.read_times(pc.if_else(pc.equal(texts, ""), None, texts), "date", None, set())
+    if times.doubt(parsed.evidence - {"unknown digits"}):
         raise OptionError(f"The dates in {quoted(name)} are in doubt. Write them as 2024-01-31.")
-    return np.where(parsed.bad | (parsed.values == NO_TIME), np.nan, day_of(parsed.values))
+    days = day_of(parsed.values)
+    is_number = "epoch" in parsed.evidence and days < _FIRST_DAY
+    return np.where(parsed.bad | is_number | (parsed.values == NO_TIME), np.nan, days)
 
 
 def _one_at_a_time(value: str) -> str:
@@ -90,27 +91,18 @@ def _one_at_a_time(value: str) -> str:
 
 
 def _equal(attribute: Attribute, value: str, option: str) -> tuple[Array, tuple[str, ...]]:
-    """Marks the texts that are the value, in any case. On either side, "|" separates several."""
-    wanted = [each.strip() for each in value.split("|") if each.strip()]
-    lists = pc.split_pattern(attribute.texts, "|")
-    members, owner = pc.utf8_trim_whitespace(pc.list_flatten(lists)), pc.list_parent_indices(lists)
-    lower = pc.utf8_lower(pa.array(wanted, members.type))
-    place = np.asarray(pc.index_in(pc.utf8_lower(members), lower).fill_null(-1))
-    met = np.zeros(len(attribute.texts), bool)
-    met[np.asarray(owner)[place >= 0]] = True
-    numbers = numbers_in(pa.array(wanted, members.type))
+    """Marks the texts that are the value, or one of several that "|" separates in it."""
+    wanted, texts = [each.strip() for each in value.split("|") if each.strip()], attribute.texts
+    # A list such as "summer, gift", or a path such as "Shop > Bags", is each of its parts too.
+    parts = pc.replace_substring_regex(texts, r", |,(\D)| > ", r"|\1")
+    found = members(pc.binary_join_element_wise(texts, parts, pa.scalar("|", texts.type)), wanted)
+    numbers = numbers_in(pa.array(wanted, texts.type))
     if not np.isnan(numbers).all():
-        return met | np.isin(attribute.numbers, numbers), ()
-    unknown = [each for at, each in enumerate(wanted) if not (place == at).any()]
-    if not unknown:
-        return met, ()
+        return found.marks | np.isin(attribute.numbers, numbers), ()
+    if not found.unknown:
+        return found.marks, ()
     if hint := _one_at_a_time(value):
         raise OptionError(f"{option} looks for {quoted(value)}, which no item has.{hint}")
-    import difflib
-
-    known = filter(None, members.unique()[:_MOST_COMPARED].to_pylist())
-    near = difflib.get_close_matches(unknown[0], list(known), 3)
-    hint = f" Did you mean {some_ids(near)}?" if near else ""
-    return met, (
-        f"No item has the {printable(attribute.name)} {some_ids(unknown)} (`where`).{hint}",
-    )
+    hint = f" Did you mean {some_ids(found.near, 3)}?" if found.near else ""
+    lacking = f"{printable(attribute.name)} {some_ids(found.unknown)}"
+    return found.marks, (f"No item has the {lacking} (`where`).{hint}",)

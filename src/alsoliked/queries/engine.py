@@ -23,7 +23,7 @@ from alsoliked.queries.lookup import Lookup
 from alsoliked.queries.pipeline import list_in_order, neighbour_lists
 from alsoliked.queries.plan import Plan, Planner
 from alsoliked.queries.request import NO_BASKET, Request
-from alsoliked.queries.shortfall import why_short
+from alsoliked.queries.shortfall import NOBODY_LIKES, why_short
 from alsoliked.queries.similar_in_words import best_neighbours, similar_lists, words_for
 from alsoliked.results import from_lists
 from alsoliked.results.history import history_entries
@@ -52,7 +52,6 @@ if TYPE_CHECKING:
 
 _FILLED = "The list is filled up with popular items."
 _ALL_POPULAR = "These are popular items, as there is nothing more personal to go on."
-_NOBODY_LIKES = "that nobody likes"
 
 # One list's indices, scores and counts in common.
 Entries = tuple[list[int], Sequence[float], list[int]]
@@ -130,8 +129,8 @@ class Engine:
             if history is None and self.snapshot.settings.related and query.source == "items":
                 recommender = self._basket_recommender
             history, in_basket, notices = self._with_basket(user, history, basket, query)
-        plan = self.item_planner.plan(query, True, True)
-        excluded = plan.rules.own.of_user(user) if plan.rules.own else None
+        plan = self.item_planner.plan(query, fill_by_default=True, has_user=True)
+        excluded = plan.rules.per_user.of_user(user) if plan.rules.per_user else None
         return Request(recommender, history, in_basket, plan, excluded, [*notices, *plan.notices])
 
     def _with_basket(
@@ -162,10 +161,6 @@ class Engine:
             record = Explanation(id_text(item), None, None, None, None, (), None, why_not)
         else:
             record = explanation(request, self.items.require(item), self.item_planner.maker)
-        if record.rank and not query.offset < record.rank <= query.end:
-            request.notices.append(
-                f"The list has only the ranks {query.offset + 1} to {query.end}."
-            )
         return Results(Explanation, [record], request.notices)
 
     def audience(self, item: Id, query: Query) -> Results[AudienceMember]:
@@ -194,7 +189,10 @@ class Engine:
         """Hidden items are in it too, as it must be whole."""
         held, is_local = self.histories.whole(user), self.snapshot.summary.local_times
         entries, items = history_entries(held, self.snapshot.likes.items, is_local)
-        results = _page(HistoryEntry, entries, [], self.item_planner.plan(query), items)
+        notices = (
+            [] if entries else ["The user's only events are of items or kinds that are left out."]
+        )
+        results = _page(HistoryEntry, entries, notices, self.item_planner.plan(query), items)
         results.first_rank = None
         return results
 
@@ -209,7 +207,7 @@ class Engine:
             top = _entries(list_in_order(plan.fillers, None, plan))
             records = from_lists.neighbours(items, start, 0, *top)
             if len(records) < query.n:
-                notices += why_short(plan, len(records), "item", _NOBODY_LIKES)
+                notices += why_short(plan, len(records), "item", NOBODY_LIKES)
             return _page(SimilarItem, records, notices, plan, top[0])
         top, words = self._similar_page(index, plan)
         records = from_lists.neighbours(items, start, start[index + 1] - start[index], *top)
@@ -220,7 +218,7 @@ class Engine:
         if records and records[-1].score is None:
             notices.append(_FILLED)
         if len(records) < query.n:
-            rest = _NOBODY_LIKES if query.fill else _not_alike(related.settings, "user")
+            rest = NOBODY_LIKES if query.fill else _not_alike(related.settings, "user")
             notices += why_short(plan, len(records), "item", rest, ([index], "asked about"))
         return _page(SimilarItem, records, notices, plan, top[0])
 
@@ -265,7 +263,7 @@ class Engine:
             [*plan.notices],
         )
         if len(records) < query.n:
-            notices += why_short(plan, len(records), "item", _NOBODY_LIKES)
+            notices += why_short(plan, len(records), "item", NOBODY_LIKES)
         return _page(Recommendation, records, notices, plan, lists.rows.indices)
 
     def search(self, text: str, query: Query) -> Results[Match]:

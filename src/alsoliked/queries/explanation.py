@@ -30,7 +30,7 @@ _BLOCKED = {
 
 
 def explanation(request: Request, item: int, maker: RuleMaker) -> Explanation:
-    """An item with a score has its rank in the whole list. A filler has one only on the page."""
+    """A scored item has its rank in the whole list, and a filler only up to the page's end."""
     plan, items = request.plan, maker.items
     names = items.values.at(item), items.title_at(item)
     if why_not := _why_barred(request, item, maker):
@@ -48,7 +48,7 @@ def explanation(request: Request, item: int, maker: RuleMaker) -> Explanation:
 
 
 def _scored(item: int) -> Rows:
-    """The item with a score that stands in for one, so that its parts are looked for."""
+    """The item as a pick. Any score will do, as parts are looked for only if it has one."""
     return one_row([item])._replace(value=np.ones(1, np.float32))
 
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from alsoliked.reading.id_lists import IdTable
 
 _SINGLE = frozenset((str, int, float))
+_FILE = re.compile(r"\.(csv|tsv|txt|jsonl?|parquet|xlsx)$", re.IGNORECASE)
 
 
 def are_plain_ids(given: Iterable[Any]) -> bool:
@@ -28,6 +31,10 @@ def are_plain_ids(given: Iterable[Any]) -> bool:
 
 def _is_table(given: Any) -> bool:
     return isinstance(given, os.PathLike | Mapping) or hasattr(given, "columns")
+
+
+def _is_record(mapping: Mapping[Any, Any]) -> bool:
+    return any(each is None or isinstance(each, str | Real) for each in mapping.values())
 
 
 def listed(given: Any) -> Any:
@@ -46,8 +53,10 @@ class GivenIds:
     index: Index
     option: str
     has_user: bool = False  # Whether the query can leave out each user's own.
+    heeds_stock: bool = False  # Whether a table's rows with none left are passed over.
     found: list[Array] = field(default_factory=list)
-    own: list[tuple[pa.Array, Array, Array]] = field(default_factory=list)  # Users, places, items.
+    # Some users' ids, and for each pair a place among those and an item.
+    per_user: list[tuple[pa.Array, Array, Array]] = field(default_factory=list)
     unknown: list[Any] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
@@ -58,7 +67,13 @@ class GivenIds:
         if tables:
             ids = [each for each in ids if not _is_table(each)]
             self._add_tables(tables)
-        return np.concatenate([self.matches(ids).indices, *self.found])
+        found = self.matches(ids).indices
+        if not len(found) and ids and all(_FILE.search(str(each)) for each in ids):
+            raise OptionError(
+                f"{quoted(ids[0])} is no {self.index.kind}. A file is read if it is given as a "
+                f"pathlib.Path, or on the command line with --{self.option}-file."
+            )
+        return np.concatenate([found, *self.found])
 
     def matches(self, ids: list[Any]) -> Rows:
         """For each id its index, or those that have it as their title."""
@@ -81,7 +96,7 @@ class GivenIds:
         from alsoliked.reading.id_lists import has_header, read_id_table
 
         mappings = [each for each in tables if isinstance(each, Mapping)]
-        if len(mappings) == len(tables) > 1 and has_header(tables[0]):  # They are records.
+        if len(mappings) == len(tables) and _is_record(tables[0]) and has_header(tables[0]):
             tables = [tables]
         for table in tables:
             if isinstance(table, Mapping) and not has_header(table):
@@ -103,7 +118,7 @@ class GivenIds:
         self._add_own(users, user, self.matches(list(places)).take(np.array(codes, np.int64)))
 
     def _add_own(self, users: pa.Array, user: Array, items: Rows) -> None:
-        self.own.append((users, user.repeat(items.sizes()), items.indices))
+        self.per_user.append((users, user.repeat(items.sizes()), items.indices))
 
     def _add_table(self, table: IdTable) -> None:
         items, for_all = self.matches(table.ids.to_pylist()), np.ones(len(table.codes), bool)
@@ -119,10 +134,11 @@ class GivenIds:
                 "The table in `exclude` holds for everyone. If it has each user's own items, call "
                 "their column user."
             )
-        if self.option == "only" and (sold_out := int(table.is_sold_out.sum())):
+        if self.heeds_stock and (sold_out := int(table.is_sold_out.sum())):
             for_all &= ~table.is_sold_out
             self.notices.append(
-                f"Left out of `only`: {counted(sold_out, 'row')} with no {quoted(table.stock)}. "
-                "For another rule, give that table as a `catalogue`, and use `where`."
+                f"Left out of `{self.option}`: {counted(sold_out, 'row')} with no "
+                f"{quoted(table.stock)}. For another rule, give that table as a `catalogue`, and "
+                "use `where`."
             )
         self.found.append(items.take(np.unique(table.codes[for_all])).indices)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from alsoliked.arrays import INDEX, Array, Rows, starts
-from alsoliked.likes.id_codes import as_text, places_among
+from alsoliked.likes.id_codes import as_text, places_among, without_points
 from alsoliked.likes.ids import Column
 from alsoliked.likes.index import Index
 from alsoliked.likes.spellings import keys_of, places_however_spelled
@@ -25,8 +25,7 @@ class OwnExclusions:
     @staticmethod
     def of(users: pa.Array, user: Array, item: Array, ignore_case: bool) -> OwnExclusions:
         """From pairs of a place among some ids, which may repeat, and an item's index."""
-        keys = keys_of(as_text(users), ignore_case)
-        keys = pc.replace_substring_regex(keys, r"^(-?[0-9]+)\.0+$", r"\1")
+        keys = without_points(keys_of(as_text(users), ignore_case))
         distinct = keys.unique()
         user = places_among(distinct, keys)[user]
         start = starts(np.bincount(user, minlength=len(distinct) + 1))

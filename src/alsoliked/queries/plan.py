@@ -2,31 +2,26 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyarrow as pa
 
 from alsoliked.arrays import INDEX, NO_MARKS, Array
 from alsoliked.likes.index import Index
 from alsoliked.options.queries import Query
-from alsoliked.queries.given_ids import are_plain_ids, listed
-from alsoliked.queries.rules import LONG, RULES, Rule, RuleMaker
+from alsoliked.queries.rule_cache import MOST_KEPT, RuleCache
+from alsoliked.queries.rules import RULES, Rule, RuleMaker
 from alsoliked.results.lists import Lists
 from alsoliked.results.shown_attributes import ShownAttributes
 from alsoliked.similarity.words import Words
-from alsoliked.store.files import stamp
 
 if TYPE_CHECKING:
     from alsoliked.queries.variety import Likeness
 
 _NO_ITEMS = np.zeros(0, INDEX)
-_MOST_KEPT = 8
 
 
 class RuleSet:
@@ -37,9 +32,11 @@ class RuleSet:
         masks = [rule.blocked for rule in rules if len(rule.blocked)]
         self.blocked = reduce(np.logical_or, masks) if masks else NO_MARKS
         self.notices = [notice for rule in rules for notice in rule.notices]
-        self.factors = rules[0].factors
-        self.own = next((rule.own for rule in rules if rule.own), None)
-        self.where = next((rule for rule in rules if rule.conditions), None)
+        by_name = {rule.name: rule for rule in rules}
+        self.where = by_name.get("where")
+        self.factors = by_name["boost"].factors if "boost" in by_name else None
+        self.per_user = by_name["exclude"].per_user if "exclude" in by_name else None
+        self.ranked_by = by_name.get("boost", rules[0])  # The rule whose ranking fills lists.
         self._boosted: tuple[Array, Array] | None = None
 
     def boost(self, trend: Array) -> Array:
@@ -97,10 +94,9 @@ class Planner:
         self.maker, self._withheld, self._words = RuleMaker(index), withheld, words
         self._standing = Rule("withheld", withheld, blocks_many=len(withheld) > 0)
         self._kept_plan = lru_cache(64)(self._new_plan)
-        self._rule_set = lru_cache(2 * _MOST_KEPT)(RuleSet)
-        self._shown = lru_cache(_MOST_KEPT)(self._new_shown)
-        # For each option, the newest values that are worth knowing again, and their rules.
-        self._kept_rules: dict[tuple[str, bool], list[tuple[Any, Rule]]] = {}
+        self._rule_set = lru_cache(2 * MOST_KEPT)(RuleSet)
+        self._shown = lru_cache(MOST_KEPT)(self._new_shown)
+        self._rules = RuleCache(self.maker)
 
     def plan(self, query: Query, fill_by_default: bool = False, has_user: bool = False) -> Plan:
         """has_user: whether the lists are those of users, who may each have items to `exclude`."""
@@ -110,10 +106,10 @@ class Planner:
 
     def _new_plan(self, query: Query, fill_by_default: bool, has_user: bool = False) -> Plan:
         given, fillers = query.filters, _NO_ITEMS
-        each = [self._rule(name, given[name], has_user) for name in RULES if name in given]
+        each = [self._rules.rule(name, given[name], has_user) for name in RULES if name in given]
         rules = self._rule_set((*each, self._standing))
         if query.fills(fill_by_default):
-            fillers = rules.each[0].ranking(self.maker.items, query.recent)
+            fillers = rules.ranked_by.ranking(self.maker.items, query.recent)
         return Plan(
             query,
             len(self.maker.index),
@@ -137,47 +133,6 @@ class Planner:
         table = self.maker.attributes
         rows = table.first_rows()
         if where is not None:
-            meeting = table.first_rows(
-                np.logical_and.reduce([each.met for each in where.conditions])
-            )
+            meeting = table.first_rows(where.met)
             rows = np.where(meeting >= 0, meeting, rows)
         return table.shown(names, rows)
-
-    def _rule(self, name: str, given: Any, has_user: bool) -> Rule:
-        has_user = has_user and name == "exclude"
-        if name in ("only", "exclude", "category"):
-            given = listed(given)
-        key, recent = _key(name, given), self._kept_rules.get((name, has_user), [])
-        for known, rule in recent:
-            if known is key or known == key:
-                return rule
-        rule = self.maker.exclude(given, True) if has_user else getattr(self.maker, name)(given)
-        if (kept := _to_keep(key, given)) is not None:
-            self._kept_rules[name, has_user] = [(kept, rule), *recent][:_MOST_KEPT]
-        return rule
-
-
-def _key(name: str, given: Any) -> Any:
-    """What a value is known again by. None for a few ids, and for what may change unnoticed."""
-    if isinstance(given, np.ndarray):
-        return given.dtype, given.tobytes()
-    if name not in ("only", "exclude") or len(given) >= LONG:
-        return given
-    if len(given) != 1:
-        return None
-    (single,) = given
-    if isinstance(single, os.PathLike):
-        return single, stamp(single)
-    if isinstance(single, pa.Table):  # It cannot change, and the key keeps its id in use.
-        return id(single), single
-    is_plain = type(single) is dict and set(map(type, single.values())) <= {list, tuple, set}
-    return single if is_plain else None
-
-
-def _to_keep(key: Any, given: Any) -> Any:
-    """The key as a copy that the caller cannot change; None if it is not to be kept."""
-    if isinstance(key, dict):
-        return {name: copy(value) for name, value in key.items()}
-    if key is given and not isinstance(key, str) and not are_plain_ids(given):
-        return None  # Files in a long list may change unnoticed.
-    return copy(key)

@@ -11,7 +11,7 @@ from alsoliked.arrays import INDEX, Array, Rows
 from alsoliked.likes.histories import Histories
 from alsoliked.queries.histories import History
 from alsoliked.queries.plan import Plan
-from alsoliked.queries.shortfall import why_short
+from alsoliked.queries.shortfall import NOBODY_LIKES, why_short
 from alsoliked.results.lists import Lists
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class Request:
         else:
             own.append((history.as_one_row().unwanted().indices, "that the user disliked"))
         if query.fills(by_default=True):
-            rest = "that nobody likes"
+            rest = NOBODY_LIKES
         elif query.source == "repeat":
             rest = "that the user has not had (`repeats`)"
         else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 
 from alsoliked.arrays import INDEX, NO_MARKS, Array, marks_at
-from alsoliked.buffers import numbers
 from alsoliked.errors import OptionError
 from alsoliked.likes.id_codes import as_text
 from alsoliked.likes.ids import as_list, id_text, some_ids
@@ -18,6 +17,7 @@ from alsoliked.likes.index import Index, ItemIndex
 from alsoliked.likes.popularity import rankings
 from alsoliked.queries.boosts import attribute_factors, given_factors
 from alsoliked.queries.given_ids import GivenIds
+from alsoliked.queries.members import members
 
 if TYPE_CHECKING:
     from alsoliked.queries.attributes import AttributeTable
@@ -25,8 +25,9 @@ if TYPE_CHECKING:
     from alsoliked.queries.own_exclusions import OwnExclusions
 
 LONG = 50  # The mask of a list this long is worth keeping.
-# The options that are rules. The one whose ranking fills lists comes first.
-RULES = ("boost", "only", "where", "category", "exclude")
+_FEW = 0.02  # So small a share of the items is quicker to rank than to look for in a ranking.
+# The options that are rules. The likeliest to allow few comes first.
+RULES = ("only", "where", "category", "exclude", "boost")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +39,9 @@ class Rule:
     blocks_many: bool = False
     few_allowed: Array | None = None  # In ascending order, if they are few.
     factors: Array | None = None  # Of `boost`.
-    own: OwnExclusions | None = None  # Of `exclude`.
+    per_user: OwnExclusions | None = None  # Of `exclude`.
     conditions: tuple[Condition, ...] = ()  # Of `where`.
+    met: Array | None = None  # Of `where`: marks on the attributes' rows that meet them all.
     _rankings: dict[bool, Array] = field(default_factory=dict, init=False)
 
     def ranking(self, items: ItemIndex, recent: bool) -> Array:
@@ -80,16 +82,16 @@ class RuleMaker:
         return AttributeTable(self.items)
 
     def only(self, given: Any) -> Rule:
-        ids = GivenIds(self.index, "only")
+        ids = GivenIds(self.index, "only", heeds_stock=True)
         return self._allowing("only", ids.add(given), _notices(ids))
 
     def exclude(self, given: Any, has_user: bool = False) -> Rule:
         ids = GivenIds(self.index, "exclude", has_user)
         found, own = ids.add(given), None
-        if ids.own:
+        if ids.per_user:
             from alsoliked.queries.own_exclusions import OwnExclusions
 
-            users, places, items = zip(*ids.own, strict=True)
+            users, places, items = zip(*ids.per_user, strict=True)
             firsts = np.cumsum([0, *map(len, users)])
             user = np.concatenate(
                 [each + first for each, first in zip(places, firsts, strict=False)]
@@ -97,7 +99,7 @@ class RuleMaker:
             everyone = pa.concat_arrays(list(map(as_text, users)))
             own = OwnExclusions.of(everyone, user, np.concatenate(items), self.index.ignore_case)
         blocked = marks_at(found, len(self.index)) if len(found) else NO_MARKS
-        return Rule("exclude", blocked, _notices(ids), len(found) >= LONG, own=own)
+        return Rule("exclude", blocked, _notices(ids), len(found) >= LONG, per_user=own)
 
     def category(self, given: Any) -> Rule:
         found, unknown = _in_categories(self.items, as_list(given))
@@ -108,9 +110,10 @@ class RuleMaker:
         from alsoliked.queries.conditions import condition
 
         conditions = tuple(condition(text, self.attributes) for text in given)
-        found = self.attributes.item[np.logical_and.reduce([each.met for each in conditions])]
+        met = np.logical_and.reduce([each.met for each in conditions])
         notices = tuple(notice for each in conditions for notice in each.notices)
-        return self._allowing("where", found, notices, conditions)
+        rule = self._allowing("where", self.attributes.item[met], notices)
+        return replace(rule, conditions=conditions, met=met)
 
     def boost(self, given: Any) -> Rule:
         if isinstance(given, str):
@@ -121,17 +124,11 @@ class RuleMaker:
         blocked = NO_MARKS if factors.all() else factors == 0
         return Rule("boost", blocked, notices, factors=factors)
 
-    def _allowing(
-        self,
-        name: str,
-        found: Array,
-        notices: tuple[str, ...],
-        conditions: tuple[Condition, ...] = (),
-    ) -> Rule:
+    def _allowing(self, name: str, found: Array, notices: tuple[str, ...]) -> Rule:
         blocked = np.ones(len(self.index), bool)
         blocked[found] = False
-        few = np.unique(found) if len(found) * LONG < len(blocked) else None
-        return Rule(name, blocked, notices, True, few, conditions=conditions)
+        few = np.unique(found) if len(found) < _FEW * len(blocked) else None
+        return Rule(name, blocked, notices, True, few)
 
 
 def _notices(ids: GivenIds) -> tuple[str, ...]:
@@ -146,20 +143,8 @@ def _in_categories(items: ItemIndex, names: list[Any]) -> tuple[Array, list[Any]
     catalogue = items.catalogue
     if catalogue is None or not len(catalogue.categories.data):
         raise OptionError("`category` needs a `catalogue` with categories.")
-    import pyarrow.compute as pc
-
-    lists = pc.split_pattern(catalogue.categories.arrow, "|")
-    coded = pc.utf8_trim_whitespace(pc.list_flatten(lists)).dictionary_encode()
-    known = [name.casefold() for name in coded.dictionary.to_pylist()]
-    wanted = {id_text(name).casefold(): name for name in names}
-    chosen = np.array([bool(name) and name in wanted for name in known])[
-        numbers(coded.indices, np.int64)
-    ]
-    unknown = [name for folded, name in wanted.items() if folded not in known]
-    if unknown and len(unknown) == len(wanted):
-        import difflib
-
-        listed = sorted(filter(None, coded.dictionary.to_pylist()))
-        near = difflib.get_close_matches(id_text(unknown[0]), listed, 5, 0.5) or listed
-        raise OptionError(f"There is no category {some_ids(unknown)}. Try {some_ids(near)}.")
-    return catalogue.item[numbers(pc.list_parent_indices(lists), np.int64)[chosen]], unknown
+    found = members(catalogue.categories.arrow, list(map(id_text, names)))
+    if found.unknown and not found.marks.any():
+        near = found.near or found.known
+        raise OptionError(f"There is no category {some_ids(found.unknown)}. Try {some_ids(near)}.")
+    return catalogue.item[found.marks], found.unknown

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from alsoliked.queries.plan import Plan
-from alsoliked.text import counted
+
+NOBODY_LIKES = "that nobody likes"
 
 
 def why_short(
@@ -31,7 +32,7 @@ def why_short(
     causes = "; ".join(f"{count:,} {cause}" for count, cause in counts if count > 0)
     if not causes:
         return [short, f"There are no more {noun}s."]
-    return [short, f"Left out, of {counted(plan.width, noun)}: {causes}."]
+    return [short, f"{noun.capitalize()}s left out: {causes}."]
 
 
 def _cause(rule: str, noun: str) -> str:

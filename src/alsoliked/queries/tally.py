@@ -28,12 +28,14 @@ class Tally:
         self.rows += len(lists.scores)
         self.popular += int(np.count_nonzero(np.isnan(lists.scores)))
 
-    def notices(self, plan: Plan, fills: bool) -> list[str]:
+    def notices(self, plan: Plan, fills: bool, min_shared: int) -> list[str]:
         notices = [popular_rows(self.popular, self.rows)] if fills and self.rows else []
         if self.short:
             rules = [f"`{name}`" for name in RULES if name in plan.query.filters]
             allowed = f" and allowed by {' and '.join(rules)}" if rules else ""
             found = "left to list" if fills else "linked to them by the data"
+            if min_shared > 1 and not fills:
+                found = f"linked to them by {min_shared} users or more (`min_shared`)"
             empty = f", of which {self.empty:,} with no row at all" if self.empty else ""
             notices.append(
                 f"Short lists: {self.short:,} of {self.lists:,}{empty}. For those, fewer than "

@@ -24,7 +24,7 @@ class Likeness:
     """Each item's words that another item has too, as the kernel takes them."""
 
     words: Rows
-    vocabulary: int  # Those are the commonest so many.
+    vocabulary: int  # The words are numbered from 0 up to this.
     _spare: list[Array] = field(default_factory=list)
 
     @staticmethod

@@ -23,7 +23,7 @@ from alsoliked.reading.formats.sources import parts_of
 from alsoliked.reading.formats.streams import reported_as_damage
 from alsoliked.reading.parts import Part, no_rows
 from alsoliked.reading.raw_columns import RawColumns
-from alsoliked.reading.values.arrow_columns import is_list
+from alsoliked.reading.values.arrow_columns import is_list, is_text
 from alsoliked.reading.values.texts import read_ids, read_titles
 from alsoliked.text import counted, quoted
 
@@ -54,7 +54,7 @@ def read_catalogue(options: ReadOptions, summary: Summary) -> Listing:
         places = _places(
             part, chosen, given, chooser.positions_of(part, described, "`text_columns`")
         )
-        attributes = _attribute_places(part, chosen, notes)
+        attributes = _attribute_places(part, chosen, summary.columns.get("user"), notes)
         if not attributes and not places.keys() - {"item"}:
             raise DataError(
                 f"{part.name} has no column of titles, categories or attributes. {listing(part)} "
@@ -96,16 +96,22 @@ def _categories(part: Part, given: dict[str, str | int]) -> list[int]:
     return usual_names.candidates("category", part.header, catalogue=True)[0]
 
 
-def _attribute_places(part: Part, chosen: dict[str, int], notes: list[str]) -> dict[str, int]:
-    """Every other named column. Orders have people's details, which a model must not keep."""
+def _attribute_places(
+    part: Part, chosen: dict[str, int], user: str | int | None, notes: list[str]
+) -> dict[str, int]:
+    """Every other named column. Orders have people's details, which a model must not keep.
+
+    user: the events' column of users.
+    """
     header = part.header or []
     taken = {place for role, place in chosen.items() if role != "category"}
     others = [place for place, name in enumerate(header) if name_key(name) and place not in taken]
-    if users := [place for place in others if usual_names.is_usual("user", header[place])]:
+    personal = [name for name in header if usual_names.is_personal(name) or name == user]
+    if personal:
         others = [place for place in others if usual_names.is_surely_of_an_item(header[place])]
         notes.append(
-            f"{part.name} has users, in {quoted(header[users[0]])}, so its only attributes are "
-            "prices, brands and the like."
+            f"{part.name} has people's details, in {quoted(personal[0])}, so its only attributes "
+            "are prices, brands and the like."
         )
     places: dict[str, int] = {}
     for place in others:
@@ -118,8 +124,20 @@ def _add_rows(raw_columns: RawColumns, part: Part, places: Places) -> None:
     with reported_as_damage(part.name):
         for block in part.blocks(wanted):
             columns = _by_role(part, dict(zip(wanted, block.columns, strict=True)), places)
+            if {"parent", _ATTRIBUTE + "id", _ATTRIBUTE + "type"} <= columns.keys():
+                columns["item"] = _with_woocommerce_parents(columns)
             block = replace(block, columns=list(columns.values()))
             raw_columns.add(list(columns), block, part.name, part.unit)
+
+
+def _with_woocommerce_parents(columns: dict[str, pa.Array]) -> pa.Array:
+    """WooCommerce's export calls a parent that has no SKU "id:105", after its ID."""
+    ids = columns["item"]
+    if not is_text(ids):
+        return ids
+    is_parent = pc.equal(columns[_ATTRIBUTE + "type"], "variable")
+    named = pc.replace_substring_regex(columns[_ATTRIBUTE + "id"], "^(.)", r"id:\1")
+    return pc.if_else(pc.and_(is_parent, pc.equal(ids.fill_null(""), "")), named, as_text(ids))
 
 
 def _by_role(part: Part, read: dict[int, pa.Array], places: Places) -> dict[str, pa.Array]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -41,10 +40,13 @@ class IdTable:
 
 
 def has_header(mapping: Mapping[Any, Any]) -> bool:
-    """Whether its keys are the names of a column of users and one of items, and so are no ids."""
-    names = [key for key in islice(mapping, MAX_COLUMNS) if isinstance(key, str)]
-    has_few = len(mapping) <= MAX_COLUMNS
-    return has_few and all(any(usual_names.candidates(role, names)) for role in ("user", "item"))
+    """Whether its keys are the names of columns, with one of items among them, and not users."""
+    names = [key for key in mapping if isinstance(key, str)] if len(mapping) <= MAX_COLUMNS else []
+    if not any(usual_names.candidates("item", names)) and not any(
+        map(usual_names.is_ranked_item, names)
+    ):
+        return False
+    return usual_names.is_known(names[0], catalogue=False) or names[0] == "rank"
 
 
 def read_id_table(data: Any, kind: str) -> IdTable:
@@ -52,6 +54,8 @@ def read_id_table(data: Any, kind: str) -> IdTable:
     chooser, raw_columns = Chooser({}, {}, catalogue=True, ids_only=True), RawColumns()
     if kind == "user":
         chooser = replace(chooser, settled={"item": "user"})
+    if isinstance(data, Mapping):
+        chooser = replace(chooser, header=True)
     stock = None
     with suppress(NoRowsError):  # An empty list is a list.
         for _, part in parts_of(data, chooser, ReadOptions()):
@@ -79,7 +83,9 @@ def _id_places(part: Part, chooser: Chooser, kind: str) -> list[int]:
     if kind == "user" and (user := chooser.user_among(header)) is not None:
         return [user]
     ranked = [at for at, name in enumerate(header) if usual_names.is_ranked_item(name)]
-    return ranked or [chooser.choose(part)["item"] if part.width > 1 else 0]
+    if ranked and not any(usual_names.candidates("item", header)):
+        return ranked
+    return [chooser.choose(part)["item"] if part.width > 1 else 0]
 
 
 def _other_places(part: Part, kind: str) -> dict[str, int]:
@@ -90,6 +96,8 @@ def _other_places(part: Part, kind: str) -> dict[str, int]:
         "user": [place for tier in usual_names.candidates("user", header) for place in tier],
         "stock": [place for place, name in enumerate(header) if usual_names.is_stock(name)],
     }
+    if not found["user"]:  # Beside users, a quantity is one that was bought.
+        found["stock"] += usual_names.candidates("quantity", header)[0]
     return {role: places[0] for role, places in found.items() if places}
 
 

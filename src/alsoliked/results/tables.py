@@ -191,8 +191,11 @@ def _columns(kind: Any, records: Sequence[Any]) -> dict[str, pa.Array]:
     return columns
 
 
-def with_reasons_in_words(table: pa.Table) -> pa.Table:
-    """With `because` as a sentence, any `words` in one cell, and without `rest`."""
+def with_reasons_in_words(table: pa.Table, names_words: bool = True) -> pa.Table:
+    """With `because` as a sentence, any `words` in one cell, and without `rest`.
+
+    names_words: whether a sentence lists the words that two items have in common.
+    """
     import pyarrow.compute as pc
 
     if "words" in table.schema.names:
@@ -203,6 +206,8 @@ def with_reasons_in_words(table: pa.Table) -> pa.Table:
         return table
     lists = table["because"].combine_chunks()
     members = dict(zip(lists.type.value_type.names, lists.values.flatten(), strict=True))
+    if not names_words:
+        members.pop("words", None)
     ids = next(iter(members.values())).cast(pa.string())
     members["name"] = pc.coalesce(members["title"], ids) if "title" in members else ids
     fields = [

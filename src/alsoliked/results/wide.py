@@ -10,8 +10,8 @@ from alsoliked.results.tables import with_reasons_in_words
 
 
 def wide_table(table: pa.Table, offset: int, n: int) -> pa.Table:
-    """From a table of whole lists. A list that is empty has no row."""
-    table = with_reasons_in_words(table).combine_chunks()
+    """From a table of whole lists. An empty list has no row. Reasons are fit for a customer."""
+    table = with_reasons_in_words(table, names_words=False).combine_chunks()
     names = table.schema.names
     of_list = [names[0], *(["title"] if "similar_title" in names else [])]
     rank = numbers(table["rank"].combine_chunks(), np.int64) - offset - 1

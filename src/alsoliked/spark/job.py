@@ -11,7 +11,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, is_remote
 
 from alsoliked.arrays import Array, empty_rows
-from alsoliked.errors import OptionError
+from alsoliked.errors import OptionError, warn_of
 from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.id_codes import are_integers
 from alsoliked.likes.ids import as_list, id_text
@@ -71,6 +71,7 @@ def similar(cluster: ClusterLedger, kind: str, given: Any, query: Query) -> Data
         raise OptionError("`boost` does not run on Spark for similar items. Use one machine.")
     side = cluster_side(cluster, kind)
     plan, names = Planner(side.index).plan(query).portable(), Names.of(side.index)
+    warn_of(plan.notices)
     asked = np.full(len(side.index), given is None)
     if given is not None:
         asked[list(map(Lookup(side.index).require, as_list(given)))] = True

@@ -34,8 +34,8 @@ from alsoliked.reading.values.arrow_columns import distinct
 from alsoliked.spark.sources import Batches, Raw
 from alsoliked.store import overlap
 from alsoliked.training.fit import check_suits
+from alsoliked.training.ignored import without_ignored
 from alsoliked.training.new_rows import without_erased_rows
-from alsoliked.training.products import without_ignored
 
 _MARKS = ("counted", "sources", "liked")
 _NUMBERS: dict[type, str] = {np.float64: "double", np.float32: "float", np.int32: "int"}

@@ -10,6 +10,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as f
 
 from alsoliked.arrays import INDEX, NO_MARKS, Array, Rows, starts
+from alsoliked.errors import warn_of
 from alsoliked.kernels.formula import Table, as_table
 from alsoliked.likes import sparse_rows
 from alsoliked.likes.histories import Histories, LikeRules
@@ -100,6 +101,7 @@ def recommendations(
         ),
         Planner(items.index).plan(query, fill_by_default=True, has_user=True).portable(),
     )
+    warn_of(context.plan.notices)
     shared = pairs.sparkSession.sparkContext.broadcast(context)
 
     # A group holds its users' rows, their results, and as much of the table as they touch.
@@ -175,7 +177,7 @@ def _scored(rows: pa.Table, needed: pa.Table, shared: _Shared, keeps_strangers: 
         return as_table(table_of(needed, width).rows), True
 
     sums = shared.terms.sums_for(histories.of_users(users), query, table_for, similar_users)
-    if own := shared.plan.rules.own:
+    if own := shared.plan.rules.per_user:
         sums = sums.without(own.items.take(own.places(people)[users]))
     lists = Scorer(width).best(sums, np.arange(len(users)), shared.plan)
     return recommendation_table(

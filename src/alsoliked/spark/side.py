@@ -25,8 +25,8 @@ from alsoliked.reading.values.arrow_columns import distinct
 from alsoliked.similarity.formulas import Stats, Totals
 from alsoliked.spark.ledger import ClusterLedger, as_kept
 from alsoliked.training.fit import Dataset, check_scale, no_likes, with_catalogue
+from alsoliked.training.ignored import without_ignored
 from alsoliked.training.new_rows import with_listing
-from alsoliked.training.products import without_ignored
 
 OTHER = {"item": "user", "user": "item"}
 

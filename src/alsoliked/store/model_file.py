@@ -131,6 +131,8 @@ def write(path: FilePath, snapshot: Snapshot) -> int:
         **{f"repeats.{name}": values for name, values in sorted(likes.repeats.items())},
         **_flattened(snapshot.tables, _OF_TABLES),
     }
+    if likes.items.variants and likes.items.variants.were_numbered_apart:
+        facts["numbered_apart"] = True
     if attributes := likes.items.catalogue and likes.items.catalogue.attributes:
         facts["attributes"] = list(attributes.columns)
         arrays |= _attribute_arrays(attributes)
@@ -151,6 +153,8 @@ def read(path: FilePath, threads: int | None, mapped: bool = False) -> tuple[Sna
     parts = _rebuilt(arrays, _OF_LIKES)
     parts["users"] = user_index(parts["users"], histories.counted.start)
     of_items = _rebuilt(arrays, _OF_ITEMS)
+    if facts.get("numbered_apart"):
+        of_items["variants"] = replace(of_items["variants"], were_numbered_apart=True)
     if names := facts.get("attributes"):
         of_items["catalogue"] = replace(
             of_items["catalogue"], attributes=_attributes(arrays, names)

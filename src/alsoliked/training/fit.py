@@ -25,6 +25,7 @@ from alsoliked.options.settings import FitOptions, Settings
 from alsoliked.reading.formats.sparse_matrix import entries_of, is_matrix
 from alsoliked.reading.layouts.shape import GRIDS
 from alsoliked.snapshot import Snapshot
+from alsoliked.training.parents import without_erased_parents
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,9 @@ def with_catalogue(dataset: Dataset, listing: Listing | None) -> Dataset:
         return dataset
     known, rows = dataset.ledger.events.items, np.arange(len(listing.items))
     ids, codes = respelled(listing.items, rows, known, dataset.summary.ignore_case)
-    ledger = dataset.ledger.with_catalogue(replace(listing, items=ids.take(codes)))
+    ledger = dataset.ledger.with_catalogue(
+        replace(listing, items=ids.take(codes)), dataset.summary.ignore_case
+    )
     if dataset.erasures:
         _, erased = dataset.erasures.erased_in(ledger.events, 0)
         erased[ledger.events.item] = False  # Liked again since.
@@ -140,7 +143,9 @@ def merged_dataset(dataset: Dataset, settings: Settings, threads: int | None) ->
     if settings.half_life_likes:
         ledger = replace(ledger, events=ledger.events.with_order())
     with progress.task("Merging rows"):
-        return replace(dataset, ledger=ledger.merged(threads), scale=scale)
+        ledger = ledger.merged(threads)
+    variants = without_erased_parents(ledger.variants, dataset.erasures, ledger.events.items)
+    return replace(dataset, ledger=replace(ledger, variants=variants), scale=scale)
 
 
 def snapshot_of(merged: Dataset, settings: Settings, threads: int | None) -> Snapshot:

@@ -110,7 +110,7 @@ def _without_variants(dataset: Dataset, items: Array) -> Dataset:
     own = np.flatnonzero((parent >= 0) & (places_among(ids, variants.ids.arrow) < 0))
     erased = {variants.ids.at(place): float(times[parent[place]]) for place in own.tolist()}
     erasures = dataset.erasures.adding("item", erased, dataset.summary.ignore_case)
-    ledger = replace(ledger, variants=variants.take(np.flatnonzero(parent < 0)))
+    ledger = replace(ledger, variants=variants.keep(parent < 0))
     return replace(dataset, ledger=ledger, erasures=erasures)
 
 

@@ -13,10 +13,13 @@ from alsoliked.likes.index import ItemIndex
 from alsoliked.likes.ledger import Ledger
 from alsoliked.likes.matrix import Likes
 from alsoliked.likes.popularity import Ranking
+from alsoliked.likes.summary import Summary
 from alsoliked.likes.tie_order import Numbering
 from alsoliked.likes.titles import first_filled, placed
 from alsoliked.snapshot import Snapshot, Tables
+from alsoliked.text import counted
 from alsoliked.training.fit import Dataset, with_catalogue
+from alsoliked.training.parents import without_erased_parents
 
 
 def with_new_catalogue(snapshot: Snapshot, reading: Reading) -> Snapshot:
@@ -28,12 +31,23 @@ def with_new_catalogue(snapshot: Snapshot, reading: Reading) -> Snapshot:
     ledger = Ledger(events, likes.title_counts, old.catalogue)
     dataset = Dataset(ledger, snapshot.summary, snapshot.erasures)
     likes = _with_items_of(with_catalogue(dataset, reading.listing).ledger, likes)
-    likes = replace(likes, items=replace(likes.items, variants=reading.variants))
+    variants = without_erased_parents(reading.variants, snapshot.erasures, likes.items.values.arrow)
+    likes = replace(likes, items=replace(likes.items, variants=variants))
+    snapshot = replace(
+        snapshot, summary=_with_note(snapshot.summary, reading, len(likes.items) - len(old))
+    )
     if tables is None or _have_same_texts(old, likes.items):
         return replace(snapshot, likes=likes)
     neighbours = tables.neighbours._replace(rows=_taller(tables.neighbours.rows, likes.items))
     tables = Tables(neighbours, tables.weights and _taller(tables.weights, likes.items))
     return replace(snapshot, likes=likes, tables=None).with_words(tables)
+
+
+def _with_note(summary: Summary, reading: Reading, added: int) -> Summary:
+    assert reading.listing is not None
+    listed = counted(len(reading.listing.items.unique()), "item")
+    note = f"This catalogue lists {listed}, of which the model lacked {added:,}."
+    return replace(summary, notes=(note, *summary.notes))
 
 
 def _with_items_of(ledger: Ledger, likes: Likes) -> Likes:

@@ -26,7 +26,8 @@ from alsoliked.store.erasure_file import read_record
 from alsoliked.store.overlap import without_overlap
 from alsoliked.store.sidecars import Sidecars, checked_record
 from alsoliked.text import quoted
-from alsoliked.training.products import check_ignored, with_products, without_ignored
+from alsoliked.training.ignored import check_ignored, without_ignored
+from alsoliked.training.parents import by_parent
 
 
 def read_new_rows(
@@ -42,10 +43,10 @@ def read_new_rows(
     summary = earlier.summary if earlier else None
     reading = with_one_spelling(read_events(data, options, summary, threads))
     if earlier is None:
-        reading = with_products(with_listing(reading, options), options, None)
+        reading = by_parent(with_listing(reading, options), options, None)
         check_ignored(reading, options.ignore)
     else:
-        reading = with_products(reading, ReadOptions(), earlier.variants)
+        reading = by_parent(reading, ReadOptions(), earlier.variants)
     reading = rows_that_count(reading, options, erasures, summary)
     return replace(reading, summary=reading.summary.with_shared_records(shared)), erasures
 
@@ -60,7 +61,7 @@ def read_more(
         reading = Reading(Events(nobody, nobody, no_rows, no_rows), summary)
     else:
         reading = with_one_spelling(read_events(data, options, earlier, threads))
-    return with_products(with_listing(reading, options, earlier), options, known)
+    return by_parent(with_listing(reading, options, earlier), options, known)
 
 
 def with_listing(reading: Reading, options: ReadOptions, earlier: Summary | None = None) -> Reading:

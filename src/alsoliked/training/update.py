@@ -25,14 +25,14 @@ from alsoliked.store import posted
 from alsoliked.store.logged_rows import Row
 from alsoliked.store.sidecars import Sidecars
 from alsoliked.training.fit import Dataset, merged_dataset, snapshot_of, with_catalogue
-from alsoliked.training.new_catalogue import with_new_catalogue
-from alsoliked.training.products import (
+from alsoliked.training.ignored import (
     check_ignored,
     ledger_without_ignored,
     mark_ignored,
-    new_grouping,
     without_ignored,
 )
+from alsoliked.training.new_catalogue import with_new_catalogue
+from alsoliked.training.parents import new_grouping
 
 
 def dataset_of(snapshot: Snapshot) -> Dataset:
@@ -89,6 +89,10 @@ def updated(
 def _check_update(data: Any, options: ReadOptions, earlier: Summary, ignores_more: bool) -> None:
     if data is None and options.catalogue is None and not ignores_more:
         raise OptionError("Give some data or a `catalogue` to add, or items to `ignore`.")
+    if data is None and options.catalogue is None and (options.columns or options.encoding):
+        raise OptionError(
+            "Those options say how to read events or a `catalogue`, and none are given."
+        )
     if data is None and not options.is_only_for_catalogue:
         raise OptionError("Those options say how to read events, and none are given.")
     if options.ignore_case and not earlier.ignore_case:

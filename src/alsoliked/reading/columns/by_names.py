@@ -78,7 +78,18 @@ class Naming:
         if self.catalogue or "user" in self.chosen or any(named):
             titles = self._named("title", 3)
         if "parent" in self.chosen:  # Then a variant or a copy is just what is wanted.
-            self._settle("item", by_values.filled(self.part, [*named, ids]))
+            tiers = [*named, ids]
+            barcodes = [
+                at
+                for tier in tiers
+                for at in tier
+                if usual_names.plain(self.header[at]) == "barcode"
+            ]
+            if any(
+                usual_names.names_a_copy(self.header[at]) for at in next(filter(None, tiers), [])
+            ):
+                tiers.insert(0, barcodes)  # People know a copy by that, and not by its number.
+            self._settle("item", by_values.filled(self.part, tiers))
             return False
         if self.catalogue:  # Its ids are in one row each, and must be those of the events.
             self._settle("item", by_values.filled(self.part, [*named, ids, *titles]))
@@ -97,6 +108,7 @@ class Naming:
             chosen["user"] = named[0]
         if ("user" in chosen) != ("item" in chosen):
             free = [place for place in named if not usual_names.names_no_item(self.header[place])]
+            free = [place for place in free if not usual_names.is_amount(self.header[place])]
             self._settle("item" if "user" in chosen else "user", [free])
 
     def _choose_plays(self) -> None:

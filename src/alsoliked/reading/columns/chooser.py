@@ -221,6 +221,10 @@ class Chooser:
                 "If it is a grid, move its labels to the first column and delete any other column "
                 f"that holds no marks. If not: {cure}"
             )
+        if self.ids_only:
+            cure = "Call its column of items item."
+        elif missing == ["user"] and any(map(usual_names.is_amount, part.header or ())):
+            cure += " If it is a list of products, give it as the `catalogue`."
         if missing == ["user"] and part.header and (order := orders.order_column(part)) is not None:
             cure += (
                 f" If there is no customer, `user_column` {quoted(part.header[order])} takes each "

@@ -111,8 +111,9 @@ def candidates(
     if role == "title" and not catalogue and _matching(_REVIEW_TEXT, header):
         tiers = [tier for tier in tiers if tier != _TITLE]  # It is the review's own title.
     found = [_matching(tier, header) for tier in tiers]
-    if role == "title" or catalogue:  # A StockCode is an item's, but its stock is an amount.
-        found = [[place for place in tier if not is_stock(header[place])] for tier in found]
+    if role in ("item", "title"):  # A StockCode is an item's, but its stock is an amount.
+        others = [[place for place in tier if not is_stock(header[place])] for tier in found]
+        found = others if any(others) or catalogue or role == "title" else found
     if any("." in name for name in header):  # By the last step of a path, or by the last two.
         last, last_two = (
             [".".join(name.split(".")[-steps:]) for name in header] for steps in (1, 2)
@@ -172,13 +173,28 @@ def is_stock(name: str) -> bool:
     )
 
 
+def is_amount(name: str) -> bool:
+    return is_stock(name) or plain(name).endswith(("price", "margin"))
+
+
+def is_personal(name: str) -> bool:
+    """Whether a column of this name has people, or their details."""
+    details = "(billing|shipping|delivery)?(address\\d?|street|phone|email)|(billing|shipping)name"
+    return is_usual("user", name) or bool(re.fullmatch(details, plain(name)))
+
+
 def is_ranked_item(name: str) -> bool:
     """As in a wide table of ours, which has a column of items for each rank."""
     return bool(re.fullmatch(r"item\d+", plain(name)))
 
 
 def is_of_an_id_list(name: str) -> bool:
-    return is_usual("user", name) or is_stock(name) or is_ranked_item(name)
+    return (
+        is_usual("user", name)
+        or is_stock(name)
+        or is_usual("quantity", name)
+        or is_ranked_item(name)
+    )
 
 
 def is_usual(role: str, name: str) -> bool:
@@ -190,6 +206,7 @@ def is_known(name: str, catalogue: bool) -> bool:
     # An item may well be called "Order" or "Action".
     roles = _CATALOGUE_TIERS if catalogue else _EVENT_TIERS.keys() - {"order", "kind"}
     usual = any(any(candidates(role, [name], catalogue)) for role in roles)
+    usual = usual or (catalogue and (is_amount(name) or is_surely_of_an_item(name)))
     return usual or like_an_id(name) or bool(re.fullmatch(_OTHER_NAMES, plain(name)))
 
 

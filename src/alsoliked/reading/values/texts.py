@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from alsoliked.arrays import Array
 from alsoliked.buffers import bytes_of, cuts_and_data
 from alsoliked.errors import DataError, LimitError
+from alsoliked.likes.id_codes import without_points
 from alsoliked.limits import MAX_ID_LENGTH
 from alsoliked.reading.values.arrow_columns import distinct, is_text, to_text
 from alsoliked.reading.values.numbers import MISSING, NOT_SET
@@ -56,7 +57,7 @@ def read_ids(column: Any, role: str, known: set[str]) -> tuple[pa.Array, Array, 
         if "words" not in (known & {"numbers", "words"} or evidence):
             absent = gap
             if pointed:
-                ids = pc.replace_substring_regex(ids, r"^(-?[0-9]+)\.0+$", r"\1")
+                ids = without_points(ids)
         evidence |= _rounding(
             ids.filter(whole & (np.diff(cuts_and_data(ids)[0]) > SPREADSHEET_DIGITS))
         )
