@@ -99,7 +99,8 @@ def similar_item_blocks(engine: Engine, items: Any, query: Query) -> Blocks:
         return lists, shaped(made, plan)
 
     made = in_blocks("Listing similar items", block, costs, snapshot.threads)
-    return _blocks(made, plan, query.fills(by_default=False), snapshot.settings.min_shared)
+    min_shared = 1 if snapshot.settings.text else snapshot.settings.min_shared
+    return _blocks(made, plan, query.fills(by_default=False), min_shared)
 
 
 def user_costs(snapshot: Snapshot, users: Array, query: Query) -> Array:

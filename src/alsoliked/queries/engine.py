@@ -335,6 +335,8 @@ def _not_alike(settings: Settings, common: str) -> str:
     cause = f"with no {common} in common"
     if settings.min_shared > 1:
         cause = f"with fewer than {settings.min_shared} {common}s in common (`min_shared`)"
+    if settings.text and common == "user":
+        cause += " and no word"
     return f"{cause}, or no positive score" if settings.rated else cause
 
 

@@ -44,8 +44,13 @@ class Tuning:
         return {"warning": self.warning, **asdict(self)}
 
     def rows(self) -> list[dict[str, Any]]:
+        """Without the items to `ignore`, which are the same in every row."""
         return [
-            {"rank": rank, "ndcg": row["ndcg"], "settings": as_flags(row["options"])}
+            {
+                "rank": rank,
+                "ndcg": row["ndcg"],
+                "settings": as_flags(row["options"] | {"ignore": []}),
+            }
             for rank, row in enumerate(self.leaderboard, 1)
         ]
 
