@@ -193,6 +193,24 @@ def test_an_option_changes_the_answer_or_is_refused(library, name, option):
 
 
 @pytest.mark.parametrize(
+    "option", sorted(options_of("explain").keys() - {"n", "offset", "fill", "recent"})
+)
+def test_an_option_changes_an_explanation(library, option):
+    best, second = (each.item for each in library.recommend("M001", 2))
+    unusual = {
+        "only": second,
+        "exclude": best,
+        "category": "Drama",
+        "where": "category=Drama",
+        "boost": {second: 100},
+        "variety": 1,
+        "repeats": "include",
+        "method": "users",
+    }[option]
+    assert library.explain("M001", second, **{option: unusual}) != library.explain("M001", second)
+
+
+@pytest.mark.parametrize(
     ("call", "message"),
     [
         (lambda model: model.popular(ofset=1), "Did you mean offset"),

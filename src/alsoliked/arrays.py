@@ -136,7 +136,9 @@ def starts(sizes: Array) -> Array:
 def spans(firsts: Array, sizes: Array) -> tuple[Array, Array]:
     """Lay the ranges `firsts[r] : firsts[r] + sizes[r]` end to end: their starts and members."""
     start = starts(sizes)
-    return start, np.repeat(firsts - start[:-1], sizes) + np.arange(start[-1])
+    members = np.repeat(firsts - start[:-1], sizes)
+    members += np.arange(start[-1])
+    return start, members
 
 
 def cut_evenly(done: Array, size: float) -> list[tuple[int, int]]:

@@ -28,12 +28,12 @@ def _put(words: Weighted, item: int, factor: float, above: Array, column: int) -
 @inline_step
 def _end_of_tier(scores: Array, shared: Array, top: int, end: int) -> int:
     """Items alike only in words follow those with users in common, and fillers come last."""
-    for place in range(top + 1, end):
-        if isnan(scores[place]) != isnan(scores[top]):
-            return place
-        if len(shared) and (shared[place] == 0) != (shared[top] == 0):
-            return place
-    return end
+    last = end - 1  # From the end, as most lists have one tier.
+    while isnan(scores[last]) != isnan(scores[top]) or (
+        len(shared) > 0 and (shared[last] == 0) != (shared[top] == 0)
+    ):
+        last -= 1
+    return last + 1
 
 
 @inline_step
@@ -48,7 +48,7 @@ def _next_pick(
     for place in range(top, end):
         gain = scale * scores[unsigned(place)]
         if is_filler:
-            gain = (1 - variety) * (1 - _FILLER_STEP * min(place - top, 100))
+            gain = (1 - variety) * max(1 - _FILLER_STEP * (place - top), 0.0)
         if gain <= best_value:  # No later one can do better.
             break
         each = unsigned(place - first)

@@ -121,11 +121,8 @@ def recommendation_blocks(engine: Engine, users: Any, query: Query) -> Blocks:
     """For some users or, by default, all who have a history."""
     from alsoliked.queries.recommender import bulk_recommender  # It loads Numba.
 
-    snapshot, plan = (
-        engine.snapshot,
-        engine.item_planner.plan(query, fill_by_default=True, has_user=True),
-    )
-    likes = snapshot.likes
+    snapshot, likes = engine.snapshot, engine.snapshot.likes
+    plan = engine.item_planner.plan(query, fill_by_default=True, has_user=True)
     if users is None:
         rows = _in_id_order(likes.users, likes.histories.are_known())
         names, labels = Names.of(likes.users), rows
@@ -134,11 +131,11 @@ def recommendation_blocks(engine: Engine, users: Any, query: Query) -> Blocks:
         rows = likes.users.find_all(users)
         names, labels = _with_strangers(likes.users, rows, users)
     recommender = bulk_recommender(snapshot, query, len(rows), engine.users.withheld)
-    own, items = plan.rules.per_user, Names.of(likes.items)
-    own_rows = own.places(names.ids) if own else np.zeros(0, np.int64)
+    per_user, items = plan.rules.per_user, Names.of(likes.items)
+    places = per_user.places(names.ids) if per_user else np.zeros(0, np.int64)
 
     def block(part: slice) -> tuple[Lists, pa.Table]:
-        excluded = own.items.take(own_rows[labels[part]]) if own else None
+        excluded = per_user.items.take(places[labels[part]]) if per_user else None
         lists = recommender.stored_lists(rows[part], plan, excluded)
         made = recommendation_table(
             lists, labels[part], names, items, query.offset, plan.attributes
@@ -148,9 +145,8 @@ def recommendation_blocks(engine: Engine, users: Any, query: Query) -> Blocks:
     costs = user_costs(snapshot, rows, query) if len(likes.users) else np.ones(len(rows), np.int64)
     made = in_blocks("Recommending", block, costs, snapshot.threads)
     blocks = _blocks(made, plan, query.fills(by_default=True), snapshot.settings.min_shared)
-    if own and (strangers := np.setdiff1d(np.arange(len(own.users)), own_rows).tolist()):
-        unknown = some_ids([own.users.values.at(each) for each in strangers])
-        blocks.notices.append(f"Users not known, in `exclude`: {unknown}.")
+    if per_user and (unknown := per_user.users_not_at(places)):
+        blocks.notices.append(f"Users not known, in `exclude`: {some_ids(unknown)}.")
     return blocks
 
 

@@ -16,14 +16,13 @@ from alsoliked.arrays import Array, Rows
 from alsoliked.errors import OptionError
 from alsoliked.likes.ids import Id, id_text, shown_id
 from alsoliked.options.queries import QUERIES, TAKE_OPTIONS, Query, query_of
-from alsoliked.options.settings import Settings
 from alsoliked.queries.baskets import basket_weights, guest_history, with_basket
 from alsoliked.queries.histories import History, StoredHistories
 from alsoliked.queries.lookup import Lookup
 from alsoliked.queries.pipeline import list_in_order, neighbour_lists
 from alsoliked.queries.plan import Plan, Planner
 from alsoliked.queries.request import NO_BASKET, Request
-from alsoliked.queries.shortfall import NOBODY_LIKES, why_short
+from alsoliked.queries.shortfall import NOBODY_LIKES, not_alike, why_short
 from alsoliked.queries.similar_in_words import best_neighbours, similar_lists, words_for
 from alsoliked.results import from_lists
 from alsoliked.results.history import history_entries
@@ -166,18 +165,14 @@ class Engine:
     def audience(self, item: Id, query: Query) -> Results[AudienceMember]:
         from alsoliked.queries.audience import SIMILAR_ITEMS
 
-        likes, index, plan = (
-            self.snapshot.likes,
-            self.items.require(item),
-            self.user_planner.plan(query),
-        )
+        likes, plan = self.snapshot.likes, self.user_planner.plan(query)
+        index = self.items.require(item)
         asked = np.array([index])
         words = words_for(asked, self.snapshot.words, self.snapshot.related.settings.text)
         of_items = self.item_planner.plan(query_of({"n": SIMILAR_ITEMS}))
         similar = self.similar_item_lists(asked, of_items, words)
-        had = np.append(self._audiences.have_had(index), self.histories.newly_had(index)).astype(
-            np.int64
-        )
+        newly = np.array(self.histories.newly_had(index), np.int64)
+        had = np.append(self._audiences.have_had(index), newly)
         lists = self._audiences.lists(index, similar, had, plan, self.items.withheld)
         records, notices = from_lists.audience(lists, likes.users, likes.items), [*plan.notices]
         if len(records) < query.n:
@@ -189,9 +184,7 @@ class Engine:
         """Hidden items are in it too, as it must be whole."""
         held, is_local = self.histories.whole(user), self.snapshot.summary.local_times
         entries, items = history_entries(held, self.snapshot.likes.items, is_local)
-        notices = (
-            [] if entries else ["The user's only events are of items or kinds that are left out."]
-        )
+        notices = [] if entries else ["The user's only events are of things that are left out."]
         results = _page(HistoryEntry, entries, notices, self.item_planner.plan(query), items)
         results.first_rank = None
         return results
@@ -218,8 +211,10 @@ class Engine:
         if records and records[-1].score is None:
             notices.append(_FILLED)
         if len(records) < query.n:
-            rest = NOBODY_LIKES if query.fill else _not_alike(related.settings, "user")
-            notices += why_short(plan, len(records), "item", rest, ([index], "asked about"))
+            rest = NOBODY_LIKES if query.fill else not_alike(related.settings, "user")
+            notices += why_short(
+                plan, len(records), "item", rest, (np.array([index]), "asked about")
+            )
         return _page(SimilarItem, records, notices, plan, top[0])
 
     def _similar_page(self, item: int, plan: Plan) -> tuple[Entries, WordLists | None]:
@@ -251,7 +246,7 @@ class Engine:
         size, notices = len(counted.row(history.row)), [*plan.notices]
         records = from_lists.neighbours(likes.users, likes.by_user.start.data, size, *entries)
         if len(records) < query.n:
-            rest, asked = _not_alike(self.snapshot.settings, "item"), own[own >= 0]
+            rest, asked = not_alike(self.snapshot.settings, "item"), own[own >= 0]
             notices += why_short(plan, len(records), "user", rest, (asked, "asked about"))
         return _page(SimilarUser, records, notices, plan)
 
@@ -328,16 +323,6 @@ def _entries(lists: Lists) -> Entries:
     others = lists.rows.indices.tolist()
     shared = [0] * len(others) if lists.shared is None else lists.shared.tolist()
     return others, lists.scores.tolist(), shared
-
-
-def _not_alike(settings: Settings, common: str) -> str:
-    """Why an item or a user is no neighbour. `common` is what two neighbours share."""
-    cause = f"with no {common} in common"
-    if settings.min_shared > 1:
-        cause = f"with fewer than {settings.min_shared} {common}s in common (`min_shared`)"
-    if settings.text and common == "user":
-        cause += " and no word"
-    return f"{cause}, or no positive score" if settings.rated else cause
 
 
 def _page(

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from alsoliked.arrays import INDEX, Array, Rows, starts
+from alsoliked.arrays import INDEX, Array, Rows, marks_at, starts
 from alsoliked.likes.id_codes import as_text, places_among, without_points
 from alsoliked.likes.ids import Column
 from alsoliked.likes.index import Index
@@ -39,6 +39,11 @@ class OwnExclusions:
         """For each id, its row of `items`."""
         found = places_however_spelled(self.users.values.arrow, users, self.users.ignore_case)
         return np.where(found < 0, len(self.users), found)
+
+    def users_not_at(self, places: Array) -> list[str]:
+        """The ids of those whose rows are not among some `places`."""
+        is_found = marks_at(places, self.items.height)[: len(self.users)]
+        return self.users.values.arrow.filter(~is_found).to_pylist()
 
     def of_user(self, user: object) -> Rows:
         found = -1 if user is None else self.users.find(user)

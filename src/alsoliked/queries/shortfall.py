@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
+from alsoliked.arrays import Array
+from alsoliked.options.settings import Settings
 from alsoliked.queries.plan import Plan
 
 NOBODY_LIKES = "that nobody likes"
 
 
-def why_short(
-    plan: Plan, found: int, noun: str, rest: str, *own: tuple[Iterable[int], str]
-) -> list[str]:
+def why_short(plan: Plan, found: int, noun: str, rest: str, *own: tuple[Array, str]) -> list[str]:
     """Notices that account for all that a list lacks.
 
     noun: "item" or "user". rest: the cause for those that no rule leaves out, and are not listed.
@@ -21,7 +19,8 @@ def why_short(
     counts = [(count, _cause(name, noun)) for count, name in plan.rules.left_out]
     so_far: set[int] = set()
     for indices, cause in own:
-        fresh = {int(each) for each in indices if not (len(blocked) and blocked[each])} - so_far
+        unblocked = indices[~blocked[indices]] if len(blocked) and len(indices) else indices
+        fresh = set(unblocked.tolist()) - so_far
         counts.append((len(fresh), cause))
         so_far |= fresh
     allowed = plan.width - sum(count for count, _ in counts)
@@ -33,6 +32,16 @@ def why_short(
     if not causes:
         return [short, f"There are no more {noun}s."]
     return [short, f"{noun.capitalize()}s left out: {causes}."]
+
+
+def not_alike(settings: Settings, common: str) -> str:
+    """Why an item or a user is no neighbour. `common` is what two neighbours share."""
+    cause = f"with no {common} in common"
+    if settings.min_shared > 1:
+        cause = f"with fewer than {settings.min_shared} {common}s in common (`min_shared`)"
+    if settings.text and common == "user":
+        cause += " and no word"
+    return f"{cause}, or no positive score" if settings.rated else cause
 
 
 def _cause(rule: str, noun: str) -> str:

@@ -54,7 +54,7 @@ def _with_items_of(ledger: Ledger, likes: Likes) -> Likes:
     """New items take their places among those that nobody likes. No liked item moves."""
     old, catalogue, histories = likes.items, ledger.catalogue, likes.histories
     assert catalogue is not None
-    kept = np.union1d(np.arange(len(old)), catalogue.item)
+    kept = np.append(np.arange(len(old)), np.sort(catalogue.item[catalogue.item >= len(old)]))
 
     def padded(counts: Array) -> Array:
         return np.pad(counts, (0, len(kept) - len(old)))
