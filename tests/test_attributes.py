@@ -208,6 +208,12 @@ def test_orders_as_a_catalogue_leave_no_customer_in_the_model(write, tmp_path, u
     assert b"Asha" not in content and b"Elm Row" not in content
 
 
+def test_titles_in_a_column_named_like_the_users_are_no_people(write):
+    listed = write("book,name,stock\nDune,Sand,3\n", "books.csv")
+    model = alsoliked.fit(write("name,book\nAsha,Dune\n"), catalogue=listed)
+    assert model.info()["attributes"] == ["stock"]
+
+
 def test_a_newer_catalogue_replaces_what_it_states(shop, write):
     newer = shop.update(catalogue=write("book,STOCK,brand\nEmma,5,\n", "stock.csv"))
     found = newer.popular(2, attributes=["stock", "brand", "tags"]).attributes

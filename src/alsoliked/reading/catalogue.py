@@ -106,8 +106,8 @@ def _attribute_places(
     header = part.header or []
     taken = {place for role, place in chosen.items() if role != "category"}
     others = [place for place, name in enumerate(header) if name_key(name) and place not in taken]
-    personal = [name for name in header if usual_names.is_personal(name) or name == user]
-    if personal:
+    names = (header[place] for place in others)
+    if personal := [name for name in names if usual_names.is_personal(name) or name == user]:
         others = [place for place in others if usual_names.is_surely_of_an_item(header[place])]
         notes.append(
             f"{part.name} has people's details, in {quoted(personal[0])}, so its only attributes "
