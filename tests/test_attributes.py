@@ -214,6 +214,13 @@ def test_titles_in_a_column_named_like_the_users_are_no_people(write):
     assert model.info()["attributes"] == ["stock"]
 
 
+def test_a_column_of_ids_with_an_unusual_name_is_remembered(write):
+    listed = write("Kennung,stock\nDune,1\nEmma,1\n")
+    model = alsoliked.fit(FIVE, catalogue=listed, catalogue_column="Kennung")
+    newer = model.update(catalogue=write("Kennung,stock\nDune,0\n"))
+    assert ids(newer.popular(where="stock>0")) == ["Emma"]
+
+
 def test_a_newer_catalogue_replaces_what_it_states(shop, write):
     newer = shop.update(catalogue=write("book,STOCK,brand\nEmma,5,\n", "stock.csv"))
     found = newer.popular(2, attributes=["stock", "brand", "tags"]).attributes

@@ -110,6 +110,15 @@ def test_a_variant_in_another_case_is_the_same():
     assert not model.update(catalogue=[{"item": "shirt-s", "stock": 0}]).popular(where="stock>0")
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_variant_and_its_parent_in_another_case_have_not_moved():
+    listed = [{"item": "SHIRT-S", "style": "SHIRT", "stock": 1}]
+    options = {"catalogue": listed, "parent_column": "style", "ignore_case": True}
+    model = alsoliked.fit({"a": ["SHIRT-S"]}, **options)
+    newer = model.update(catalogue=[{"item": "shirt-s", "style": "shirt", "stock": 0}])
+    assert ids(newer.popular(where="stock=0")) == ["SHIRT"]
+
+
 def test_whole_numbers_stay_so_where_a_parent_is_blank():
     listed = [{"item": 101, "style": 9}, {"item": 5, "style": None}]
     assert ids(alsoliked.fit({1: [101, 5]}, catalogue=listed, parent_column="style").popular()) == [

@@ -46,9 +46,9 @@ def read_catalogue(options: ReadOptions, summary: Summary) -> Listing:
     raw_columns, notes, names = RawColumns(), list[str](), set[str]()
     reading = ReadOptions(skip_bad_rows=options.skip_bad_rows, encoding=options.encoding)
     for _, part in parts_of(options.catalogue, chooser, reading):
-        chosen = chooser.choose(part)
-        if summary.catalogue_column in (part.header or ()):
-            chosen = replace(chooser, settled={"item": str(summary.catalogue_column)}).choose(part)
+        is_as_before = summary.catalogue_column in (part.header or ())
+        wanted = settled | ({"item": str(summary.catalogue_column)} if is_as_before else {})
+        chosen = replace(chooser, settled=wanted).choose(part)
         names.add(part.name_of(chosen["item"]))
         described = options.text_columns or _remembered(part, summary)
         places = _places(

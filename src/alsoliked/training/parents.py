@@ -13,6 +13,7 @@ from alsoliked.errors import Notice, OptionError
 from alsoliked.likes.erasures import Erasures
 from alsoliked.likes.events import Reading
 from alsoliked.likes.id_codes import as_text, places_among
+from alsoliked.likes.spellings import keys_of, places_however_spelled
 from alsoliked.likes.summary import Summary
 from alsoliked.likes.variants import Variants, joined_variants
 from alsoliked.options.reading import UNREAD, ReadOptions
@@ -61,7 +62,7 @@ def new_grouping(
     if new is None or new is old:
         return None
     if old is not None:
-        _warn_of_moves(old, new)
+        _warn_of_moves(old, new, summary.ignore_case)
     is_parent = np.full(len(items), summary.columns.get("item") == summary.parent_column)
     if old is not None:
         is_parent |= old.mark_parents(items)
@@ -70,11 +71,12 @@ def new_grouping(
     return None if is_same else (ids, codes)
 
 
-def _warn_of_moves(old: Variants, new: Variants) -> None:
+def _warn_of_moves(old: Variants, new: Variants, ignore_case: bool) -> None:
     import pyarrow.compute as pc
 
-    now = as_text(new.parents.arrow.take(places_among(new.ids.arrow, old.ids.arrow)))
-    has_moved = pc.not_equal(now, as_text(old.parents.arrow)).to_numpy(False)
+    now = new.parents.arrow.take(places_however_spelled(new.ids.arrow, old.ids.arrow, ignore_case))
+    after, before = (keys_of(as_text(each), ignore_case) for each in (now, old.parents.arrow))
+    has_moved = pc.not_equal(after, before).to_numpy(False)
     if moved := np.flatnonzero(has_moved & old.mark_parents(old.parents.arrow)).tolist():
         warnings.warn(
             f"The parent has changed for {counted(len(moved), 'variant')}, such as "
