@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from alsoliked.arrays import Array, last_rows
+from alsoliked.likes.id_codes import texts_at
 from alsoliked.likes.ids import Column
 from alsoliked.likes.spellings import keys_of
 
@@ -78,6 +79,6 @@ def with_newer_rows(
         is_filled = pc.not_equal(values, "").fill_null(False).to_numpy(False)
         filled, stated = last_of(is_filled & is_new), last_of(values.is_valid().to_numpy(False))
         rows = np.where(filled >= 0, filled, stated)
-        merged[name] = Column.of(values.take(pa.array(rows, mask=rows < 0)).fill_null(""))
+        merged[name] = Column.of(texts_at(values, rows))
     last = last_of()
     return Attributes(Column.of(items.take(last)), Column.of(variants.take(last)), merged)

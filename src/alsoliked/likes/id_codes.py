@@ -75,6 +75,11 @@ def as_text(ids: pa.Array) -> pa.Array:
     return ids.cast(pa.large_string())
 
 
+def texts_at(texts: pa.Array, places: Array) -> pa.Array:
+    """Blank where the place is -1."""
+    return texts.take(pa.array(places, mask=places < 0)).fill_null("")
+
+
 def bare_twins(ids: pa.Array) -> Array:
     """For each id its own place or, for 7.0 where 7 is there too, the place of 7."""
     import pyarrow.compute as pc

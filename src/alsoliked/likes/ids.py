@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import re
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral, Real
@@ -153,6 +154,11 @@ def as_list(given: Any) -> list[Any]:
     if isinstance(given, str | bytes) or not isinstance(given, Iterable):
         return [given]
     return given.tolist() if hasattr(given, "tolist") else list(given)
+
+
+def is_table(given: Any) -> bool:
+    """Whether something that was given in place of ids is a file, a dict or a frame."""
+    return isinstance(given, os.PathLike | Mapping) or hasattr(given, "columns")
 
 
 def shown_id(given: object) -> str:

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from alsoliked.arrays import Array, marks_at
 from alsoliked.buffers import arrow, from_list, numbers
-from alsoliked.likes.ids import Column, Ids, id_text
+from alsoliked.likes.ids import Column, Id, Ids, id_text
 from alsoliked.likes.popularity import Ranking
 from alsoliked.likes.spellings import is_address, key_of, keys_of
 from alsoliked.likes.titles import Catalogue
@@ -112,16 +112,19 @@ class ItemIndex(Index):
     def find(self, given: object) -> int:
         """An id that is no item's may be that of a variant, which stands for its parent."""
         index = Index.find(self, given)
-        if index >= 0 or self.variants is None:
+        if index >= 0 or (parent := self._parent_of(given)) is None:
             return index
-        return Index.find(self, self.counted_as(given))
+        return Index.find(self, parent)
 
     def counted_as(self, given: object) -> str:
         """The id itself or, if it is only that of a variant, its parent's."""
-        if self.variants is not None and Index.find(self, given) < 0:
-            place = self._variant_ids.find(given)
-            given = self.variants.parents.at(place) if place >= 0 else given
-        return id_text(given)
+        parent = self._parent_of(given)
+        return id_text(given if parent is None or Index.find(self, given) >= 0 else parent)
+
+    def _parent_of(self, given: object) -> Id | None:
+        if self.variants is None or (place := self._variant_ids.find(given)) < 0:
+            return None
+        return self.variants.parents.at(place)
 
     @cached_property
     def _variant_ids(self) -> Index:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from alsoliked.arrays import INDEX, Array, changes, pair_keys, starts
 from alsoliked.likes.attributes import Attributes
-from alsoliked.likes.id_codes import places_among, united
+from alsoliked.likes.id_codes import places_among, texts_at, united
 from alsoliked.likes.ids import Column
 
 
@@ -114,7 +114,7 @@ def placed(texts: pa.Array, places: Array, size: int) -> pa.Array:
     """A column of `size` with the texts at their places and "" elsewhere."""
     source = np.full(size, -1)
     source[places] = np.arange(len(places))
-    return texts.take(pa.array(source, mask=source < 0)).fill_null("")
+    return texts_at(texts, source)
 
 
 def catalogue_of(item: Array, titles: pa.Array, *others: pa.Array) -> Catalogue:

@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import Any, cast
 
 from alsoliked.errors import OptionError
+from alsoliked.text import quoted
 
 _LARGEST = 2**31 - 1
 
@@ -25,6 +26,16 @@ def number(name: str, value: Any, least: float = -1e15, most: float = 1e15) -> f
     if not least <= cast(float, value) <= most:
         raise OptionError(f"`{name}` must be from {least:g} to {most:g}, not {value}.")
     return float(value)
+
+
+def item_number(what: str, item: object, value: Any, most: float) -> float:
+    """An item's weight or factor. `what` begins the message."""
+    try:
+        return number(what, value, 0, most)
+    except OptionError:
+        raise OptionError(
+            f"{what} is a number from 0 to {most:,.0f}, and {quoted(item)} has {value!r}."
+        ) from None
 
 
 def refuse_unknown(given: Iterable[str], known: Collection[str], what: str = "option") -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from alsoliked.errors import OptionError
-from alsoliked.likes.ids import as_list, id_text
+from alsoliked.likes.ids import as_list, id_text, is_table
 from alsoliked.limits import MAX_ID_LENGTH, MAX_REPEATS
 from alsoliked.options.checks import number, refuse_unknown, whole
 from alsoliked.text import quoted
@@ -173,7 +172,7 @@ class KeptIds(Several):
     """Ids that a model keeps, as text and once each. The command line takes files of them too."""
 
     def checked(self, name: str, value: Any) -> list[str] | None:
-        if isinstance(value, Mapping | os.PathLike) or hasattr(value, "columns"):
+        if is_table(value):
             raise OptionError(f"`{name}` is an id or a list of them.")
         texts = (id_text(each).encode(errors="replace").decode() for each in as_list(value))
         return list(dict.fromkeys(texts)) or None

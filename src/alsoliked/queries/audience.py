@@ -48,13 +48,9 @@ class Audiences:
         weights = similar.scores.astype(np.float64)
         for tier in (similar.shared > 0, similar.shared == 0):  # Words have a scale of their own.
             weights[tier] /= weights[tier].max(initial=0) or 1
-        sources, values = (
-            one_row(np.append(similar.rows.indices, item)),
-            np.append(weights**2, self._own),
-        )
-        sums = Sums(
-            (*sources[:2], values), one_row(had)[:2], as_table(self._users_of), self._factors
-        )
+        start, items, _ = one_row(np.append(similar.rows.indices, item))
+        sources = start, items, np.append(weights**2, self._own)
+        sums = Sums(sources, one_row(had)[:2], as_table(self._users_of), self._factors)
         lists = self._scorer.best(sums, np.zeros(1, np.int64), replace(plan, unnamed=hidden))
         if lists.because is not None and (kinds := self._histories.source_kinds) is not None:
             users = lists.rows.indices.repeat(lists.because.sizes())

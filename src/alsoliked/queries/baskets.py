@@ -9,16 +9,14 @@ from typing import Any
 import numpy as np
 
 from alsoliked.arrays import Array, Rows, one_row
-from alsoliked.errors import OptionError
 from alsoliked.likes.fields import Values, column_or_default
 from alsoliked.likes.histories import Histories, LikeRules
 from alsoliked.likes.ids import as_list, id_text, some_ids
 from alsoliked.likes.merge_rules import NO_TIME
-from alsoliked.options.checks import number
+from alsoliked.options.checks import item_number
 from alsoliked.options.kinds import name_and_number
 from alsoliked.queries.histories import History
 from alsoliked.queries.lookup import Lookup
-from alsoliked.text import quoted
 
 _MOST_WEIGHT = 1e6
 _PLAIN_RULES = LikeRules()
@@ -94,18 +92,9 @@ def basket_weights(basket: Any, items: Lookup) -> tuple[dict[int, float], list[s
         if index < 0 and not items.is_ignored(item):
             unknown.append(item)
         if index >= 0 or is_weighted:
-            weights[index] = max(_checked_weight(item, weight), weights.get(index, 0))
+            weight = item_number("A weight in the `basket`", item, weight, _MOST_WEIGHT)
+            weights[index] = max(weight, weights.get(index, 0))
     weights.pop(-1, None)
     if unknown:
         return weights, [f"Not known, in the basket: {some_ids(unknown)}."]
     return weights, [] if given else ["The basket is empty."]
-
-
-def _checked_weight(item: object, weight: Any) -> float:
-    try:
-        return number("weight", weight, 0, _MOST_WEIGHT)
-    except OptionError:
-        raise OptionError(
-            f"A weight in the `basket` is a number from 0 to {_MOST_WEIGHT:,.0f}, and "
-            f"{quoted(item)} has {weight!r}."
-        ) from None

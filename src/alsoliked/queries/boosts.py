@@ -9,7 +9,7 @@ import numpy as np
 
 from alsoliked.arrays import Array, Rows
 from alsoliked.errors import OptionError
-from alsoliked.options.checks import number
+from alsoliked.options.checks import item_number
 from alsoliked.queries.given_ids import GivenIds
 from alsoliked.similarity.comparer import Neighbours
 from alsoliked.text import counted, quoted
@@ -24,15 +24,10 @@ _DEEPER = 8
 
 def given_factors(factors: Mapping[Any, Any], ids: GivenIds) -> Array:
     """1 for an item that is not named. Of an item's several variants, the largest counts."""
-    values = []
-    for item, factor in factors.items():
-        try:
-            values.append(number("factor", factor, 0, _MOST_FACTOR))
-        except OptionError:
-            raise OptionError(
-                f"A factor in `boost` is a number from 0 to {_MOST_FACTOR:,.0f}, and "
-                f"{quoted(item)} has {factor!r}."
-            ) from None
+    values = [
+        item_number("A factor in `boost`", item, factor, _MOST_FACTOR)
+        for item, factor in factors.items()
+    ]
     found, each = ids.matches(list(factors)), np.full(len(ids.index), np.nan)
     np.fmax.at(each, found.indices, np.repeat(values, found.sizes()))
     return np.nan_to_num(each, nan=1.0)

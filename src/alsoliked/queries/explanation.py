@@ -37,7 +37,7 @@ def explanation(request: Request, item: int, maker: RuleMaker) -> Explanation:
         return Explanation(*names, None, None, None, (), None, why_not)
     whole = replace(plan.query, n=plan.width, offset=0, reasons=0)
     lists = request.lists(replace(plan, query=whole, fillers=np.zeros(0, INDEX)))
-    if item not in lists.rows.indices:
+    if len(plan.fillers) and item not in lists.rows.indices:
         lists = request.lists(replace(plan, query=replace(whole, n=plan.query.end)))
     place = np.flatnonzero(lists.rows.indices == item)
     if not len(place):

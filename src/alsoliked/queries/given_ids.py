@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -14,7 +13,7 @@ import pyarrow as pa
 
 from alsoliked.arrays import Array, Rows, starts
 from alsoliked.errors import OptionError
-from alsoliked.likes.ids import as_list, id_text
+from alsoliked.likes.ids import as_list, id_text, is_table
 from alsoliked.likes.index import Index
 from alsoliked.text import GUARDED, counted, quoted
 
@@ -26,11 +25,7 @@ _FILE = re.compile(r"\.(csv|tsv|txt|jsonl?|parquet|xlsx)$", re.IGNORECASE)
 
 
 def are_plain_ids(given: Iterable[Any]) -> bool:
-    return set(map(type, given)) <= _SINGLE or not any(map(_is_table, given))
-
-
-def _is_table(given: Any) -> bool:
-    return isinstance(given, os.PathLike | Mapping) or hasattr(given, "columns")
+    return set(map(type, given)) <= _SINGLE or not any(map(is_table, given))
 
 
 def _is_record(mapping: Mapping[Any, Any]) -> bool:
@@ -43,7 +38,7 @@ def listed(given: Any) -> Any:
         return given
     if isinstance(given, np.ndarray) and given.ndim == 1 and given.dtype != object:
         return given
-    return [given] if _is_table(given) else as_list(given)
+    return [given] if is_table(given) else as_list(given)
 
 
 @dataclass
@@ -63,9 +58,9 @@ class GivenIds:
     def add(self, given: Iterable[Any]) -> Array:
         """Returns all that hold for everyone."""
         ids = as_list(given)
-        tables = [] if are_plain_ids(ids) else list(filter(_is_table, ids))
+        tables = [] if are_plain_ids(ids) else list(filter(is_table, ids))
         if tables:
-            ids = [each for each in ids if not _is_table(each)]
+            ids = [each for each in ids if not is_table(each)]
             self._add_tables(tables)
         found = self.matches(ids).indices
         if not len(found) and ids and all(_FILE.search(str(each)) for each in ids):

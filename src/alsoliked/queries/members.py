@@ -34,10 +34,8 @@ def members(texts: pa.Array, wanted: list[str]) -> Members:
     lists = pc.split_pattern(texts, "|")
     coded = pc.utf8_trim_whitespace(pc.list_flatten(lists)).dictionary_encode()
     known = coded.dictionary.to_pylist()
-    folded, by_folded = (
-        [each.casefold() for each in known],
-        {each.casefold(): each for each in wanted},
-    )
+    folded = [each.casefold() for each in known]
+    by_folded = {each.casefold(): each for each in wanted}
     is_wanted = np.array([bool(each) and each in by_folded for each in folded], bool)
     owners = numbers(pc.list_parent_indices(lists), np.int64)
     marks = np.zeros(len(texts), bool)

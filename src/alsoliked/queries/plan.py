@@ -69,9 +69,12 @@ class Plan:
     blocked: Array  # Marks on those that may not be listed.
     unnamed: Array  # Marks on those that may not be named as a reason.
     fillers: Array  # The popular items in order, or none. Some may still be blocked.
-    notices: Sequence[str]
     likeness: Likeness | None = None  # For `variety`.
     attributes: ShownAttributes | None = None
+
+    @property
+    def notices(self) -> Sequence[str]:
+        return self.rules.notices
 
     def page(self, lists: Lists, asked: Array | None = None) -> Lists:
         """From the query's `depth` of candidates. `asked` is the item that each list is for."""
@@ -117,7 +120,6 @@ class Planner:
             rules.blocked,
             self._withheld,
             fillers,
-            rules.notices,
             self._likeness if query.variety else None,
             self._shown(query.attributes, rules.where) if query.attributes else None,
         )

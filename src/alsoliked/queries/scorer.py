@@ -29,7 +29,7 @@ class Scorer:
             keys = np.empty(key_space(width + 1), np.int64)
             scratch = np.zeros(width), keys, np.empty(width, np.uint8)
         totals, keys, origin_of = scratch
-        boost = sums.boost if plan.rules.factors is None else plan.rules.boost(sums.boost)
+        boost = plan.rules.boost(sums.boost)
         depth, count = query.depth if query.depth < width else width, len(users)
         if depth:
             out, extra = room_for(count, count * depth), sums.extra
@@ -43,8 +43,7 @@ class Scorer:
                 lists.origins = origins[1][:size]
         else:
             lists = Lists(empty_rows(count), query.source)
-        if query.offset or query.variety:
-            lists = plan.page(lists)
+        lists = plan.page(lists)
         if query.reasons != 0:
             add_reasons(lists, sums, boost, users, plan, totals)
         self._spare.append(scratch)

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from alsoliked.arrays import Array, pair_keys, starts
 from alsoliked.errors import DataError
 from alsoliked.likes.attributes import name_key
-from alsoliked.likes.id_codes import as_text
+from alsoliked.likes.id_codes import as_text, texts_at
 from alsoliked.likes.listing import Listing
 from alsoliked.likes.summary import Summary
 from alsoliked.likes.variants import variants_in, with_parents, without_zero_for_none
@@ -199,7 +199,7 @@ def _listing(
     for role in (each for each in roles if each.startswith(_ATTRIBUTE)):
         name, is_lacking = str(raw_columns.labels[role]).strip(), raw_columns.lacking(role)[rows]
         texts, value = read_titles(raw_columns.pop(role), _LONGEST_VALUE)
-        attributes[name] = pc.if_else(is_lacking, None, _texts_at(texts, value[rows]))
+        attributes[name] = pc.if_else(is_lacking, None, texts_at(texts, value[rows]))
         if _differ(listed, value[rows]):
             differing.append(name)
     if differing:
@@ -208,12 +208,12 @@ def _listing(
             "some items. The last counts."
         )
     titles, categories, descriptions = (
-        _texts_at(texts, text[rows])
+        texts_at(texts, text[rows])
         for texts, text in map(read_titles, map(raw_columns.pop, ("title", "category", "text")))
     )
     return Listing(
         items=items.take(item[rows]),
-        variant_ids=_texts_at(as_text(ids), variant),
+        variant_ids=texts_at(as_text(ids), variant),
         has_parent=parent[rows] >= 0,
         titles=titles,
         categories=categories,
@@ -224,11 +224,6 @@ def _listing(
         notes=tuple(notes),
         is_named_as_events=is_named_as_events,
     )
-
-
-def _texts_at(texts: pa.Array, places: Array) -> pa.Array:
-    """Blank where the place is -1."""
-    return texts.take(pa.array(places, mask=places < 0)).fill_null("")
 
 
 def _differ(group: Array, value: Array) -> bool:

@@ -25,12 +25,15 @@ def mark_ignored(
     """Marks the items that `ignore` names, by their own ids or by a variant's."""
     named = pa.array(ignore, pa.large_string())
     if variants is not None:
-        variant = places_however_spelled(variants.ids.arrow, named, ignore_case)
-        parents = variants.parents.arrow.take(
-            variant[(variant >= 0) & ~variants.mark_parents(named)]
-        )
+        parents = variants.parents.arrow.take(_named_variants(named, variants, ignore_case))
         named = pa.concat_arrays([named, as_text(parents)])
     return places_however_spelled(named, ids, ignore_case) >= 0
+
+
+def _named_variants(named: pa.Array, variants: Variants, ignore_case: bool) -> Array:
+    """The places of the variants that some ids mean. An id that is a parent's means that."""
+    variant = places_however_spelled(variants.ids.arrow, named, ignore_case)
+    return variant[(variant >= 0) & ~variants.mark_parents(named)]
 
 
 def without_ignored(reading: Reading, ignore: Sequence[str]) -> Reading:
@@ -50,6 +53,8 @@ def ledger_without_ignored(ledger: Ledger, ignore: Sequence[str], ignore_case: b
 
 def check_ignored(reading: Reading, ignore: Sequence[str], known: Index | None = None) -> None:
     """Warn of an id that is nowhere, and refuse a title. `known` are a model's items."""
+    if not ignore:
+        return
     listing, variants = reading.listing, reading.variants
     if variants is not None:
         _warn_of_variants(
@@ -71,8 +76,7 @@ def check_ignored(reading: Reading, ignore: Sequence[str], known: Index | None =
 
 
 def _warn_of_variants(named: pa.Array, variants: Variants, ignore_case: bool) -> None:
-    variant = places_however_spelled(variants.ids.arrow, named, ignore_case)
-    for place in variant[(variant >= 0) & ~variants.mark_parents(named)].tolist():
+    for place in _named_variants(named, variants, ignore_case).tolist():
         if not variants.are_their_own[place]:
             one, parent = (quoted(each.at(place)) for each in (variants.ids, variants.parents))
             warnings.warn(

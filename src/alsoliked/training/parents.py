@@ -94,10 +94,8 @@ def without_erased_parents(
     if variants is None or not erasures:
         return variants
     parents = as_text(variants.parents.arrow)
-    absent, is_erased = (
-        np.flatnonzero(places_among(items, parents) < 0),
-        np.zeros(len(parents), bool),
-    )
+    absent = np.flatnonzero(places_among(items, parents) < 0)
+    is_erased = np.zeros(len(parents), bool)
     is_erased[absent] = ~np.isnan(
         erasures.times_however_spelled("item", parents.take(absent).to_pylist())
     )

@@ -78,24 +78,21 @@ class Naming:
         if self.catalogue or "user" in self.chosen or any(named):
             titles = self._named("title", 3)
         if "parent" in self.chosen:  # Then a variant or a copy is just what is wanted.
-            tiers = [*named, ids]
-            barcodes = [
-                at
-                for tier in tiers
-                for at in tier
-                if usual_names.plain(self.header[at]) == "barcode"
-            ]
-            if any(
-                usual_names.names_a_copy(self.header[at]) for at in next(filter(None, tiers), [])
-            ):
-                tiers.insert(0, barcodes)  # People know a copy by that, and not by its number.
-            self._settle("item", by_values.filled(self.part, tiers))
+            self._settle("item", by_values.filled(self.part, self._barcode_first([*named, ids])))
             return False
         if self.catalogue:  # Its ids are in one row each, and must be those of the events.
             self._settle("item", by_values.filled(self.part, [*named, ids, *titles]))
         else:
             self._settle("item", by_values.for_items(self.part, named, ids, titles))
         return any(named) and not any(self.chosen.get("item") in tier for tier in named)
+
+    def _barcode_first(self, tiers: Tiers) -> Tiers:
+        """People know a library's copy by its barcode, and not by its number."""
+        names = {place: self.header[place] for tier in tiers for place in tier}
+        best = next(filter(None, tiers), [])
+        if not any(usual_names.names_a_copy(names[place]) for place in best):
+            return tiers
+        return [[at for at, name in names.items() if usual_names.plain(name) == "barcode"], *tiers]
 
     def _choose_of_two(self, is_told_of_header: bool) -> None:
         """Where there are just two columns, the one that is left has the role that is left."""
